@@ -10,7 +10,7 @@ use crate::text::Site;
 /// A longer chain of calls is shown without its middle.
 const MOST_CALLS: usize = 8;
 /// How many bytes of a line are kept. A macro can make one of many megabytes.
-const LONGEST_LINE: usize = 1 << 16;
+pub(crate) const LONGEST_LINE: usize = 1 << 16;
 
 /// How bad something is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ struct Excerpt {
 
 impl Excerpt {
     fn new(Site { text: whole, span }: &Site) -> Self {
-        let (line, mut bytes) = whole.line_at(span.start);
+        let (line, mut bytes) = (whole.line_number(span.start), whole.line_around(span.start));
         let mut skipped = 0;
         if bytes.len() > LONGEST_LINE {
             let start = span.start.saturating_sub(LONGEST_LINE / 2).max(bytes.start);

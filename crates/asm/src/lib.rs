@@ -27,6 +27,7 @@ mod instruction;
 mod listing;
 mod lookup;
 mod mnemonic;
+mod name_map;
 mod number;
 mod patch;
 mod program;

@@ -58,9 +58,10 @@ impl Parser<'_> {
 
     pub fn look_up(&self, name: &str, start: usize) -> Result<Value, Problem> {
         let forward = Some(start);
-        if let Some((number, _, symbol)) =
-            self.symbols.all.get_full(&*self.symbols.resolved(name, self.moment.epoch))
+        if let Some(number) =
+            self.symbols.all.names.find(&self.symbols.resolved(name, self.moment.epoch))
         {
+            let symbol = &self.symbols.all[number];
             let earlier = symbol.by(self.moment.epoch).or_else(|| symbol.by(self.now));
             if let Some(definition) = earlier.or(symbol.after(self.now)) {
                 let mut value = self.evaluate(definition)?;
@@ -79,7 +80,7 @@ impl Parser<'_> {
             (false, _) => Value { forward, is_pending: true, ..Value::default() },
             (true, Some(&section)) => Value { forward, ..Value::address(section, 0) },
             (true, None) => {
-                let (number, _) = self.symbols.externals.borrow_mut().insert_full(name.into());
+                let number = self.symbols.externals.borrow_mut().number(name);
                 Value { forward, base: Some(Base::External(number as u32)), ..Value::default() }
             }
         })

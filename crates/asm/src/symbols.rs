@@ -4,17 +4,15 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
 use gfxisa_core::{Given, Register};
 use gfxisa_isa::{RegisterFile, Target, internal};
 use gfxisa_object::elf::abi::{SymbolBind, SymbolType, SymbolVisibility};
-use indexmap::{IndexMap, IndexSet};
-use smallvec::SmallVec;
 
 use crate::Syntax;
 use crate::clrx::address::Addresses;
 use crate::clrx::scopes::Scopes;
 use crate::effort::Effort;
+use crate::name_map::{NameList, NameMap};
 use crate::text::Text;
 use crate::value::Value;
 
@@ -29,7 +27,7 @@ pub struct Moment {
 }
 
 /// The first vector and scalar register above all that were named.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct NextFree {
     vector: u32,
     scalar: u32,
@@ -116,47 +114,99 @@ pub struct Open {
     pub memo: Cell<Option<((u64, u32), Value)>>,
 }
 
+/// Each definition of a symbol that something may still look back to, with its epoch.
+#[derive(Default)]
+enum History {
+    #[default]
+    Empty,
+    One((u32, Definition)),
+    #[expect(clippy::box_collection, reason = "it keeps every symbol smaller")]
+    Many(Box<Vec<(u32, Definition)>>),
+}
+
+impl History {
+    #[inline]
+    fn all(&self) -> &[(u32, Definition)] {
+        match self {
+            Self::Empty => &[],
+            Self::One(only) => std::slice::from_ref(only),
+            Self::Many(all) => all,
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, next: (u32, Definition)) {
+        if let Self::Many(all) = self {
+            return all.push(next);
+        }
+        *self = match std::mem::take(self) {
+            Self::One(first) => Self::Many(Box::new(vec![first, next])),
+            _ => Self::One(next),
+        };
+    }
+}
+
 #[derive(Default)]
 pub struct Symbol {
-    /// Each definition that something may still look back to, with its epoch.
-    history: SmallVec<[(u32, Definition); 1]>,
-    pub is_label: bool,
-    pub is_reassigned: bool,
+    history: History,
+    is_label: bool,
     pub kind: SymbolType,
     pub binding: Option<SymbolBind>,
     pub visibility: Option<SymbolVisibility>,
     pub size: u64,
-    /// A reserved section index and the value that goes with it.
-    pub special: Option<Box<(u16, u64)>>,
+    /// For a variable in local memory, the power of two that is its alignment.
+    pub local_alignment: Option<u8>,
 }
 
 impl Symbol {
     /// Its definition in `epoch`.
     pub fn by(&self, epoch: u32) -> Option<&Definition> {
-        let last = self.history[..self.count_by(epoch)].last().map(|(_, definition)| definition);
+        let last =
+            self.history.all()[..self.count_by(epoch)].last().map(|(_, definition)| definition);
         last.filter(|definition| !matches!(definition, Definition::Removed))
     }
 
     /// Its first definition after `epoch`.
     pub fn after(&self, epoch: u32) -> Option<&Definition> {
-        self.history.get(self.count_by(epoch)).map(|(_, definition)| definition)
+        self.history.all().get(self.count_by(epoch)).map(|(_, definition)| definition)
     }
 
     pub fn last(&self) -> Option<&Definition> {
         self.by(u32::MAX)
     }
 
+    pub fn is_reassigned(&self) -> bool {
+        matches!(self.history, History::Many(_))
+    }
+
+    /// Its last value, if that needs no working out.
+    pub fn value(&self) -> Option<Value> {
+        self.last()?.value()
+    }
+
+    /// Replaces its last definition.
+    pub fn settle(&mut self, definition: Definition) {
+        let last = match &mut self.history {
+            History::Empty => None,
+            History::One(only) => Some(only),
+            History::Many(all) => all.last_mut(),
+        };
+        if let Some((_, last)) = last {
+            *last = definition;
+        }
+    }
+
     fn count_by(&self, epoch: u32) -> usize {
-        self.history.partition_point(|&(own, _)| own <= epoch)
+        self.history.all().partition_point(|&(own, _)| own <= epoch)
     }
 }
 
 pub struct Symbols {
-    pub all: IndexMap<Box<str>, Symbol, RandomState>,
+    pub all: NameMap<Symbol>,
     /// A section's name stands for its start.
     pub sections: HashMap<Box<str>, u32>,
     /// The names that were used and never defined.
-    pub externals: RefCell<IndexSet<Box<str>, RandomState>>,
+    pub externals: RefCell<NameList>,
     pub target: Target,
     pub syntax: Syntax,
     pub scopes: Scopes,
@@ -190,9 +240,7 @@ impl Symbols {
 
     /// The number of the symbol `name`, which is added if it is new.
     pub fn number(&mut self, name: &str) -> usize {
-        self.all
-            .get_index_of(name)
-            .unwrap_or_else(|| self.all.insert_full(name.into(), Symbol::default()).0)
+        self.all.number(name)
     }
 
     pub fn named(&mut self, name: &str) -> &mut Symbol {
@@ -211,15 +259,16 @@ impl Symbols {
     ) -> bool {
         self.changes += 1;
         let symbol = self.named(name);
-        match symbol.history.last() {
+        match symbol.history.all().last() {
             None | Some((_, Definition::Removed)) => {}
             Some(_) if is_label && is_numeric(name) => {}
             Some(_) if is_label || symbol.is_label => return false,
             Some(&(last, _)) => {
-                symbol.is_reassigned = true;
                 // An earlier use takes the first value, so that one stays.
-                if last == epoch && symbol.history.len() > 1 {
-                    symbol.history.pop();
+                if last == epoch
+                    && let History::Many(all) = &mut symbol.history
+                {
+                    all.pop();
                 }
             }
         }
@@ -236,12 +285,12 @@ impl Symbols {
     }
 
     pub fn is_defined_by(&self, name: &str, epoch: u32) -> bool {
-        self.all.get(&*self.resolved(name, epoch)).is_some_and(|symbol| symbol.by(epoch).is_some())
+        self.all.get(&self.resolved(name, epoch)).is_some_and(|symbol| symbol.by(epoch).is_some())
     }
 
     /// The names that have a definition.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.all.iter().filter(|(_, symbol)| symbol.last().is_some()).map(|(name, _)| &**name)
+        self.all.iter().filter(|(_, symbol)| symbol.last().is_some()).map(|(name, _)| name)
     }
 }
 

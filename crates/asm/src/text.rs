@@ -1,9 +1,10 @@
 //! The texts that are read: the source, included files and expansions.
 
-use std::cell::OnceCell;
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
+use crate::diagnostic::LONGEST_LINE;
 use crate::{Syntax, clrx};
 
 /// Text to assemble, and where it came from.
@@ -17,7 +18,8 @@ pub struct Text {
     pub caller: Option<Caller>,
     /// In CLRX's dialect the content is [normalised](crate::clrx::text::normalised).
     pub syntax: Syntax,
-    line_starts: OnceCell<Vec<usize>>,
+    /// The last offset whose line was asked for, and how many lines end before it.
+    last_asked: Cell<(usize, usize)>,
 }
 
 pub struct Caller {
@@ -43,7 +45,7 @@ impl Text {
     ) -> Rc<Self> {
         let content =
             if syntax == Syntax::Clrx { clrx::text::normalised(&content) } else { content };
-        Rc::new(Self { content, file, first_line: 1, caller, syntax, line_starts: OnceCell::new() })
+        Rc::new(Self { content, file, first_line: 1, caller, syntax, last_asked: Cell::default() })
     }
 
     /// Text that is made from its caller's, and has the syntax of that.
@@ -54,7 +56,20 @@ impl Text {
         caller: Option<Caller>,
     ) -> Rc<Self> {
         let syntax = caller.as_ref().map_or(Syntax::Llvm, |caller| caller.site.text.syntax);
-        Rc::new(Self { content, file, first_line, caller, syntax, line_starts: OnceCell::new() })
+        Rc::new(Self { content, file, first_line, caller, syntax, last_asked: Cell::default() })
+    }
+
+    /// Its start, with as much of it as a diagnostic shows. That does not keep the rest in memory.
+    pub fn start(&self) -> Site {
+        let shown = &self.content[..self.content.ceil_char_boundary(LONGEST_LINE + 1)];
+        let text = Self {
+            content: shown.into(),
+            file: self.file.clone(),
+            caller: None,
+            last_asked: Cell::default(),
+            ..*self
+        };
+        Site { text: Rc::new(text), span: 0..0 }
     }
 
     /// A piece of it as its author wrote that. Each byte keeps its place.
@@ -62,19 +77,29 @@ impl Text {
         if self.syntax == Syntax::Clrx { clrx::text::as_written(piece) } else { piece.into() }
     }
 
-    /// The number of the line that holds `offset`, and its bytes without the line break.
-    pub fn line_at(&self, offset: usize) -> (usize, Range<usize>) {
-        let bytes = self.content.as_bytes();
-        let other_break = if self.syntax == Syntax::Clrx { b'\n' } else { b'\r' };
-        let starts = self.line_starts.get_or_init(|| {
-            let breaks = memchr::memchr2_iter(b'\n', other_break, bytes);
-            let ends = breaks.filter(|&at| !bytes[at..].starts_with(b"\r\n"));
-            [0].into_iter().chain(ends.map(|at| at + 1)).collect()
-        });
-        let index = starts.partition_point(|&start| start <= offset) - 1;
-        let rest = &bytes[starts[index]..];
-        let length = memchr::memchr2(b'\n', other_break, rest).unwrap_or(rest.len());
-        (self.first_line + index, starts[index]..starts[index] + length)
+    fn other_break(&self) -> u8 {
+        if self.syntax == Syntax::Clrx { b'\n' } else { b'\r' }
+    }
+
+    /// The number of the line that holds `offset`.
+    pub fn line_number(&self, offset: usize) -> usize {
+        let (bytes, (last, before)) = (self.content.as_bytes(), self.last_asked.get());
+        let start = last.min(offset);
+        let breaks =
+            memchr::memchr2_iter(b'\n', self.other_break(), &bytes[start..last.max(offset)]);
+        let between = breaks.filter(|&at| !bytes[start + at..].starts_with(b"\r\n")).count();
+        let before = if offset < last { before - between } else { before + between };
+        self.last_asked.set((offset, before));
+        self.first_line + before
+    }
+
+    /// The bytes of that line, without the line break.
+    pub fn line_around(&self, offset: usize) -> Range<usize> {
+        let (bytes, other_break) = (self.content.as_bytes(), self.other_break());
+        let mut breaks = memchr::memchr2_iter(b'\n', other_break, &bytes[..offset]);
+        let start = breaks.rfind(|&at| !bytes[at..].starts_with(b"\r\n")).map_or(0, |at| at + 1);
+        let length = memchr::memchr2(b'\n', other_break, &bytes[start..]);
+        start..length.map_or(bytes.len(), |length| start + length)
     }
 }
 

@@ -200,3 +200,28 @@ fn a_symbol_replaces_a_name_that_a_long_source_has_used() {
     let code = words(&format!("{}{symbols}{lines}", lines.repeat(200)));
     assert_eq!(code[398..], [0xb880f801, 0xbf900001, 0xb880f805, 0xbf900004]);
 }
+
+#[test]
+fn each_of_very_many_macros_keeps_its_parameters_count_and_lines() {
+    let define = |n| format!(".macro m{n} a, b={n}\r\n.long \\a + \\b, \\+\r\n.endm\r\n");
+    let macros: String = (0..2000).map(define).collect();
+    for n in [0, 1999] {
+        let calls = format!("m{n} 1\n").repeat(6) + &format!("m{n} b=2, a=3\n");
+        let expected = (0..6).flat_map(|uses| [1 + n, uses]).chain([5, 6]);
+        assert_eq!(words(&(macros.clone() + &calls)), expected.collect::<Vec<u32>>());
+        let error = assemble(Isa::new(Target::GFX900), &format!("{macros}m{n} ]")).unwrap_err();
+        assert_eq!(error.errors().next().unwrap().line(), 3 * n as usize + 2);
+    }
+    assert_eq!(words(&format!("{macros}.purgem m1999\n.macro m1999\n.long 7\n.endm\nm1999")), [7]);
+}
+
+#[test]
+fn what_is_put_off_finds_its_place_and_symbols_at_any_distance() {
+    let far = " ".repeat(70_000);
+    let source = format!(
+        ".macro put\n.long end - . + n\n.endm\nn = 1\n.long end - . + n\n{far}n = 2\n\
+         .long end - . + n\n.zero 70000\n.long end - . + n\nn = 3\nput\n.long end - . + n\nend:"
+    );
+    let found: Vec<u32> = words(&source).into_iter().filter(|&word| word != 0).collect();
+    assert_eq!(found, [70_021, 70_018, 14, 11, 7]);
+}

@@ -73,6 +73,7 @@ pub fn run(options: &Options) -> Result<()> {
         return files::write(&options.output, |out| listing.write(out));
     }
     let listings = chosen(options, &file).with_context(|| name.clone())?;
+    drop(file);
     if listings.len() > 1 {
         eprintln!(
             "warning: {name} has {} code objects; for a listing that assembles, choose one with -t or --object",

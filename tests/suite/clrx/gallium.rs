@@ -39,7 +39,7 @@ fn relocations(file: &[u8]) -> Vec<(u64, String)> {
     let Binary { elf, text, .. } = Binary::read(file, None).unwrap();
     let name = |referent| {
         if let Referent::Symbol(it) = referent {
-            elf.symbols[it].name.clone()
+            elf.symbols[it].name.to_string()
         } else {
             String::new()
         }

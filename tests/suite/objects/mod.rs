@@ -98,8 +98,11 @@ fn any_name_stays_a_name() {
     let mut elf = Elf::read_exactly(&program("gfx900", 5, Output::Relocatable)).unwrap();
     for name in names.into_iter().chain(["\"\n.error", "", "twice"]) {
         for symbol in &mut elf.symbols {
-            symbol.name =
-                if symbol.name.ends_with(".kd") { format!("{name}.kd") } else { name.into() };
+            symbol.name = if symbol.name.ends_with(".kd") {
+                format!("{name}.kd").into()
+            } else {
+                name.into()
+            };
         }
         elf.sections
             .iter_mut()

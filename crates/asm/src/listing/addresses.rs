@@ -6,24 +6,11 @@ use gfxisa_isa::{Instruction, Register, Value};
 /// The program counter plus a constant.
 #[derive(Clone, Copy)]
 pub struct Sum {
-    pub origin: Origin,
+    /// The offset of the instruction that reads the counter.
+    pub origin: usize,
     pub low: Addend,
     pub high: Option<Addend>,
     pub subtracts: bool,
-}
-
-/// The instruction that reads the program counter.
-#[derive(Clone, Copy)]
-pub struct Origin {
-    pub offset: usize,
-    pub instruction: Instruction,
-}
-
-impl Origin {
-    /// The offset that it reads.
-    pub fn value(&self) -> usize {
-        self.offset + self.instruction.size()
-    }
 }
 
 /// The constant of the instruction at an offset.
@@ -48,66 +35,67 @@ impl Sum {
 struct Held {
     low: Option<Register>,
     high: Option<Register>,
-    origin: Origin,
+    origin: usize,
     /// The sum that waits for its high word.
-    open: Option<usize>,
+    open: Option<Sum>,
 }
 
 #[derive(Default)]
 pub struct Tracker {
     held: Vec<Held>,
+    /// Those that are complete, for the caller to take.
     pub sums: Vec<Sum>,
 }
 
 impl Tracker {
-    /// Whether the next instruction may be part of a sum.
-    pub fn is_following(&self) -> bool {
+    fn is_following(&self) -> bool {
         !self.held.is_empty()
     }
 
-    /// Takes the next instruction.
+    /// Takes the next instruction. Returns the origin of the sum that it adds to, if it does.
     #[inline]
-    pub fn step(&mut self, offset: usize, instruction: &Instruction) {
-        if self.is_following() || READS_PC.contains(&instruction.opcode()) {
-            self.take(offset, instruction);
-        }
+    pub fn step(&mut self, offset: usize, instruction: &Instruction) -> Option<usize> {
+        let matters = self.is_following() || READS_PC.contains(&instruction.opcode());
+        if matters { self.take(offset, instruction) } else { None }
+    }
+
+    /// Completes the sums that still wait at the end of the code.
+    pub fn finish(&mut self) {
+        self.sums.extend(self.held.drain(..).filter_map(|held| held.open));
     }
 
     #[inline(never)]
-    fn take(&mut self, offset: usize, instruction: &Instruction) {
+    fn take(&mut self, offset: usize, instruction: &Instruction) -> Option<usize> {
         let opcode = instruction.opcode();
-        if self.is_following() && !KEEPS_ADDRESS.contains(&opcode) {
-            self.follow(offset, instruction);
-        }
+        let may_change = self.is_following() && !KEEPS_ADDRESS.contains(&opcode);
+        let origin = if may_change { self.follow(offset, instruction) } else { None };
         if READS_PC.contains(&opcode)
             && let Some(pair) = instruction.operands().find_map(|operand| operand.register())
         {
             let [low, high] =
                 [0, 1].map(|word| Some(Register::new(pair.file(), pair.index() + word, 1)));
-            self.held.push(Held {
-                low,
-                high,
-                origin: Origin { offset, instruction: *instruction },
-                open: None,
-            });
+            self.held.push(Held { low, high, origin: offset, open: None });
         }
+        origin
     }
 
-    fn follow(&mut self, offset: usize, instruction: &Instruction) {
+    fn follow(&mut self, offset: usize, instruction: &Instruction) -> Option<usize> {
         let opcode = instruction.opcode();
         let subtracts = SUBTRACTS_LOW.contains(&opcode);
-        if subtracts || ADDS_LOW.contains(&opcode) || ADDS_HIGH.contains(&opcode) {
-            self.add(offset, instruction, subtracts);
-        }
+        let adds = subtracts || ADDS_LOW.contains(&opcode) || ADDS_HIGH.contains(&opcode);
+        let origin = if adds { self.add(offset, instruction, subtracts) } else { None };
         for written in instruction.writes() {
             for word in self.held.iter_mut().flat_map(|held| [&mut held.low, &mut held.high]) {
                 *word = word.filter(|&word| !written.overlaps(word));
             }
         }
-        self.held.retain(|held| held.low.is_some() || held.high.is_some() && held.open.is_some());
+        let is_spent =
+            |held: &mut Held| held.low.is_none() && (held.high.is_none() || held.open.is_none());
+        self.sums.extend(self.held.extract_if(.., is_spent).filter_map(|held| held.open));
+        origin
     }
 
-    fn add(&mut self, offset: usize, instruction: &Instruction, subtracts: bool) {
+    fn add(&mut self, offset: usize, instruction: &Instruction, subtracts: bool) -> Option<usize> {
         let opcode = instruction.opcode();
         let mut sources = instruction.operands().skip(1);
         let reads = {
@@ -121,17 +109,21 @@ impl Tracker {
             Value::Literal(bits) => Some(Addend { offset, bits: bits as u32, is_literal: true }),
             _ => Some(Addend { offset, bits: source.inline_bits()? as u32, is_literal: false }),
         });
+        let mut origin = None;
         for held in &mut self.held {
             match (constant, held.open) {
                 (Some(low), _) if (subtracts || ADDS_LOW.contains(&opcode)) && reads(held.low) => {
-                    held.open = Some(self.sums.len());
-                    self.sums.push(Sum { origin: held.origin, low, high: None, subtracts });
+                    let sum = Sum { origin: held.origin, low, high: None, subtracts };
+                    self.sums.extend(held.open.replace(sum));
                 }
                 (Some(high), Some(sum)) if ADDS_HIGH.contains(&opcode) && reads(held.high) => {
-                    (self.sums[sum].high, held.open) = (Some(high), None);
+                    held.open = None;
+                    self.sums.push(Sum { high: Some(high), ..sum });
                 }
-                _ => {}
+                _ => continue,
             }
+            origin = Some(held.origin);
         }
+        origin
     }
 }

@@ -66,9 +66,10 @@ impl Printer<'_> {
             let place = part.place(bytes.start);
             done = bytes.end;
             self.marks_for(place, bytes.len());
-            let run = if bytes.len() == WORD { self.run(part, bytes.start..end) } else { 0 };
-            match self.references.statements.get(&place) {
-                None if run >= SHORTEST_RUN => {
+            let text = raw.and_then(|raw| self.references.instruction_text(isa, place, &raw));
+            let may_repeat = text.is_none() && bytes.len() == WORD;
+            match if may_repeat { self.run(part, &isa, bytes.start..end, raw) } else { 0 } {
+                run @ SHORTEST_RUN.. => {
                     done = bytes.start + run * WORD;
                     if code[bytes.clone()] == [0; WORD] {
                         self.line(format_args!(".zero {}", run * WORD));
@@ -78,13 +79,7 @@ impl Printer<'_> {
                         self.line(".endr");
                     }
                 }
-                statement => self.instruction(
-                    isa,
-                    code,
-                    bytes,
-                    raw,
-                    statement.map(|(_, text)| text.as_str()),
-                ),
+                _ => self.instruction(isa, code, bytes, raw, text.as_deref()),
             }
             if let Some(phrases) = &mut phrases {
                 let plain_end = self.plain_end(part.place(done - 1), end);
@@ -126,14 +121,18 @@ impl Printer<'_> {
     }
 
     /// How often the word at the start of `range` stands there in a row, with nothing said between.
-    fn run(&self, part: &Part, range: Range<usize>) -> usize {
+    fn run(&self, part: &Part, isa: &Isa, range: Range<usize>, raw: Option<Raw>) -> usize {
         let (words, _) =
             self.listing.elf.sections[part.section].bytes[range.clone()].as_chunks::<WORD>();
         if words.get(SHORTEST_RUN - 1) != words.first() {
             return 1;
         }
-        let plain = (self.plain_end(part.place(range.start), range.end) - range.start) / WORD;
-        words[..plain].iter().take_while(|&word| *word == words[0]).count()
+        let start = part.place(range.start);
+        let plain = (self.plain_end(start, range.end) - range.start) / WORD;
+        let target = |index: usize| {
+            self.references.branch_target(isa, start.plus((index * WORD) as i64), &raw?)
+        };
+        (0..plain).take_while(|&index| words[index] == words[0] && target(index).is_none()).count()
     }
 
     fn instruction(

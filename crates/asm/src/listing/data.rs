@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use gfxisa_object::elf::note::Note;
 use gfxisa_object::hsa::notes::{self, IsaVersion, Kind};
-use gfxisa_object::hsa::{metadata, yaml};
+use gfxisa_object::hsa::packed::Node;
+use gfxisa_object::hsa::yaml;
 
 use super::parts::Part;
 use super::printer::Printer;
@@ -77,24 +78,30 @@ fn statement(bytes: &[u8], offset: usize) -> (String, usize) {
 
 /// The directive that makes a note, if there is one that gives its body back.
 fn directive(note: &Note<'_>) -> Option<String> {
-    let block = |name: &str, text: &str| {
+    let block = |name: &str, text: String| {
         let closer = format!(".end_{name}");
-        let is_safe = without_comments(text) == text
-            && !text.to_ascii_lowercase().contains(&closer)
+        let has_closer = memchr::memchr_iter(b'.', text.as_bytes()).any(|at| {
+            text.get(at..at + closer.len()).is_some_and(|word| word.eq_ignore_ascii_case(&closer))
+        });
+        let is_safe = without_comments(&text) == text
+            && !has_closer
             && !text.contains(['\r', '\u{feff}'])
             && !text.contains("/*");
-        (is_safe && text.ends_with('\n')).then(|| format!(".{name}\n{text}\t{closer}"))
+        (is_safe && text.ends_with('\n')).then(|| {
+            let mut all = text + "\t" + &closer;
+            all.insert_str(0, &format!(".{name}\n"));
+            all
+        })
     };
     match Kind::of(note)? {
         notes::METADATA => {
-            let text = format!("---\n{}...\n", yaml::write(&metadata::unpack(note.body).ok()?));
-            block("amdgpu_metadata", &text).filter(|_| {
-                yaml::read(&text).is_ok_and(|again| metadata::pack(&again) == note.body)
-            })
+            let text = yaml::document(Node::read(note.body).ok()?);
+            yaml::packed(&text).ok().filter(|again| again == note.body)?;
+            block("amdgpu_metadata", text)
         }
         notes::YAML_METADATA => block(
             "amd_amdgpu_hsa_metadata",
-            str::from_utf8(note.body).ok().filter(|text| yaml::read(text).is_ok())?,
+            str::from_utf8(note.body).ok().filter(|text| yaml::packed(text).is_ok())?.into(),
         ),
         notes::VERSION => match note.body.as_chunks() {
             (&[major, minor], []) => Some(format!(
@@ -123,10 +130,9 @@ impl Printer<'_> {
         let (bytes, mut offset) = (&self.listing.elf.sections[part.section].bytes, range.start);
         while offset < range.end {
             let place = part.place(offset);
-            let (text, size) = match self.references.statements.get(&place) {
-                Some((size, text)) => (text.clone(), *size),
-                None => statement(&bytes[offset..self.plain_end(place, range.end)], offset),
-            };
+            let (text, size) = self.references.data_text(place).unwrap_or_else(|| {
+                statement(&bytes[offset..self.plain_end(place, range.end)], offset)
+            });
             self.marks_for(place, size);
             self.line(text);
             offset += size;
@@ -144,7 +150,9 @@ impl Printer<'_> {
             if let Some(text) = directive(&note).filter(|_| is_plain) {
                 self.data(part, done..range.start);
                 self.marks_for(place, range.len());
-                self.line(text);
+                self.text(&["\t"]);
+                self.long_text(&text);
+                self.text(&["\n"]);
                 done = range.end;
             }
         }

@@ -67,7 +67,7 @@ impl Printer<'_> {
         } else if let Some(&code) = self.references.entries.get(&index) {
             self.implied = Some(kernel.symbol);
             self.marks_for(kernel.place, size);
-            let name = &self.names.symbols[code];
+            let name = self.names.symbol(code);
             self.line(format_args!(".amdhsa_kernel {name}"));
             let fields = record.layout().filter(|field| {
                 ![ENTRY, VECTOR_BLOCKS, SCALAR_BLOCKS, ACCUMULATOR_BLOCKS].contains(&field.name)

@@ -79,7 +79,7 @@ impl Printer<'_> {
     pub fn script(&mut self, script: &Script, parts: &[Vec<parts::Part>]) {
         for (section, opening) in script.openings.iter().enumerate() {
             self.out += opening;
-            match &self.left_out {
+            match &self.references.left_out {
                 Some(code) if code.start.section == section => self.line(".include \"\""),
                 _ => self.contents(section, &parts[section]),
             }
@@ -205,8 +205,8 @@ impl Author<'_> {
                 let name = format!("sampler_{index}");
                 self.line(format!(".samplerreloc {name}, {}", link.addend / size as i64));
                 self.elf.symbols.push(Symbol {
-                    name,
-                    meaning: Meaning::Place(place),
+                    name: name.into(),
+                    meaning: Meaning::Place(place).into(),
                     ..Symbol::default()
                 });
             }

@@ -11,6 +11,7 @@ use gfxisa_object::gallium::{Binary, Part, program_info};
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 use gfxisa_object::hsa::site::Site;
 
+use super::names::Names;
 use super::{ObjectError, ObjectListing};
 use crate::clrx::config::{self, Config, FOR_HEADER, PROGRAM, Usage};
 use crate::clrx::gallium::{Recipe, write_arguments, write_entries};
@@ -51,7 +52,7 @@ pub fn computed_section(binary: &Binary) -> Option<usize> {
 }
 
 /// `names` are those of the ELF file's symbols in the listing.
-pub fn write_module(out: &mut String, binary: &Binary, target: Target, names: &[String]) {
+pub fn write_module(out: &mut String, binary: &Binary, target: Target, names: &Names<'_>) {
     let module = &binary.module;
     let bits = if binary.elf.header.is_32_bit { 32 } else { 64 };
     *out += &format!(
@@ -76,7 +77,7 @@ pub fn write_module(out: &mut String, binary: &Binary, target: Target, names: &[
     }
     let (infos, is_computed) = (binary.program_infos(), computed_section(binary).is_some());
     for ((kernel, &symbol), info) in module.kernels.iter().zip(&binary.symbols).zip(infos) {
-        *out += &format!("\n\t.kernel {}\n", names[symbol]);
+        *out += &format!("\n\t.kernel {}\n", names.symbol(symbol));
         write_arguments(out, &kernel.arguments, INDENTS);
         let recipe = Recipe {
             target,

@@ -1,5 +1,7 @@
 //! Lists how a file is arranged, as `.elf_*` directives.
 
+use std::fmt;
+
 use foldhash::HashSet;
 use gfxisa_isa::Target;
 use gfxisa_object::driver::Frame;
@@ -18,7 +20,7 @@ const LINE_WIDTH: usize = 90;
 const PATCH_BYTES_PER_LINE: usize = 32;
 
 /// `key=value`, if it is `wanted`.
-fn item(wanted: bool, key: &str, value: impl std::fmt::Display) -> Option<String> {
+fn item(wanted: bool, key: &str, value: impl fmt::Display) -> Option<String> {
     wanted.then(|| format!("{key}={value}"))
 }
 
@@ -28,15 +30,16 @@ fn name_among<T: PartialEq>(choices: &[(&str, T)], value: &T) -> Option<String> 
 
 struct Writer<'a> {
     elf: &'a Elf,
-    names: &'a Names,
+    names: &'a Names<'a>,
     /// A frame has no other directives that declare its sections and symbols.
     frame: Option<&'a Frame>,
-    out: &'a mut String,
+    out: &'a mut dyn fmt::Write,
 }
 
 /// Appends the layout of one ELF file of a Catalyst or OpenCL 2.0 binary.
 pub fn write_frame(out: &mut String, frame: &Frame, usual: Header, target: Target) {
-    let names = &Names { sections: frame.keys.clone(), ..Names::new(&frame.elf, target) };
+    let names = &mut Names::new(&frame.elf, target);
+    names.sections.clone_from(&frame.keys);
     Writer { elf: &frame.elf, names, frame: Some(frame), out }.layout(
         usual,
         None,
@@ -45,8 +48,7 @@ pub fn write_frame(out: &mut String, frame: &Frame, usual: Header, target: Targe
 }
 
 impl Printer<'_> {
-    /// `entry` is the label of the entry point.
-    pub fn layout(&mut self, entry: Option<String>) {
+    pub fn layout(&mut self) {
         // `.amdhsa_kernel` changes the visibility of these unless another is given.
         let kernels = self.references.entries.iter().flat_map(|(&kernel, &code)| {
             let is_declared = self.listing.elf.symbols[code].visibility != abi::STV_DEFAULT;
@@ -55,13 +57,16 @@ impl Printer<'_> {
         let kernels: HashSet<usize> = kernels.flatten().collect();
         let (elf, names) = (&self.listing.elf, self.names);
         let usual = self.listing.identity.header(elf.header.is_linked());
-        Writer { elf, names, frame: None, out: &mut self.out }.layout(usual, entry, &kernels);
+        let entry = elf.layout.as_ref().and_then(|layout| layout.entry);
+        let entry = entry.map(|place| self.references.marks.label_name(place));
+        Writer { elf, names, frame: None, out: self }.layout(usual, entry, &kernels);
     }
 }
 
 impl Writer<'_> {
-    fn line(&mut self, text: std::fmt::Arguments<'_>) {
-        *self.out += &format!("\t{text}\n");
+    fn line(&mut self, text: fmt::Arguments<'_>) {
+        // Neither a string nor the printer fails.
+        let _ = writeln!(self.out, "\t{text}");
     }
 
     /// What the directives of a source would say of a symbol.
@@ -71,7 +76,7 @@ impl Writer<'_> {
             item(symbol.kind != abi::STT_NOTYPE, "type", symbol.kind.0),
             item(symbol.binding != abi::STB_LOCAL, "binding", symbol.binding.0),
             item(symbol.visibility != abi::STV_DEFAULT, "visibility", symbol.visibility.0),
-            match symbol.meaning {
+            match symbol.meaning.get() {
                 Meaning::Number(number) => item(true, "number", number),
                 _ => self.section_item("in", symbol.place().map(|place| place.section)),
             },
@@ -92,7 +97,7 @@ impl Writer<'_> {
     }
 
     /// Prints the directive at least once.
-    fn list(&mut self, directive: &str, items: impl Iterator<Item = String>) {
+    fn list(&mut self, directive: &str, items: &mut dyn Iterator<Item = String>) {
         let mut line = String::new();
         for item in items {
             if line.len() > LINE_WIDTH {
@@ -139,12 +144,12 @@ impl Writer<'_> {
         let is_piece: HashSet<usize> = pieces.iter().copied().collect();
         let others = (0..self.elf.symbols.len()).filter(|index| !is_piece.contains(index));
         for index in pieces.iter().copied().chain(others) {
-            let (symbol, name) = (&self.elf.symbols[index], &self.names.symbols[index]);
+            let (symbol, name) = (&self.elf.symbols[index], self.names.symbol(index));
             let has_usual_kind =
                 [abi::STT_NOTYPE, abi::STT_FUNC, abi::STT_OBJECT, STT_AMDGPU_HSA_KERNEL]
                     .contains(&symbol.kind);
             let items = [
-                item(symbol.name != *name, "name", quoted(&symbol.name)),
+                (symbol.name != name).then(|| format!("name={}", quoted(&symbol.name))),
                 item(!has_usual_kind && self.frame.is_none(), "type", symbol.kind.0),
                 item(
                     ![abi::STB_LOCAL, abi::STB_GLOBAL, abi::STB_WEAK].contains(&symbol.binding)
@@ -157,7 +162,7 @@ impl Writer<'_> {
                     "visibility",
                     0,
                 ),
-                if let Meaning::Special(section, value) = symbol.meaning {
+                if let Meaning::Special(section, value) = symbol.meaning.get() {
                     Some(format!("section={section:#x}, value={value}"))
                 } else {
                     None
@@ -167,7 +172,7 @@ impl Writer<'_> {
             if declared.is_some() || items.iter().any(Option::is_some) {
                 self.directive(
                     ".elf_symbol",
-                    name.clone(),
+                    name.into(),
                     items.into_iter().chain(declared.into_iter().flatten()),
                 );
             }
@@ -209,16 +214,18 @@ impl Writer<'_> {
 
     fn table(&mut self, table: &Table) {
         let names = self.names;
-        let named = |entries: &[Referent]| {
-            entries.iter().filter_map(|&entry| names.referent(entry)).collect::<Vec<_>>()
-        };
+        let named = |entry: Referent| names.referent(entry);
         let (directive, items) = match table {
-            Table::Symbols(entries) => (".elf_symbols", named(entries)),
-            Table::Significant(entries) => (".elf_addrsig", named(entries)),
+            Table::Symbols(entries) => {
+                return self.list(".elf_symbols", &mut entries.iter().filter_map(named));
+            }
+            Table::Significant(entries) => {
+                return self.list(".elf_addrsig", &mut entries.iter().filter_map(named));
+            }
             Table::Strings(Strings::AsUsed) => (".elf_strings", vec!["as_used".into()]),
             Table::Strings(Strings::Merged) => (".elf_strings", vec!["merged".into()]),
             Table::Strings(Strings::Listed(all)) => {
-                (".elf_strings", all.iter().map(quoted).collect())
+                return self.list(".elf_strings", &mut all.iter().map(quoted));
             }
             Table::Relocations => (".elf_relocations", Vec::new()),
             Table::Hash(buckets) => (".elf_hash", buckets.iter().map(u32::to_string).collect()),
@@ -234,16 +241,16 @@ impl Writer<'_> {
             Table::Dynamic(entries) if entries.is_empty() => (".elf_dynamic", Vec::new()),
             Table::Dynamic(entries) => {
                 for run in entries.chunk_by(|(_, a), (_, b)| a.is_none() && b.is_none()) {
-                    let words = run.iter().filter_map(|&(tag, value)| match value {
+                    let mut words = run.iter().filter_map(|&(tag, value)| match value {
                         Some(value) => Some(format!("{:#x}, {value:#x}", tag.0)),
                         None => name_among(&DYNAMIC_TAGS.map(|(tag, name)| (name, tag)), &tag),
                     });
-                    self.list(".elf_dynamic", words);
+                    self.list(".elf_dynamic", &mut words);
                 }
                 return;
             }
         };
-        self.list(directive, items.into_iter());
+        self.list(directive, &mut items.into_iter());
     }
 
     fn segment(&mut self, segment: &Segment) {

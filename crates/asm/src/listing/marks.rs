@@ -1,28 +1,47 @@
 //! What a listing says between the bytes of a section: labels, symbols' sizes and relocations.
 
-use std::collections::BTreeSet;
-
 use gfxisa_object::elf::{Elf, Place, Symbol, abi};
 
 use super::names::Names;
+use super::placed::Placed;
 
 /// Those at one place are printed in this order.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     /// A symbol ends here.
-    End(usize),
-    Symbol(usize),
+    End(u32),
+    Symbol(u32),
     /// A label that is only in the listing.
     Label,
-    /// What follows the place in `.reloc`, after a number that keeps several in order.
-    Relocation(usize, String),
+    /// The section's fixup with this index needs a `.reloc`.
+    Relocation(u32),
 }
 
-pub struct Marks {
-    pub all: BTreeSet<(Place, Mark)>,
+pub struct Marks<'a> {
+    elf: &'a Elf,
+    pub all: Placed<Mark>,
     /// The symbols in the order of their places, the best name for each first.
-    symbols: Vec<(Place, usize)>,
+    symbols: Vec<u32>,
     stems: Vec<String>,
+}
+
+/// The marks of a section that are still to be printed.
+#[derive(Default)]
+pub struct Pending<'a> {
+    section: usize,
+    rest: &'a [(i64, Mark)],
+}
+
+impl Pending<'_> {
+    #[inline]
+    pub fn next_if(&mut self, is_due: impl Fn(Place, Mark) -> bool) -> Option<(Place, Mark)> {
+        let &(offset, mark) = self.rest.first()?;
+        let place = Place { section: self.section, offset };
+        is_due(place, mark).then(|| {
+            self.rest = &self.rest[1..];
+            (place, mark)
+        })
+    }
 }
 
 /// Where a symbol ends, if that is within its section.
@@ -34,36 +53,34 @@ pub fn end_of(elf: &Elf, symbol: &Symbol) -> Option<Place> {
     is_within.then_some(Place { offset: end as i64, ..start })
 }
 
-impl Marks {
-    pub fn new(elf: &Elf, names: &Names) -> Self {
-        let placed =
-            elf.symbols.iter().zip(0..).filter_map(|(it, index)| Some((it.place()?, index)));
-        let mut symbols: Vec<(Place, usize)> = placed.collect();
-        symbols.sort_by_key(|&(place, index)| (place, elf.symbols[index].kind == abi::STT_NOTYPE));
-        let starts = symbols.iter().map(|&(place, index)| (place, Mark::Symbol(index)));
-        let ends = (symbols.iter())
-            .filter_map(|&(_, index)| Some((end_of(elf, &elf.symbols[index])?, Mark::End(index))));
-        Self { all: starts.chain(ends).collect(), symbols, stems: names.label_stems() }
+impl<'a> Marks<'a> {
+    pub fn new(elf: &'a Elf, names: &Names<'_>) -> Self {
+        let (mut all, mut symbols) = (Placed::new(elf.sections.len()), Vec::new());
+        for (symbol, index) in elf.symbols.iter().zip(0..) {
+            let Some(place) = symbol.place() else { continue };
+            symbols.push(index);
+            all.insert(place, Mark::Symbol(index));
+            end_of(elf, symbol).into_iter().for_each(|end| all.insert(end, Mark::End(index)));
+        }
+        symbols.sort_unstable_by_key(|&index| {
+            let symbol = &elf.symbols[index as usize];
+            (symbol.place(), symbol.kind == abi::STT_NOTYPE, index)
+        });
+        Self { elf, all, symbols, stems: names.label_stems() }
     }
 
     pub fn symbols_at(&self, place: Place) -> impl Iterator<Item = usize> {
-        let rest = &self.symbols[self.symbols.partition_point(|&(own, _)| own < place)..];
-        rest.iter().take_while(move |&&(own, _)| own == place).map(|&(_, index)| index)
+        let own = |index: &u32| self.elf.symbols[*index as usize].place();
+        let rest = &self.symbols[self.symbols.partition_point(|it| own(it) < Some(place))..];
+        rest.iter().take_while(move |it| own(it) == Some(place)).map(|&index| index as usize)
     }
 
     pub fn label_name(&self, place: Place) -> String {
         format!("{}{:04x}", self.stems[place.section], place.offset)
     }
 
-    /// Puts a label at `place`, and returns its name.
-    pub fn label(&mut self, place: Place) -> String {
-        self.all.insert((place, Mark::Label));
-        self.label_name(place)
-    }
-
-    /// The offset of the first mark after `place` in its section.
-    pub fn next_after(&self, place: Place) -> Option<i64> {
-        let (next, _) = self.all.range((place.plus(1), Mark::End(0))..).next()?;
-        (next.section == place.section).then_some(next.offset)
+    /// Those of a section from `start` on.
+    pub fn pending(&self, start: Place) -> Pending<'_> {
+        Pending { section: start.section, rest: self.all.starting(start) }
     }
 }

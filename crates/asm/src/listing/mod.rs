@@ -13,8 +13,10 @@ mod object;
 mod outline;
 mod parts;
 mod phrases;
+mod placed;
 mod printer;
 mod references;
+mod statements;
 
 use std::fmt::{self, Write as _};
 use std::io;

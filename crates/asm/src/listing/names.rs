@@ -1,59 +1,76 @@
 //! The names that a listing gives to symbols and sections. A name that the assembler would misread,
 //! or that stands twice, is replaced, and the layout gives it back.
 
-use std::borrow::Cow;
+use std::hash::BuildHasher;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use gfxisa_isa::{Isa, Target, internal};
 use gfxisa_object::elf::{Elf, Referent};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
+use hashbrown::HashTable;
 
 use crate::cursor::{Cursor, word_length};
 use crate::expression::Parser;
 use crate::symbols::{Moment, Symbols};
 use crate::tokens::quoted;
 
-pub struct Names {
-    pub symbols: Vec<String>,
+pub struct Names<'a> {
+    elf: &'a Elf,
+    symbols: Replacements,
     /// Without quotes.
     pub sections: Vec<String>,
 }
 
-/// Hands out each name once.
-#[derive(Default)]
-struct Pool<'a> {
-    taken: HashSet<Cow<'a, str>>,
-    last_number: HashMap<String, usize>,
-}
+/// The names that differ from the file's, in the order of their indices.
+struct Replacements(Vec<(u32, Box<str>)>);
 
-impl<'a> Pool<'a> {
-    /// `ending` stays at the end, so that a renamed kernel and its descriptor still belong together.
-    fn numbered(&mut self, stem: &str, ending: &str) -> String {
-        let number = self.last_number.entry([stem, ending].concat()).or_default();
-        loop {
-            *number += 1;
-            let name = format!("{stem}_{number}{ending}");
-            if self.taken.insert(name.clone().into()) {
-                return name;
+impl Replacements {
+    fn get(&self, index: usize) -> Option<&str> {
+        let found = self.0.binary_search_by_key(&index, |&(own, _)| own as usize);
+        found.ok().map(|position| &*self.0[position].1)
+    }
+
+    /// Leaves each of `count` names to the first that has it, if it is `usable`. The others get a
+    /// number between the stem and the ending that `split` gives.
+    fn new<'a>(
+        count: usize,
+        own: impl Fn(usize) -> &'a str,
+        usable: impl Fn(&str) -> bool,
+        split: impl Fn(&'a str) -> (String, &'a str),
+    ) -> Self {
+        let (hasher, mut kept) = (RandomState::default(), HashTable::<u32>::with_capacity(count));
+        let is_taken = |kept: &HashTable<u32>, name: &str| {
+            kept.find(hasher.hash_one(name), |&index| own(index as usize) == name).is_some()
+        };
+        let (hash, mut others) = (|&index: &u32| hasher.hash_one(own(index as usize)), Vec::new());
+        for (index, name) in (0..).zip((0..count).map(&own)) {
+            match usable(name) && !is_taken(&kept, name) {
+                true => drop(kept.insert_unique(hash(&index), index, hash)),
+                false => others.push(index),
             }
         }
+        // A number has no underscore, so two stems never give one name.
+        let mut last_numbers: HashMap<(String, &str), usize> = HashMap::default();
+        let replaced = |index: u32| {
+            let (stem, ending) = split(own(index as usize));
+            let number = last_numbers.entry((stem.clone(), ending)).or_default();
+            loop {
+                *number += 1;
+                let name = format!("{stem}_{number}{ending}");
+                if !is_taken(&kept, &name) {
+                    return (index, name.into());
+                }
+            }
+        };
+        Self(others.into_iter().map(replaced).collect())
     }
+}
 
-    /// `other` makes a name for each that is not `usable`, or that was taken.
-    fn assign(
-        names: impl Iterator<Item = &'a str>,
-        usable: impl Fn(&str) -> bool,
-        other: impl Fn(&mut Self, &str) -> String,
-    ) -> Vec<String> {
-        let mut pool = Self::default();
-        pool.taken.reserve(names.size_hint().0);
-        let claims: Vec<(&str, bool)> =
-            names.map(|name| (name, usable(name) && pool.taken.insert(name.into()))).collect();
-        claims
-            .into_iter()
-            .map(|(name, is_kept)| if is_kept { name.into() } else { other(&mut pool, name) })
-            .collect()
-    }
+/// Each of `count` names, with a number and `ending` after any that stands again.
+fn distinct<'a>(count: usize, own: impl Fn(usize) -> &'a str, ending: &'a str) -> Vec<String> {
+    let replacements = Replacements::new(count, &own, |_| true, |name| (name.into(), ending));
+    (0..count).map(|index| replacements.get(index).unwrap_or(own(index)).into()).collect()
 }
 
 fn is_word(name: &str) -> bool {
@@ -65,8 +82,8 @@ fn as_word(name: &str) -> String {
     name.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
 }
 
-impl Names {
-    pub fn new(elf: &Elf, target: Target) -> Self {
+impl<'a> Names<'a> {
+    pub fn new(elf: &'a Elf, target: Target) -> Self {
         let (machine, none) = (*internal::machine(&Isa::new(target)), Symbols::new(target));
         let is_operand = |name: &str| {
             name.eq_ignore_ascii_case("off")
@@ -80,22 +97,28 @@ impl Names {
             let stem = name.strip_suffix(DESCRIPTOR_SUFFIX).unwrap_or(name);
             is_word(name) && starts_well(name) && !is_operand(stem)
         };
-        let symbols = Pool::assign(
-            elf.symbols.iter().map(|symbol| symbol.name.as_str()),
-            usable,
-            |pool, name| {
-                let stem = name.strip_suffix(DESCRIPTOR_SUFFIX).unwrap_or(name);
-                pool.numbered(
-                    &format!("{}{}", if starts_well(stem) { "" } else { "_" }, as_word(stem)),
-                    &name[stem.len()..],
-                )
-            },
-        );
-        let sections = elf.sections.iter().map(|section| section.name.as_str());
+        // The suffix stays at the end, so that a renamed kernel and its descriptor still belong together.
+        let split = |name: &'a str| {
+            let stem = name.strip_suffix(DESCRIPTOR_SUFFIX).unwrap_or(name);
+            (
+                format!("{}{}", if starts_well(stem) { "" } else { "_" }, as_word(stem)),
+                &name[stem.len()..],
+            )
+        };
         Self {
-            symbols,
-            sections: Pool::assign(sections, |_| true, |pool, name| pool.numbered(name, "")),
+            elf,
+            symbols: Replacements::new(
+                elf.symbols.len(),
+                |it| &elf.symbols[it].name,
+                usable,
+                split,
+            ),
+            sections: distinct(elf.sections.len(), |it| &elf.sections[it].name, ""),
         }
+    }
+
+    pub fn symbol(&self, symbol: usize) -> &str {
+        self.symbols.get(symbol).unwrap_or_else(|| &self.elf.symbols[symbol].name)
     }
 
     /// A section's name as a directive takes it.
@@ -114,17 +137,13 @@ impl Names {
             .iter()
             .map(|name| format!(".L{}_", as_word(name.trim_start_matches('.'))))
             .collect();
-        Pool::assign(
-            stems.iter().map(String::as_str),
-            |_| true,
-            |pool, stem| pool.numbered(stem, "."),
-        )
+        distinct(stems.len(), |it| &stems[it], ".")
     }
 
     pub fn referent(&self, referent: Referent) -> Option<String> {
         match referent {
             Referent::Nothing => None,
-            Referent::Symbol(symbol) => Some(self.symbols[symbol].clone()),
+            Referent::Symbol(symbol) => Some(self.symbol(symbol).into()),
             Referent::Section(section) => Some(self.section(section)),
         }
     }

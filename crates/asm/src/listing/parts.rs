@@ -135,6 +135,7 @@ impl ObjectListing {
             kind: usual(isa),
             alignment,
         }));
+        parts.shrink_to_fit();
         parts
     }
 }

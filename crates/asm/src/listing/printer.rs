@@ -1,7 +1,6 @@
 //! Writes a code object's listing, section by section.
 
 use std::fmt::{self, Display, Write};
-use std::iter::Peekable;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -9,11 +8,12 @@ use gfxisa_isa::WaveSize;
 use gfxisa_object::elf::{Meaning, Place, STT_AMDGPU_HSA_KERNEL, abi};
 
 use super::code::instructions;
-use super::marks::{Mark, end_of};
+use super::marks::{Mark, Pending, end_of};
 use super::names::Names;
 use super::parts::{Kind, Part};
 use super::phrases::Phrases;
-use super::references::{References, plus};
+use super::references::References;
+use super::statements::{Statement, plus};
 use super::{ObjectListing, gallium};
 use crate::program::{SECTION_FLAGS, SECTION_TYPES, padding_word, usual_section};
 
@@ -26,11 +26,9 @@ pub enum Extent {
     Around,
 }
 
-type PendingMarks<'a> = Peekable<std::collections::btree_set::Range<'a, (Place, Mark)>>;
-
 pub struct Printer<'a> {
     pub listing: &'a ObjectListing,
-    pub names: &'a Names,
+    pub names: &'a Names<'a>,
     pub references: &'a References<'a>,
     /// The text that has not gone to `sink` yet.
     pub out: String,
@@ -42,11 +40,9 @@ pub struct Printer<'a> {
     pub wave: Option<WaveSize>,
     /// The symbol that the next directive defines by itself.
     pub implied: Option<usize>,
-    /// The code that an `.include` stands for.
-    pub left_out: Option<Range<Place>>,
-    /// With that, the labels of the rest.
+    /// If code is left out, the labels of the rest.
     defined: HashSet<String>,
-    marks: PendingMarks<'a>,
+    marks: Pending<'a>,
 }
 
 impl<'a> Printer<'a> {
@@ -59,15 +55,8 @@ impl<'a> Printer<'a> {
     ) -> Result<HashSet<String>, fmt::Error> {
         let names = Names::new(&listing.elf, listing.identity.target);
         let parts = listing.parts(kernel.iter().flat_map(|code| [code.start, code.end]));
-        let mut references = References::new(listing, &names, &parts);
-        let entry = listing
-            .elf
-            .layout
-            .as_ref()
-            .and_then(|layout| layout.entry)
-            .map(|place| references.marks.label(place));
         let left_out = kernel.clone().filter(|_| extent == Extent::Around);
-        let marks = references.marks.all.range(..).peekable();
+        let references = References::new(listing, &names, &parts, left_out);
         let mut printer = Printer {
             listing,
             names: &names,
@@ -78,14 +67,13 @@ impl<'a> Printer<'a> {
             phrases: [None, None],
             wave: None,
             implied: None,
-            left_out,
             defined: HashSet::default(),
-            marks,
+            marks: Pending::default(),
         };
         match kernel.filter(|_| extent == Extent::Within) {
             Some(code) => printer.kernel(&parts[code.start.section], &code),
             None if let Some(script) = &listing.script => printer.script(script, &parts),
-            None => printer.file(&parts, entry),
+            None => printer.file(&parts),
         }
         printer.hand_on(0);
         printer.written.map(|()| printer.defined)
@@ -104,6 +92,12 @@ impl<'a> Printer<'a> {
         self.hand_on(super::CHUNK);
     }
 
+    /// As [`Self::text`], with no copy.
+    pub fn long_text(&mut self, text: &str) {
+        self.hand_on(0);
+        self.written = self.written.and_then(|()| self.sink.write_str(text));
+    }
+
     /// Appends an indented line.
     pub fn line(&mut self, text: impl Display) {
         // Writing to a string cannot fail.
@@ -120,7 +114,10 @@ impl<'a> Printer<'a> {
     }
 
     fn kernel(&mut self, parts: &[Part], code: &Range<Place>) {
-        self.marks = self.references.marks.all.range((code.start, Mark::Label)..).peekable();
+        self.marks = self.references.marks.pending(code.start);
+        while self.marks.next_if(|place, mark| place == code.start && mark < Mark::Label).is_some()
+        {
+        }
         let before = |end: Place| parts.partition_point(|part| part.place(part.bytes.start) < end);
         let parts = &parts[before(code.start)..before(code.end)];
         self.wave = parts
@@ -129,14 +126,14 @@ impl<'a> Printer<'a> {
         self.parts(parts);
     }
 
-    fn file(&mut self, parts: &[Vec<Part>], entry: Option<String>) {
+    fn file(&mut self, parts: &[Vec<Part>]) {
         let ObjectListing { elf, identity, .. } = self.listing;
         if elf.sections.is_empty() {
             self.out += "; This file has no section headers, so its code is not found and all of it is data.\n";
         }
         let gallium = self.listing.gallium.as_deref();
         if let Some(binary) = gallium {
-            gallium::write_module(&mut self.out, binary, identity.target, &self.names.symbols);
+            gallium::write_module(&mut self.out, binary, identity.target, self.names);
         } else {
             self.line(format_args!(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"", identity.target));
             self.line(format_args!(".amdhsa_code_object_version {}", identity.version));
@@ -145,8 +142,8 @@ impl<'a> Printer<'a> {
             elf.symbols.iter().enumerate().filter(|(_, symbol)| symbol.place().is_none())
         {
             self.attributes(index);
-            if let Meaning::Number(number) = symbol.meaning {
-                let name = &self.names.symbols[index];
+            if let Meaning::Number(number) = symbol.meaning.get() {
+                let name = self.names.symbol(index);
                 self.line(format_args!(".set {name}, {number:#x}"));
             }
         }
@@ -169,7 +166,7 @@ impl<'a> Printer<'a> {
         }
         self.out += "\n; The rest says how the file is laid out. Without it the file gets the standard layout.\n";
         tables.into_iter().for_each(|slot| self.section(slot.section, &[]));
-        self.layout(entry);
+        self.layout();
     }
 
     fn section(&mut self, index: usize, parts: &[Part]) {
@@ -186,7 +183,7 @@ impl<'a> Printer<'a> {
     pub fn contents(&mut self, index: usize, parts: &[Part]) {
         let section = &self.listing.elf.sections[index];
         let place = |offset: i64| Place { section: index, offset };
-        self.marks = self.references.marks.all.range((place(i64::MIN), Mark::End(0))..).peekable();
+        self.marks = self.references.marks.pending(place(i64::MIN));
         if let Some(first) = parts.first() {
             self.align(first, 0, false);
         }
@@ -196,6 +193,7 @@ impl<'a> Printer<'a> {
             let next = self
                 .references
                 .marks
+                .all
                 .next_after(place(offset as i64))
                 .map_or(u64::MAX, |next| next as u64);
             let size = (next.min(section.zeros) - offset).min(i64::MAX as u64);
@@ -212,11 +210,12 @@ impl<'a> Printer<'a> {
             let start = part.place(part.bytes.start);
             let is_within =
                 |code: &Range<Place>| code.contains(&start) && code.contains(&end_of(part));
-            let next =
-                parts.get(number + 1).filter(|_| !self.left_out.as_ref().is_some_and(is_within));
+            let next = parts
+                .get(number + 1)
+                .filter(|_| !self.references.left_out.as_ref().is_some_and(is_within));
             let (mut padding, is_zero) =
                 next.map_or((0, false), |next| self.padding(part, next.alignment));
-            match self.left_out.clone().filter(|code| code.contains(&start)) {
+            match self.references.left_out.clone().filter(|code| code.contains(&start)) {
                 Some(code) => {
                     padding = 0;
                     if code.start == start {
@@ -273,15 +272,13 @@ impl<'a> Printer<'a> {
         self.line(".include \"\"");
         self.wave = None;
         self.section_directive(part.section);
-        let from_outside = self.references.uses.iter().filter(|(user, _)| !code.contains(user));
-        let needed: HashSet<Place> = from_outside.map(|&(_, target)| target).collect();
-        while let Some((place, mark)) = self.marks.next_if(|(place, _)| *place < code.end) {
+        while let Some((place, mark)) = self.marks.next_if(|place, _| place < code.end) {
             let name = match mark {
-                Mark::Symbol(symbol) => self.names.symbols[*symbol].clone(),
-                Mark::Label => self.references.marks.label_name(*place),
-                Mark::End(_) | Mark::Relocation(..) => continue,
+                Mark::Symbol(symbol) => self.names.symbol(symbol as usize).into(),
+                Mark::Label => self.references.marks.label_name(place),
+                Mark::End(_) | Mark::Relocation(_) => continue,
             };
-            if !needed.contains(place) {
+            if !self.references.needed.contains(&place) {
                 self.line(format_args!(".ifndef {name}\n{name}:\n\t.endif"));
             }
         }
@@ -306,19 +303,18 @@ impl<'a> Printer<'a> {
                     .find(|&start| fills(start, &pattern))
             }
             Kind::Data => {
-                let before = self
-                    .references
-                    .statements
-                    .range(part.place(part.bytes.start)..part.place(part.bytes.end))
-                    .next_back();
-                let free = before
-                    .map_or(part.bytes.start, |(place, (size, _))| place.offset as usize + size);
+                let References { statements, marks, .. } = self.references;
+                let free = match statements.between(part.place(part.bytes.start), part.bytes.end) {
+                    &[.., (offset, Statement::Datum { size } | Statement::Entry { size, .. })] => {
+                        offset as usize + usize::from(size)
+                    }
+                    _ => part.bytes.start,
+                };
                 // Only after a symbol's end are zeros sure to be no data.
-                let ends = self.references.marks.all.range(
-                    (part.place(free), Mark::End(0))..(part.place(part.bytes.end), Mark::End(0)),
-                );
-                ends.filter(|(_, mark)| matches!(mark, Mark::End(_)))
-                    .map(|(place, _)| place.offset as usize)
+                let marks = marks.all.between(part.place(free), part.bytes.end).iter();
+                marks
+                    .filter(|(_, mark)| matches!(mark, Mark::End(_)))
+                    .map(|&(offset, _)| offset as usize)
                     .find(|&start| fills(start, &[0]))
             }
             Kind::Notes | Kind::Record(_) => None,
@@ -344,11 +340,7 @@ impl<'a> Printer<'a> {
 
     /// Where the next mark or statement after `place` stands, if that is before `end`.
     pub fn plain_end(&self, place: Place, end: usize) -> usize {
-        let statement =
-            self.references.statements.range(place.plus(1)..).next().map(|(next, _)| *next);
-        let statement =
-            statement.filter(|next| next.section == place.section).map(|next| next.offset);
-        [statement, self.references.marks.next_after(place)]
+        [self.references.statements.next_after(place), self.references.marks.all.next_after(place)]
             .into_iter()
             .flatten()
             .fold(end, |end, next| end.min(next as usize))
@@ -357,7 +349,7 @@ impl<'a> Printer<'a> {
     /// Whether `size` bytes hold no address, and have no mark but at their start.
     pub fn is_plain(&self, place: Place, size: usize) -> bool {
         let end = place.offset as usize + size;
-        !self.references.statements.contains_key(&place) && self.plain_end(place, end) == end
+        self.references.statements.at(place).is_none() && self.plain_end(place, end) == end
     }
 
     /// Prints the marks up to the end of the `size` bytes at `here`.
@@ -366,34 +358,35 @@ impl<'a> Printer<'a> {
         self.marks_while(here, |place, _| place < here.plus(size as i64));
     }
 
-    fn marks_while(&mut self, here: Place, is_due: impl Fn(Place, &Mark) -> bool) {
-        while let Some((place, mark)) = self
-            .marks
-            .next_if(|(place, mark)| place.section == here.section && is_due(*place, mark))
+    fn marks_while(&mut self, here: Place, is_due: impl Fn(Place, Mark) -> bool) {
+        while let Some((place, mark)) =
+            self.marks.next_if(|place, mark| place.section == here.section && is_due(place, mark))
         {
             let distance = plus(place.offset.wrapping_sub(here.offset));
             let name = match mark {
                 Mark::End(symbol) => {
-                    let name = &self.names.symbols[*symbol];
+                    let name = self.names.symbol(symbol as usize);
                     self.line(format_args!(".size {name}, .{distance}-{name}"));
                     continue;
                 }
-                Mark::Relocation(_, rest) => {
+                Mark::Relocation(index) => {
+                    let fixup = &self.listing.elf.sections[place.section].fixups[index as usize];
+                    let rest = self.references.relocation_text(fixup);
                     self.line(format_args!(".reloc .{distance}, {rest}"));
                     continue;
                 }
-                Mark::Label => &self.references.marks.label_name(*place),
+                Mark::Label => &self.references.marks.label_name(place),
                 Mark::Symbol(symbol) => {
-                    self.attributes(*symbol);
-                    if self.implied == Some(*symbol) {
+                    self.attributes(symbol as usize);
+                    if self.implied == Some(symbol as usize) {
                         continue;
                     }
-                    &self.names.symbols[*symbol]
+                    self.names.symbol(symbol as usize)
                 }
             };
-            self.defined.extend(self.left_out.as_ref().map(|_| name.clone()));
+            self.defined.extend(self.references.left_out.as_ref().map(|_| name.into()));
             match distance.as_str() {
-                "" => self.out.extend([name, ":\n"]),
+                "" => self.text(&[name, ":\n"]),
                 _ => self.line(format_args!(".set {name}, .{distance}")),
             }
         }
@@ -401,13 +394,13 @@ impl<'a> Printer<'a> {
 
     /// What the usual directives can say of a symbol. The layout says the rest.
     fn attributes(&mut self, index: usize) {
-        let (elf, name) = (&self.listing.elf, &self.names.symbols[index]);
+        let (elf, name) = (&self.listing.elf, self.names.symbol(index));
         let symbol = &elf.symbols[index];
         let binding = match symbol.binding {
             abi::STB_WEAK => Some(".weak"),
             abi::STB_LOCAL => {
                 let has_no_value =
-                    matches!(symbol.meaning, Meaning::Undefined | Meaning::Special(..));
+                    matches!(symbol.meaning.get(), Meaning::Undefined | Meaning::Special(..));
                 (has_no_value || self.implied == Some(index)).then_some(".local")
             }
             _ => Some(".globl"),
@@ -433,5 +426,12 @@ impl<'a> Printer<'a> {
         if symbol.size != 0 && end_of(elf, symbol).is_none() {
             self.line(format_args!(".size {name}, {:#x}", symbol.size));
         }
+    }
+}
+
+impl Write for Printer<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.text(&[text]);
+        Ok(())
     }
 }

@@ -6,13 +6,11 @@ use gfxisa_object::elf::abi::{self, SymbolBind, SymbolVisibility};
 
 use super::{Done, Program, Reader, Task, sections};
 use crate::failure::Problem;
-use crate::symbols::{Definition, Moment, Open};
+use crate::symbols::{Definition, Later, Moment, Open};
 use crate::value::Value;
 
 /// Ends the label that a listing gives to a read of the program counter.
 pub const COUNTER_LABEL: &str = ".pc";
-/// The section index of a variable in local memory, whose address the linker picks.
-const SHN_AMDGPU_LDS: u16 = 0xff00;
 
 impl Program<'_> {
     pub(super) fn predefine(&mut self, name: &str, number: i64) {
@@ -151,20 +149,18 @@ impl Program<'_> {
 
     /// `.size NAME, VALUE`
     pub(super) fn size(&mut self, reader: &mut Reader<'_>) -> Done {
-        let symbol = self.symbols.number(reader.cursor.name()?);
+        let at = reader.cursor.at;
+        self.symbols.number(reader.cursor.name()?);
         reader.cursor.expect(b',')?;
         let later = self.expression_for_later(reader)?;
-        self.deferred.push((later, Task::Size(symbol)));
+        self.deferred.push((Later { at, ..later }, Task::Size));
         Ok(())
     }
 
-    pub(super) fn size_again(
-        &mut self,
-        reader: &mut Reader<'_>,
-        moment: Moment,
-        symbol: usize,
-    ) -> Done {
-        self.symbols.all[symbol].size = self.recall(reader, moment)? as u64;
+    pub(super) fn size_again(&mut self, reader: &mut Reader<'_>, moment: Moment) -> Done {
+        let name = reader.cursor.name()?;
+        reader.cursor.expect(b',')?;
+        self.symbols.named(name).size = self.recall(reader, moment)? as u64;
         Ok(())
     }
 
@@ -202,7 +198,7 @@ impl Program<'_> {
 
     pub(super) fn local_memory_variable(&mut self, reader: &mut Reader<'_>) -> Done {
         let (name, alignment) = self.variable(reader, size_of::<u32>() as u64, abi::STB_GLOBAL)?;
-        self.symbols.named(name).special = Some(Box::new((SHN_AMDGPU_LDS, alignment)));
+        self.symbols.named(name).local_alignment = Some(alignment.ilog2() as u8);
         Ok(())
     }
 }

@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use gfxisa_object::elf::abi::{self, ProgramType};
 use gfxisa_object::elf::{
-    DYNAMIC_TAGS, Elf, GnuHash, Header, Info, Layout, Meaning, PAGE, Place, Reach, Referent,
-    Residue, Segment, Slot, Start, Strings, Table,
+    DYNAMIC_TAGS, Elf, Entries, GnuHash, Header, Info, Layout, Meaning, Name, PAGE, Place, Reach,
+    Referent, Residue, Segment, Slot, Start, Strings, Table,
 };
 
 use super::output::Numbering;
 use super::record::{Atom, Item, Record};
 use super::{Done, Fault, Program};
 use crate::text::Text;
+use crate::value::Value;
 
 /// A directive's name, and what it does.
 pub type Directive = (&'static str, fn(&mut Arranger<'_>, &Record) -> Done);
@@ -21,13 +22,13 @@ pub const DIRECTIVES: &[Directive] = &[
     (FILE, |it, record| it.file(record)),
     (".elf_symbol", |it, record| it.symbol(record)),
     (".elf_section", |it, record| it.section(record)),
-    (".elf_symbols", |it, record| it.table(record, Table::Symbols(Vec::new()))),
+    (".elf_symbols", |it, record| it.table(record, Table::Symbols(Entries::default()))),
     (".elf_strings", |it, record| it.table(record, Table::Strings(Strings::Listed(Vec::new())))),
     (".elf_relocations", |it, record| it.table(record, Table::Relocations)),
     (".elf_hash", |it, record| it.table(record, Table::Hash(None))),
     (".elf_gnu_hash", |it, record| it.table(record, Table::GnuHash(None))),
     (".elf_dynamic", |it, record| it.table(record, Table::Dynamic(Vec::new()))),
-    (".elf_addrsig", |it, record| it.table(record, Table::Significant(Vec::new()))),
+    (".elf_addrsig", |it, record| it.table(record, Table::Significant(Entries::default()))),
     (".elf_page_padding", |it, record| it.table(record, Table::PagePadding)),
     (".elf_segment", |it, record| it.segment(record)),
     (".elf_residue", |it, record| it.residue(record)),
@@ -64,7 +65,8 @@ const MOST_BUCKETS: u64 = 1 << 22;
 pub struct Directory<'a> {
     pub section: &'a dyn Fn(&str) -> Option<usize>,
     pub symbol: &'a dyn Fn(&str) -> Option<usize>,
-    pub label: &'a dyn Fn(&str) -> Option<Place>,
+    /// Where the label of the entry point stands.
+    pub entry: Option<Place>,
 }
 
 pub struct Arranger<'a> {
@@ -77,20 +79,32 @@ pub struct Arranger<'a> {
 }
 
 impl Program<'_> {
+    /// Whether the layout's first directive is an `.elf_file` of that kind.
     pub(super) fn describes_relocatable(&self) -> bool {
-        let file = self.records.first().filter(|record| record.directive.0 == FILE);
-        file.and_then(|record| record.items.first()?.choice(&KINDS).ok()) == Some(abi::ET_REL)
+        self.first_record.as_ref().is_some_and(|record| {
+            record.directive.0 == FILE
+                && record
+                    .items
+                    .first()
+                    .is_some_and(|kind| kind.choice(&KINDS).ok() == Some(abi::ET_REL))
+        })
     }
 
-    pub(super) fn lay_out(&mut self, elf: &mut Elf, numbering: &Numbering) {
+    /// The value of the label that the layout names as the entry point.
+    pub(super) fn entry_point(&self) -> Option<Value> {
+        let mut items = self.first_record.as_ref()?.items.iter();
+        self.final_value(items.rfind(|item| item.key == "entry")?.word())
+    }
+
+    pub(super) fn lay_out(&mut self, elf: &mut Elf, numbering: &Numbering, entry: Option<Value>) {
         let directory = Directory {
             section: &|name| numbering.sections[*self.symbols.sections.get(name)? as usize],
-            symbol: &|name| numbering.symbols[self.symbols.all.get_index_of(name)?],
-            label: &|name| {
-                self.final_value(name).and_then(|it| numbering.place(it.section()?, it.number))
-            },
+            symbol: &|name| numbering.named(name),
+            entry: entry.and_then(|it| numbering.place(it.section()?, it.number)),
         };
-        let (layout, header, faults) = arrange(elf, &self.records, directory);
+        let records = std::mem::take(&mut self.records);
+        let (layout, header, faults) =
+            arrange(elf, &mut super::draining(records).map(|it| it.read()), directory);
         // A linked file's layout is of no use to a relocatable one.
         if let Some(header) = header {
             elf.layout = (header.is_linked() == elf.header.is_linked()).then_some(layout);
@@ -108,16 +122,16 @@ type Faults = Vec<(Rc<Text>, Fault)>;
 /// The layout and the header that `records` give to `elf`, and what is wrong with them.
 pub(super) fn arrange<'a>(
     elf: &'a mut Elf,
-    records: &[Record],
+    records: &mut dyn Iterator<Item = Record>,
     directory: Directory<'a>,
 ) -> (Layout, Option<Header>, Faults) {
     let (layout, is_placed) =
         (Layout { page: PAGE, ..Layout::default() }, vec![false; elf.sections.len()]);
     let mut arranger = Arranger { directory, elf, layout, header: None, is_placed };
-    let faults = records.iter().filter_map(|record| {
+    let faults = records.filter_map(|record| {
         let done = match arranger.header.is_some() == (record.directive.0 == FILE) {
             true => record.refuse("a layout has one `.elf_file`, at its start"),
-            false => record.directive.1(&mut arranger, record),
+            false => record.directive.1(&mut arranger, &record),
         };
         Some((record.site.text.clone(), done.err()?))
     });
@@ -177,9 +191,11 @@ impl Arranger<'_> {
                 "after_headers" => self.layout.after_headers = item.number()?,
                 "names" => self.layout.names = Some(self.named_section(item)?),
                 "entry" => {
-                    let place = (self.directory.label)(item.word());
-                    self.layout.entry =
-                        Some(place.map_or_else(|| item.refuse("no label has this name"), Ok)?);
+                    self.layout.entry = Some(
+                        self.directory
+                            .entry
+                            .map_or_else(|| item.refuse("no label has this name"), Ok)?,
+                    );
                 }
                 _ => return item.unexpected(),
             }
@@ -193,16 +209,16 @@ impl Arranger<'_> {
         let Some(symbol) = self.named_symbol(name) else { return Ok(()) };
         let symbol = &mut self.elf.symbols[symbol];
         for item in items {
-            match (item.key.as_str(), symbol.meaning) {
-                ("name", _) => symbol.name = item.text()?,
+            match (item.key.as_str(), symbol.meaning.get()) {
+                ("name", _) => symbol.name = item.text()?.into(),
                 ("type", _) => symbol.kind = abi::SymbolType(item.number_in(0, 15)?),
                 ("binding", _) => symbol.binding = abi::SymbolBind(item.number_in(0, 15)?),
                 ("visibility", _) => {
                     symbol.visibility = abi::SymbolVisibility(item.number_in(0, 3)?)
                 }
-                ("section", _) => symbol.meaning = Meaning::Special(item.number()?, 0),
+                ("section", _) => symbol.meaning = Meaning::Special(item.number()?, 0).into(),
                 ("value", Meaning::Special(section, _)) => {
-                    symbol.meaning = Meaning::Special(section, item.number()?)
+                    symbol.meaning = Meaning::Special(section, item.number()?).into()
                 }
                 _ => return item.unexpected(),
             }
@@ -266,7 +282,7 @@ impl Arranger<'_> {
                 };
             }
             (Table::Strings(Strings::Listed(all)), items) => {
-                all.extend(items.iter().map(Item::text).collect::<Done<Vec<_>>>()?)
+                all.extend(Name::sharing(&items.iter().map(Item::text).collect::<Done<Vec<_>>>()?))
             }
             (Table::Hash(buckets), [item]) => *buckets = Some(item.number_in(1, MOST_BUCKETS)?),
             (Table::GnuHash(shape), [buckets, words, shift]) => {

@@ -6,13 +6,11 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
-
 use super::arguments::plain_argument;
 use super::{Done, Program, Reader, Stop};
 use crate::cursor::{is_word_byte, word_length};
 use crate::failure::Problem;
+use crate::name_map::NameMap;
 use crate::text::{Caller, Text};
 
 /// The words that open a kind of body, and those that close it.
@@ -22,11 +20,14 @@ const REPETITION: Brackets =
     [&[".rept", ".rep", ".irp", ".irpc", ".for", ".while"], &[".endr", ".endrept"]];
 
 const NO_SUCH_MACRO: &str = "no macro has this name";
+/// The first so many macros stay ready for a call. Each later one does after a few calls.
+const READY_AT_ONCE: usize = 1 << 10;
+const CALLS_UNTIL_READY: u64 = 4;
 
 #[derive(Default)]
 pub struct Macros {
-    /// Freeing them in the order of their definition is several times as fast as in any order.
-    defined: IndexMap<Box<str>, Rc<Macro>, RandomState>,
+    /// A macro that was purged leaves its name.
+    defined: NameMap<Option<Defined>>,
     /// How many calls there have been.
     calls: u64,
     /// How many names CLRX's `local` has made.
@@ -43,8 +44,10 @@ impl Macros {
         self.defined.is_empty()
     }
 
-    pub fn named(&self, name: &str) -> Option<Rc<Macro>> {
-        self.defined.get(&*self.key(name)).cloned()
+    #[inline]
+    pub fn named(&mut self, name: &str) -> Option<Rc<Macro>> {
+        let key = self.key(name);
+        self.defined.get_mut(&key)?.as_mut().map(Defined::for_call)
     }
 
     #[inline]
@@ -53,11 +56,45 @@ impl Macros {
     }
 }
 
+/// The lines of a macro or a repetition, where they stand.
+#[derive(Clone)]
+struct Body {
+    text: Rc<Text>,
+    bytes: Range<usize>,
+    first_line: usize,
+}
+
+/// A source may define very many macros, and call each once. So one that is not ready for a call is
+/// only its place in the source.
+enum Defined {
+    Ready(Rc<Macro>),
+    Resting { body: Body, parameters_at: usize, uses: u64 },
+}
+
+impl Defined {
+    #[inline]
+    fn for_call(&mut self) -> Rc<Macro> {
+        match self {
+            Self::Ready(ready) => ready.clone(),
+            Self::Resting { body, parameters_at, uses } => {
+                // Its definition has shown them to be well formed.
+                let parameters =
+                    parameters(&mut Reader::new(&body.text, *parameters_at)).unwrap_or_default();
+                let ready = Rc::new(Macro::new(body.clone(), parameters));
+                ready.uses.set(*uses);
+                *uses += 1;
+                if *uses == CALLS_UNTIL_READY {
+                    *self = Self::Ready(ready.clone());
+                }
+                ready
+            }
+        }
+    }
+}
+
 pub struct Macro {
     parameters: Vec<Parameter>,
-    body: String,
-    file: Option<Rc<str>>,
-    first_line: usize,
+    body: Body,
     /// How often it has been expanded.
     uses: Cell<u64>,
     /// What is replaced in the body, without and with `.altmacro`.
@@ -83,54 +120,69 @@ pub struct Parameter {
     pub takes_rest: bool,
 }
 
-impl Macro {
+impl Body {
+    #[inline]
+    fn as_str(&self) -> &str {
+        &self.text.content[self.bytes.clone()]
+    }
+
     /// Takes the lines after this one, up to the word that closes them.
-    fn read(
-        reader: &mut Reader<'_>,
-        parameters: Vec<Parameter>,
-        [openers, closers]: Brackets,
-    ) -> Done<Self> {
+    fn read(reader: &mut Reader<'_>, [openers, closers]: Brackets) -> Done<Self> {
         reader.cursor.rest_of_statement();
         let (start, mut inner) = (reader.cursor.at, 0usize);
         while reader.skip_statement() {
             let word = reader.cursor.word();
             let is_among = |words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
             if is_among(closers) && inner == 0 {
-                let body = reader.cursor.slice(start..reader.cursor.at).into();
+                let bytes = start..reader.cursor.at;
                 reader.cursor.advance(word.len());
-                let (file, (first_line, _)) =
-                    (reader.text.file.clone(), reader.text.line_at(start));
-                let (uses, gaps) = Default::default();
-                return Ok(Self { parameters, body, file, first_line, uses, gaps });
+                return Ok(Self {
+                    text: reader.text.clone(),
+                    bytes,
+                    first_line: reader.text.line_number(start),
+                });
             }
             inner = inner + usize::from(is_among(openers)) - usize::from(is_among(closers));
         }
         reader.refuse(format!("no `{}` closes this", closers[0]))
     }
+}
+
+impl Macro {
+    fn new(body: Body, parameters: Vec<Parameter>) -> Self {
+        Self { parameters, body, uses: Cell::new(0), gaps: Default::default() }
+    }
 
     /// This macro with a further parameter for each name that it declares with CLRX's `local`, and
     /// the arguments for a call. `made` counts such names.
     fn with_locals(&self, mut arguments: Vec<String>, made: &mut u64) -> (Self, Vec<String>) {
-        let (locals, body) = super::clrx::locals(&self.body);
+        let (locals, rest) = super::clrx::locals(self.body.as_str());
         arguments.extend((*made..).take(locals.len()).map(|number| format!(".LL{number}")));
         *made += locals.len() as u64;
         let names = self.parameters.iter().map(|it| it.name.clone()).chain(locals);
         let parameters = names.map(|name| Parameter { name, ..Parameter::default() }).collect();
-        let (file, uses, gaps) = (self.file.clone(), self.uses.clone(), Default::default());
-        (Self { parameters, body, file, first_line: self.first_line, uses, gaps }, arguments)
+        let (bytes, first_line) = (0..rest.len(), self.body.first_line);
+        let text = Text::new(rest, self.body.text.file.clone(), first_line, None);
+        (
+            Self {
+                uses: self.uses.clone(),
+                ..Self::new(Body { text, bytes, first_line }, parameters)
+            },
+            arguments,
+        )
     }
 
     /// The body with `arguments` in it, cut short once it has more than `room` bytes.
     fn expand(&self, arguments: &[String], macros: &Macros, room: u64) -> String {
-        let uses = self.uses.replace(self.uses.get() + 1);
+        let (body, uses) = (self.body.as_str(), self.uses.replace(self.uses.get() + 1));
         let gaps = self.gaps[usize::from(macros.are_alternate)]
             .get_or_init(|| self.find_gaps(macros.are_alternate).into());
-        let (mut text, mut done) = (String::with_capacity(self.body.len() + 8 * gaps.len()), 0);
+        let (mut text, mut done) = (String::with_capacity(body.len() + 8 * gaps.len()), 0);
         for (bytes, filling) in gaps {
             if text.len() as u64 > room {
                 break;
             }
-            text += &self.body[done..bytes.start];
+            text += &body[done..bytes.start];
             // Writing to a string cannot fail.
             let _ = match *filling {
                 Filling::Argument(index) => text.write_str(&arguments[index]),
@@ -140,11 +192,11 @@ impl Macro {
             };
             done = bytes.end;
         }
-        text + &self.body[done..]
+        text + &body[done..]
     }
 
     fn find_gaps(&self, is_alternate: bool) -> Vec<Gap> {
-        let (body, mut gaps, mut at) = (self.body.as_bytes(), Vec::new(), 0);
+        let (body, mut gaps, mut at) = (self.body.as_str().as_bytes(), Vec::new(), 0);
         let has_bare_names = is_alternate && !self.parameters.is_empty();
         let next_start = |rest: &[u8]| match has_bare_names {
             true => rest.iter().position(|&byte| byte == b'\\' || is_word_byte(byte)),
@@ -178,14 +230,15 @@ impl Program<'_> {
         let name = reader.cursor.name();
         reader.cursor.eat(b',');
         // The body is taken after a bad first line too, or each of its lines would be an error.
-        let parameters = parameters(reader);
-        let definition = Macro::read(reader, Vec::new(), MACRO)?;
+        let (parameters_at, parameters) = (reader.cursor.at, parameters(reader));
+        let body = Body::read(reader, MACRO)?;
         let (name, parameters) = (name?, parameters?);
-        match self
-            .macros
-            .defined
-            .insert(self.macros.key(name).into(), Rc::new(Macro { parameters, ..definition }))
-        {
+        let number = self.macros.defined.number(&self.macros.key(name));
+        let defined = match number < READY_AT_ONCE {
+            true => Defined::Ready(Rc::new(Macro::new(body, parameters))),
+            false => Defined::Resting { body, parameters_at, uses: 0 },
+        };
+        match self.macros.defined[number].replace(defined) {
             Some(_) => {
                 reader.refuse(format!("the macro `{}` is already defined", name.escape_debug()))
             }
@@ -195,7 +248,8 @@ impl Program<'_> {
 
     pub(super) fn purge_macro(&mut self, reader: &mut Reader<'_>) -> Done {
         let start = reader.cursor.at;
-        match self.macros.defined.swap_remove(&*self.macros.key(reader.cursor.name()?)) {
+        let key = self.macros.key(reader.cursor.name()?);
+        match self.macros.defined.get_mut(&key).and_then(Option::take) {
             Some(_) => Ok(()),
             None if self.is_clrx() => {
                 self.reports.warn(reader.site(reader.cursor.since(start)), NO_SUCH_MACRO);
@@ -228,15 +282,15 @@ impl Program<'_> {
     fn expansion(
         &self,
         reader: &Reader<'_>,
-        body: &Macro,
+        called: &Macro,
         arguments: &[String],
         role: &'static str,
     ) -> Rc<Text> {
         let caller = Caller { site: reader.head_site(), role };
         Text::new(
-            body.expand(arguments, &self.macros, self.limits.room),
-            body.file.clone(),
-            body.first_line,
+            called.expand(arguments, &self.macros, self.limits.room),
+            called.body.text.file.clone(),
+            called.body.first_line,
             Some(caller),
         )
     }
@@ -260,7 +314,7 @@ impl Program<'_> {
         let count = self
             .integer_in(reader, 0, i64::MAX)
             .and_then(|count| reader.cursor.expect_statement_end().map(|()| count));
-        let body = Macro::read(reader, Vec::new(), REPETITION)?;
+        let body = Macro::new(Body::read(reader, REPETITION)?, Vec::new());
         self.repetitions(reader, &body, (0..count?).map(|_| String::new()))
     }
 
@@ -287,9 +341,9 @@ impl Program<'_> {
             Ok((Parameter { name, ..Parameter::default() }, values))
         };
         let head = head();
-        let body = Macro::read(reader, Vec::new(), REPETITION)?;
+        let body = Body::read(reader, REPETITION)?;
         let (parameter, values) = head?;
-        self.repetitions(reader, &Macro { parameters: vec![parameter], ..body }, values.into_iter())
+        self.repetitions(reader, &Macro::new(body, vec![parameter]), values.into_iter())
     }
 
     /// Repeats the lines up to `.endr` while `goes_on`, which is told whether it is asked first.
@@ -300,7 +354,7 @@ impl Program<'_> {
         mut goes_on: impl FnMut(&mut Self, bool) -> Done<bool>,
     ) -> Done {
         let head_length = reader.cursor.rest_of_statement().len();
-        let body = Macro::read(reader, Vec::new(), REPETITION)?;
+        let body = Macro::new(Body::read(reader, REPETITION)?, Vec::new());
         let text = self.expansion(reader, &body, &[], "in this repetition");
         if !goes_on(self, true)? {
             let message = "this condition never holds, but CLRX's loops run once before they ask";
@@ -323,7 +377,7 @@ impl Program<'_> {
         body: &Macro,
         values: impl Iterator<Item = String>,
     ) -> Done {
-        let varies = !body.parameters.is_empty() || body.body.contains("\\+");
+        let varies = !body.parameters.is_empty() || body.body.as_str().contains("\\+");
         let mut last: Option<Rc<Text>> = None;
         for value in values {
             let same = last.take().filter(|_| !varies);

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod attributes;
+mod backlog;
 mod clrx;
 mod code;
 mod conditions;
@@ -21,11 +22,12 @@ mod sections;
 use std::rc::Rc;
 
 pub use attributes::COUNTER_LABEL;
+use backlog::{Backlog, Task};
 pub use code::is_faulty;
 pub use data::padding_word;
 pub use directives::directive_names;
 use foldhash::HashSet;
-use gfxisa_isa::{Isa, Target, WaveSize, internal};
+use gfxisa_isa::{Isa, WaveSize, internal};
 pub use hsa::{stated_target, without_comments};
 pub use include::Replacement;
 pub use output::names_symbol;
@@ -78,24 +80,32 @@ pub fn assemble(
             rocm: clrx::Rocm::default(),
             driver: clrx::Driver::default(),
             records: Vec::new(),
+            first_record: None,
             padded: std::mem::take(&mut padded),
             references: Vec::new(),
-            deferred: Vec::new(),
+            deferred: Backlog::default(),
             reports: Reports::default(),
             depth: 0,
             limits: limits::Limits::for_source(&text),
             stop: Stop::No,
         };
         options.symbols.iter().for_each(|(name, value)| program.predefine(name, *value));
-        let (start, known) = (Site { text: text.clone(), span: 0..0 }, program.padded.len());
+        let (start, known) = (text.start(), program.padded.len());
         program.macros.ignores_case = syntax == Syntax::Clrx;
         program.read(&text);
+        program.macros = macros::Macros::default();
         program.close_scopes();
         program.settle();
         if program.padded.len() > known && passes == MOST_PASSES {
             program.report_at(&start, "padding the branches of a faulty distance comes to no end");
         }
         if program.padded.len() == known || program.reports.has_errors() {
+            if !program.symbols.addresses.exist {
+                // No further pass can follow, so the file takes the source's memory.
+                drop(text);
+                let code = program.output(&start);
+                return program.reports.finish(code, &program.symbols);
+            }
             let code = program.output(&start);
             if !program.has_moved_sections(&code) {
                 return program.reports.finish(code, &program.symbols);
@@ -106,6 +116,18 @@ pub fn assemble(
         }
         (padded, addresses, passes) = (program.padded, program.symbols.addresses, passes + 1);
     }
+}
+
+/// The items of a list in order. It gives its memory back on the way, to what is made of them.
+fn draining<T>(mut items: Vec<T>) -> impl Iterator<Item = T> {
+    const STRIDE: usize = 1 << 14;
+    items.reverse();
+    std::iter::from_fn(move || {
+        if items.capacity() - items.len() >= STRIDE.max(items.len() / 16) {
+            items.shrink_to_fit();
+        }
+        items.pop()
+    })
 }
 
 struct Program<'a> {
@@ -125,26 +147,17 @@ struct Program<'a> {
     rocm: clrx::Rocm,
     driver: clrx::Driver,
     /// The directives that describe the file's layout.
-    records: Vec<record::Record>,
+    records: Vec<record::Unread>,
+    /// The first of them, which says what kind of file it is.
+    first_record: Option<record::Record>,
     references: Vec<references::Reference>,
-    deferred: Vec<(Later, Task)>,
+    deferred: Backlog,
     /// Those among them that are branches with padding after them.
     padded: HashSet<usize>,
     reports: Reports,
     depth: usize,
     limits: limits::Limits,
     stop: Stop,
-}
-
-/// What to do with text that was put off.
-enum Task {
-    /// It took this many bytes.
-    Instruction(u8, Target, WaveSize),
-    /// An integer of this many bytes.
-    Datum(u8),
-    /// The size of the symbol with this number.
-    Size(usize),
-    Relocation,
 }
 
 /// How much is not to be read.
@@ -356,7 +369,7 @@ impl Program<'_> {
             return;
         }
         (self.symbols.complete, self.symbols.changes) = (true, self.symbols.changes + 1);
-        for (number, (later, task)) in std::mem::take(&mut self.deferred).into_iter().enumerate() {
+        for (number, (later, task)) in std::mem::take(&mut self.deferred).into_tasks().enumerate() {
             let (reader, moment) = (&mut Reader::new(&later.text, later.at), later.moment);
             let done = match task {
                 Task::Instruction(size, target, wave) => {
@@ -364,7 +377,7 @@ impl Program<'_> {
                     self.instruction_again(reader, moment, size, isa, number)
                 }
                 Task::Datum(size) => self.datum_again(reader, moment, size),
-                Task::Size(symbol) => self.size_again(reader, moment, symbol),
+                Task::Size => self.size_again(reader, moment),
                 Task::Relocation => self.relocation_again(reader, moment),
             };
             done.unwrap_or_else(|fault| self.report(&later.text, fault));

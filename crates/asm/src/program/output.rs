@@ -1,26 +1,45 @@
 //! Turns what was read into bare code or an ELF file.
 
+use std::num::NonZeroU32;
+
 use gfxisa_isa::internal;
-use gfxisa_object::elf::{self, Elf, Fixup, Loss, Meaning, Place, Referent, Section, Written, abi};
+use gfxisa_object::elf::{
+    self, Elf, Fixup, Loss, Meaning, Name, Place, Referent, Section, Written, abi,
+};
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 
-use super::Program;
 use super::clrx::{COLLECTOR, Format};
 use super::references::{Reference, Subject};
+use super::{Program, draining};
 use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
-use crate::symbols::is_temporary;
+use crate::name_map::NameList;
+use crate::symbols::{Definition, Symbol, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
+
+/// The section index of a variable in local memory, whose address the linker picks.
+const SHN_AMDGPU_LDS: u16 = 0xff00;
 
 /// The place in the file's lists of each section and symbol of the source that it keeps.
 pub struct Numbering {
     pub sections: Vec<Option<usize>>,
-    pub symbols: Vec<Option<usize>>,
+    /// They count from 1 here.
+    symbols: Vec<Option<NonZeroU32>>,
+    names: NameList,
 }
 
 impl Numbering {
+    fn symbol(&self, number: usize) -> Option<usize> {
+        self.symbols[number].map(|it| it.get() as usize - 1)
+    }
+
+    /// The file's symbol of this name.
+    pub fn named(&self, name: &str) -> Option<usize> {
+        self.symbol(self.names.find(name)?)
+    }
+
     pub fn place(&self, section: u32, offset: i64) -> Option<Place> {
         Some(Place { section: self.sections[section as usize]?, offset })
     }
@@ -80,20 +99,22 @@ impl Program<'_> {
             target: self.isa.target(),
             version: self.object.version.unwrap_or(*VERSIONS.end()),
         };
-        let (mut elf, numbering) = self.contents();
+        let site = self.records.first().map_or(start, |record| &record.site).clone();
+        let (entry, (mut elf, numbering)) = (self.entry_point(), self.contents());
         elf.header = identity.header(false);
         self.check_kernels(&elf, &numbering);
+        self.object = Default::default();
         elf.header = identity.header(self.is_linked());
         elf.header.flags = self.rocm.flags.unwrap_or(elf.header.flags);
         // CLRX takes an address in the code for an offset in the file.
         elf.is_code_in_place = self.setup.format == Some(Format::Rocm);
-        self.lay_out(&mut elf, &numbering);
+        self.lay_out(&mut elf, &numbering, entry);
         let is_gallium = self.setup.format == Some(Format::Gallium);
         let module = is_gallium.then(|| self.gallium_module(&mut elf, &numbering, start));
         if self.reports.has_errors() {
             return Vec::new();
         }
-        let site = self.records.first().map_or(start, |record| &record.site).clone();
+        drop(numbering);
         let bytes = self.deliver(elf.write(), start, site);
         match module {
             Some(module) => module.write(&bytes),
@@ -140,19 +161,33 @@ impl Program<'_> {
         parser.look_up(name, 0).ok()
     }
 
+    /// Gives each symbol whose definition is still open its last value.
+    fn close_definitions(&mut self) {
+        let open = self
+            .symbols
+            .all
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, it))| matches!(it.last(), Some(Definition::Open(_))));
+        let values: Vec<_> =
+            open.map(|(number, (name, _))| (number, self.final_value(name))).collect();
+        for (number, value) in values {
+            self.symbols.all[number].settle(value.map_or(Definition::Removed, Definition::known));
+        }
+    }
+
+    /// Moves the sections, symbols and references into a file.
     fn contents(&mut self) -> (Elf, Numbering) {
-        let values: Vec<Option<Value>> = (self.symbols.all.iter())
-            .map(|(name, symbol)| symbol.last().and_then(|_| self.final_value(name)))
-            .collect();
-        let references: Vec<Reference> = std::mem::take(&mut self.references);
-        let references: Vec<Reference> =
-            references.into_iter().map(|it| self.with_final_subject(it, &values)).collect();
+        self.close_definitions();
+        let mut references = std::mem::take(&mut self.references);
+        references.iter_mut().for_each(|reference| self.choose_subject(reference));
+        let (names, symbols) = std::mem::take(&mut self.symbols.all).into_parts();
         let uses_code = self.sections.has_code_section
-            || values.iter().flatten().any(|value| value.section() == Some(0))
+            || symbols.iter().filter_map(Symbol::value).any(|value| value.section() == Some(0))
             || references.iter().any(|it| matches!(it.subject, Subject::Section(0, _)));
         let mut elf = Elf::default();
-        let sections = std::mem::take(&mut self.sections.all).into_iter().enumerate().map(
-            |(index, section)| {
+        let sections =
+            draining(std::mem::take(&mut self.sections.all)).enumerate().map(|(index, section)| {
                 let is_debug =
                     self.object.has_debug_directives && section.name.starts_with(".debug_");
                 let is_collector =
@@ -163,25 +198,32 @@ impl Program<'_> {
                     !is_debug && !is_collector
                 };
                 is_kept.then(|| push(&mut elf.sections, section))
-            },
-        );
-        let mut numbering = Numbering { sections: sections.collect(), symbols: Vec::new() };
+            });
+        let mut numbering = Numbering { sections: sections.collect(), symbols: Vec::new(), names };
         self.sections = super::sections::Sections::new();
-        let mut is_named = vec![false; values.len()];
+        let mut is_named = vec![false; symbols.len()];
         for reference in
             references.iter().filter(|it| numbering.sections[it.section as usize].is_some())
         {
             if let Subject::Symbol(symbol) = reference.subject {
-                is_named[symbol] = true;
+                is_named[symbol as usize] = true;
             }
         }
-        let symbols = (0..values.len())
-            .map(|symbol| self.file_symbol(symbol, values[symbol], is_named[symbol], &numbering));
-        numbering.symbols = symbols.map(|symbol| Some(push(&mut elf.symbols, symbol?))).collect();
-        for Reference { section, offset, kind, subject, addend, is_explicit } in references {
+        let all_names = Name::from(numbering.names.text());
+        let numbers = draining(symbols).enumerate().map(|(number, symbol)| {
+            let own = numbering.names.name(number);
+            let entry = self.file_symbol(own, &symbol, is_named[number], &numbering)?;
+            let name = all_names.piece(numbering.names.span(number)).unwrap_or_else(|| own.into());
+            elf.symbols.push(elf::Symbol { name, ..entry });
+            NonZeroU32::new(elf.symbols.len() as u32)
+        });
+        numbering.symbols = numbers.collect();
+        for Reference { section, offset, kind, subject, addend, is_explicit } in
+            draining(references)
+        {
             let referent = match subject {
                 Subject::Nothing => None,
-                Subject::Symbol(symbol) => numbering.symbols[symbol].map(Referent::Symbol),
+                Subject::Symbol(symbol) => numbering.symbol(symbol as usize).map(Referent::Symbol),
                 Subject::Section(section, _) => {
                     numbering.sections[section as usize].map(Referent::Section)
                 }
@@ -203,50 +245,48 @@ impl Program<'_> {
         let kept = |symbols: Vec<usize>| {
             symbols
                 .into_iter()
-                .filter_map(|it| numbering.symbols[it].map(Referent::Symbol))
+                .filter_map(|it| numbering.symbol(it).map(Referent::Symbol))
                 .collect()
         };
         elf.significant = self.object.significant.take().map(kept);
         (elf, numbering)
     }
 
-    fn with_final_subject(&self, reference: Reference, values: &[Option<Value>]) -> Reference {
-        let Subject::Section(section, Some(number)) = reference.subject else { return reference };
-        let Some(((name, symbol), value)) =
-            self.symbols.all.get_index(number as usize).zip(values[number as usize])
-        else {
-            return reference;
-        };
+    /// Makes a reference to a place in a section name the symbol there, if its fixup must.
+    fn choose_subject(&self, reference: &mut Reference) {
+        let Subject::Section(section, Some(number)) = reference.subject else { return };
+        let (name, symbol) =
+            (self.symbols.all.names.name(number as usize), &self.symbols.all[number as usize]);
+        let Some(value) = symbol.value() else { return };
         let addend = reference.addend.wrapping_sub(value.number);
         let binding = symbol.binding.unwrap_or(abi::STB_LOCAL);
         // A layout lists every symbol, and has no room for a temporary one.
         let can_be_named =
-            !symbol.is_reassigned && (self.records.is_empty() || !is_temporary(name));
-        match can_be_named
+            !symbol.is_reassigned() && (self.records.is_empty() || !is_temporary(name));
+        if can_be_named
             && names_symbol(binding, &self.sections.all[section as usize], reference.kind, addend)
         {
-            true => Reference { subject: Subject::Symbol(number as usize), addend, ..reference },
-            false => reference,
+            (reference.subject, reference.addend) = (Subject::Symbol(number), addend);
         }
     }
 
-    /// The symbol table's entry for a symbol, if it gets one. A fixup needs one that `is_named`.
+    /// The symbol table's entry for a symbol, if it gets one, without its name. A fixup needs one
+    /// that `is_named`.
     fn file_symbol(
         &self,
-        number: usize,
-        value: Option<Value>,
+        name: &str,
+        symbol: &Symbol,
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
-        let (name, symbol) = self.symbols.all.get_index(number)?;
-        let meaning = match (value, symbol.special.as_deref().copied()) {
+        let meaning = match (symbol.value(), symbol.local_alignment) {
             _ if (is_temporary(name) || self.is_clrx())
                 && !is_named
                 && symbol.binding.is_none() =>
             {
                 return None;
             }
-            (_, Some((section, value))) => Meaning::Special(section, value),
+            (_, Some(power)) => Meaning::Special(SHN_AMDGPU_LDS, 1 << power),
             (Some(value), _) if value.is_plain() => Meaning::Number(value.number as u64),
             (Some(value), _) => Meaning::Place(numbering.place(value.section()?, value.number)?),
             (None, _) if is_named || symbol.binding.is_some() || symbol.visibility.is_some() => {
@@ -255,8 +295,8 @@ impl Program<'_> {
             (None, _) => return None,
         };
         Some(elf::Symbol {
-            name: name.to_string(),
-            meaning,
+            name: Name::default(),
+            meaning: meaning.into(),
             size: symbol.size,
             kind: symbol.kind,
             binding: symbol.binding.unwrap_or(if meaning == Meaning::Undefined {

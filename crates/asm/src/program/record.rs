@@ -1,5 +1,5 @@
-//! A directive that is a list of words, numbers and strings, some with a key. It is kept as that
-//! until the sections and symbols that it names are known.
+//! A directive that is a list of words, numbers and strings, some with a key. It is read
+//! again once the sections and symbols that it names are known.
 
 use std::ops::Range;
 
@@ -9,6 +9,20 @@ use super::layout::Directive;
 use super::{Done, Fault, Program, Reader};
 use crate::failure::Problem;
 use crate::text::Site;
+
+/// A record whose items are known to be well formed.
+pub struct Unread {
+    pub directive: Directive,
+    pub site: Site,
+}
+
+impl Unread {
+    pub fn read(&self) -> Record {
+        let items =
+            items(&mut Reader::new(&self.site.text, self.site.span.end)).unwrap_or_default();
+        Record { directive: self.directive, site: self.site.clone(), items }
+    }
+}
 
 pub struct Record {
     pub directive: Directive,
@@ -83,8 +97,9 @@ impl Item {
 
 impl Program<'_> {
     pub(super) fn record(&mut self, reader: &mut Reader<'_>, directive: Directive) -> Done {
-        let items = items(reader)?;
-        self.records.push(Record { directive, site: reader.head_site(), items });
+        let (site, items) = (reader.head_site(), items(reader)?);
+        self.first_record.get_or_insert_with(|| Record { directive, site: site.clone(), items });
+        self.records.push(Unread { directive, site });
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use gfxisa_object::elf::{Relocation, abi};
 
 use super::{Done, Fault, Program, Reader, Task};
 use crate::failure::{Failure, Problem};
-use crate::symbols::{Moment, is_temporary};
+use crate::symbols::{Moment, Symbols, is_temporary};
 use crate::value::{Base, Value};
 
 /// A fixup, before it is known which symbols the file has.
@@ -23,7 +23,7 @@ pub struct Reference {
 #[derive(Clone, Copy)]
 pub enum Subject {
     Nothing,
-    Symbol(usize),
+    Symbol(u32),
     /// A section, and the symbol in it that was named. The addend counts from the section.
     Section(u32, Option<u32>),
 }
@@ -83,12 +83,16 @@ impl Program<'_> {
             _ if self.is_raw() => return Err(self.unknown_address(reader, span, value)),
             _ if !self.is_linked()
                 || is_loaded && (kind == Relocation::ABS64 || kind.to_entry().is_some()) => {}
-            Subject::Symbol(symbol) if self.symbols.all[symbol].special.is_some() => {
+            Subject::Symbol(symbol)
+                if self.symbols.all[symbol as usize].local_alignment.is_some() =>
+            {
                 return refuse(
                     "only a linker gives this symbol an address: make a relocatable file",
                 );
             }
-            Subject::Symbol(symbol) if self.symbols.all[symbol].binding != Some(abi::STB_WEAK) => {
+            Subject::Symbol(symbol)
+                if self.symbols.all[symbol as usize].binding != Some(abi::STB_WEAK) =>
+            {
                 return Err(self.unknown_address(reader, span, value));
             }
             _ if is_loaded && !is_direct => {
@@ -100,7 +104,7 @@ impl Program<'_> {
         }
         if let Subject::Symbol(symbol) = subject
             && self.is_linked()
-            && self.symbols.all[symbol].binding.is_none()
+            && self.symbols.all[symbol as usize].binding.is_none()
         {
             let message = "this symbol is never defined, so the loader must find it: declare it with `.globl` if that is meant";
             self.reports.warn(reader.site(span.clone()), message);
@@ -129,8 +133,8 @@ impl Program<'_> {
             None | Some(Base::Multiple { .. }) => Subject::Nothing,
             Some(Base::Section(section, symbol)) => Subject::Section(section, symbol),
             Some(Base::External(number)) => {
-                let name = self.symbols.externals.borrow()[number as usize].clone();
-                Subject::Symbol(self.symbols.number(&name))
+                let Symbols { all, externals, .. } = &mut self.symbols;
+                Subject::Symbol(all.number(externals.get_mut().name(number as usize)) as u32)
             }
         }
     }
@@ -185,11 +189,11 @@ impl Program<'_> {
     fn exact_subject(&mut self, reader: &mut Reader<'_>, moment: Moment) -> Done<(Subject, i64)> {
         let (start, mut after) = (reader.cursor.at, reader.cursor);
         let name = after.name().ok().filter(|name| !is_temporary(name));
-        if let Some(symbol) = name.and_then(|name| self.symbols.all.get_index_of(name)) {
+        if let Some(symbol) = name.and_then(|name| self.symbols.all.names.find(name)) {
             reader.cursor = after;
             let addend =
                 if matches!(after.byte(0), b'+' | b'-') { self.recall(reader, moment)? } else { 0 };
-            return Ok((Subject::Symbol(symbol), addend));
+            return Ok((Subject::Symbol(symbol as u32), addend));
         }
         let value = self.parse_at(reader, moment, |parser| parser.expression())?;
         let is_multiple = matches!(value.base, Some(Base::Multiple { .. }));

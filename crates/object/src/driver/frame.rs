@@ -39,7 +39,7 @@ impl Piece {
 
     pub fn named(section: &str, name: String, kind: abi::SymbolType, bytes: Vec<u8>) -> Self {
         Self {
-            symbol: Some(Symbol { name, kind, ..Symbol::default() }),
+            symbol: Some(Symbol { name: name.into(), kind, ..Symbol::default() }),
             ..Self::whole(section, bytes)
         }
     }
@@ -73,7 +73,7 @@ impl Frame {
         self.elf.sections.push(Section { alignment, entry_size, ..empty });
         let (table, info) = match kind {
             abi::SHT_STRTAB => (Some(Table::Strings(Strings::AsUsed)), Info::Nothing),
-            abi::SHT_SYMTAB => (Some(Table::Symbols(Vec::new())), Info::Number(0)),
+            abi::SHT_SYMTAB => (Some(Table::Symbols(Default::default())), Info::Number(0)),
             abi::SHT_RELA => (Some(Table::Relocations), Info::Nothing),
             _ => (None, Info::Nothing),
         };
@@ -119,7 +119,7 @@ impl Frame {
 
     /// Adds a symbol at `offset` of the section `key`, and returns its index.
     pub(super) fn place(&mut self, symbol: Symbol, key: &str, offset: i64) -> Option<usize> {
-        let meaning = Meaning::Place(Place { section: self.section(key)?, offset });
+        let meaning = Meaning::Place(Place { section: self.section(key)?, offset }).into();
         self.elf.symbols.push(Symbol { meaning, ..symbol });
         Some(self.elf.symbols.len() - 1)
     }

@@ -48,7 +48,7 @@ impl Frame {
                 moves.push((Place { offset: end as i64, ..place }, rest.len() as i64 - end as i64));
                 let position = Place { offset: rest.len() as i64, ..place };
                 (self.elf.symbols[symbol].meaning, self.elf.symbols[symbol].size) =
-                    (Meaning::Place(position), 0);
+                    (Meaning::Place(position).into(), 0);
                 self.pieces.push(symbol);
             }
             let last = pieces.iter().find(|it| it.symbol.is_none() && it.section == *key);
@@ -90,7 +90,7 @@ impl Frame {
                     moves[..moves.partition_point(|it| it.0 <= place)].last()
                 && from.section == place.section
             {
-                symbol.meaning = Meaning::Place(place.plus(*distance));
+                symbol.meaning = Meaning::Place(place.plus(*distance)).into();
             }
         }
     }
@@ -127,7 +127,7 @@ impl Frame {
                 let distance = (section.bytes.len() - position) as i64;
                 moves
                     .push((Place { offset: place.offset.max(position as i64), ..place }, distance));
-                symbol.meaning = Meaning::Place(Place { offset: start as i64, ..place });
+                symbol.meaning = Meaning::Place(Place { offset: start as i64, ..place }).into();
                 symbol.size = piece.blob.bytes.len() as u64;
             }
         }
@@ -200,7 +200,7 @@ impl Frame {
             .collect();
         let mut is_kept = numbers.iter().map(Option::is_some);
         self.elf.symbols.retain(|_| is_kept.next() == Some(true));
-        let renumbered = |entry: &Referent| match *entry {
+        let renumbered = |entry: Referent| match entry {
             Referent::Symbol(symbol) => numbers[symbol].map(Referent::Symbol),
             other => Some(other),
         };

@@ -5,9 +5,10 @@ use super::raw::{DynamicEntry, LE, ProgramHeader, Raw};
 use super::read::Tables;
 use super::shape::within;
 use super::tables::{DYNAMIC_TAGS, Writer};
+use super::write::Plan;
 use super::{
-    Elf, GnuHash, Info, Layout, PAGE, Reach, Referent, Residue, SHT_LLVM_ADDRSIG, Section, Segment,
-    Slot, Start, Strings, Table, abi, align,
+    Elf, Entries, GnuHash, Info, Layout, Locator, Name, PAGE, Reach, Referent, Residue,
+    SHT_LLVM_ADDRSIG, Section, Segment, Slot, Start, Strings, Table, abi, align,
 };
 use crate::Error;
 
@@ -37,22 +38,27 @@ impl Elf {
             }
         }
         let mut layout = elf.infer_layout(&raw, &tables)?;
-        elf.choose_string_orders(&mut layout);
+        drop(tables);
+        elf.choose_string_orders(&raw, &mut layout)?;
         elf.infer_spacing(&mut layout);
         elf.sections.iter_mut().filter(|_| !is_linked).for_each(|section| section.address = 0);
-        for slot in layout.slots.iter().filter(|slot| slot.table.is_some()) {
-            (elf.sections[slot.section].bytes, elf.sections[slot.section].zeros) = (Vec::new(), 0);
-            elf.sections[slot.section].fixups.clear();
+        for slot in &layout.slots {
+            let section = &mut elf.sections[slot.section];
+            match slot.table {
+                Some(_) => (section.zeros, section.fixups) = (0, Vec::new()),
+                None => section.load(bytes)?,
+            }
         }
         let limit = 2 * bytes.len() as u64 + 2 * LARGEST_PAGE;
-        let rebuilt = elf.serialise(&layout, limit).map_err(|cause| {
+        let plan = Plan::new(&elf, &layout, limit).map_err(|cause| {
             Error::damaged(
                 "the section headers",
                 raw.header.e_shoff.get(LE),
                 format!("they do not fit together: {cause}"),
             )
         })?;
-        layout.residue = Residue::between(rebuilt, bytes);
+        let rebuilt = (!plan.gives(bytes)).then(|| plan.bytes()).transpose()?;
+        layout.residue = rebuilt.and_then(|rebuilt| Residue::between(rebuilt, bytes));
         Ok(Self { layout: Some(layout), ..elf })
     }
 
@@ -65,15 +71,16 @@ impl Elf {
         for (number, segment) in raw.segments.iter().enumerate().filter(|_| raw.sections.len() > 1)
         {
             let (offset, size) = (segment.p_offset.get(LE), segment.p_filesz.get(LE));
-            let Ok(bytes @ [_, ..]) = within(raw.bytes, "", offset, size) else { continue };
-            let sections = self.sections.iter().map(|it| (it.offset, it.bytes.len() as u64));
+            let Ok([_, ..]) = within(raw.bytes, "", offset, size) else { continue };
+            let sections =
+                self.sections.iter().map(|it| (it.offset, Extent::as_read(it).file_size));
             if sections.chain(headers).all(|(start, length)| {
                 start.saturating_add(length) <= offset || start >= offset + size
             }) {
                 let is_notes = segment.p_type.get(LE) == abi::PT_NOTE;
                 let kind = if is_notes { abi::SHT_NOTE } else { abi::SHT_PROGBITS };
                 let empty = Section::new(&format!(".segment{number}"), kind, Default::default());
-                self.sections.push(Section { bytes: bytes.into(), offset, ..empty });
+                self.sections.push(Section { zeros: size, offset, ..empty });
             }
         }
     }
@@ -86,7 +93,7 @@ impl Elf {
         let page = pages.max().unwrap_or(PAGE);
         let mut order: Vec<usize> = (0..self.sections.len()).collect();
         order.sort_by_key(|&section| {
-            (self.sections[section].offset, !self.sections[section].bytes.is_empty())
+            (self.sections[section].offset, Extent::as_read(&self.sections[section]).file_size > 0)
         });
         // Zeros that have no offset stand where their header does.
         let is_adrift = |&section: &usize| {
@@ -120,7 +127,7 @@ impl Elf {
             slots,
             after_headers,
             names: self.numbered(raw.header.e_shstrndx.get(LE).0.into()),
-            entry: entry.and_then(|entry| self.place_at(entry)),
+            entry: entry.and_then(|entry| Locator::new(self).place_at(entry)),
             page,
             residue: None,
         })
@@ -137,13 +144,14 @@ impl Elf {
         let (header, section) = (&raw.sections[index + 1], &self.sections[index]);
         let (link, number) = (self.numbered(header.sh_link.get(LE)), header.sh_info.get(LE));
         let symbols = link.and_then(|link| tables.symbols.get(&link));
+        let bytes = raw.contents(index + 1)?;
         let words: Vec<u32> =
-            section.bytes.as_chunks().0.iter().take(4).map(|&it| u32::from_le_bytes(it)).collect();
-        let is_sane = |count: u32| (1..=section.bytes.len()).contains(&(count as usize));
+            bytes.as_chunks().0.iter().take(4).map(|&it| u32::from_le_bytes(it)).collect();
+        let is_sane = |count: u32| (1..=bytes.len()).contains(&(count as usize));
         let table = match (section.kind, symbols, &words[..]) {
-            _ if let Some(own) = tables.symbols.get(&index) => {
-                Some(Table::Symbols(own[usize::from(!raw.is_headless(index + 1))..].to_vec()))
-            }
+            _ if let Some(own) = tables.symbols.get(&index) => Some(Table::Symbols(
+                own.iter().skip(usize::from(!raw.is_headless(index + 1))).collect(),
+            )),
             _ if tables.relocations.binary_search(&index).is_ok() => Some(Table::Relocations),
             (abi::SHT_STRTAB, ..) => Some(Table::Strings(Strings::AsUsed)),
             (abi::SHT_HASH, Some(symbols), &[buckets, ..]) if is_sane(buckets) => {
@@ -152,14 +160,13 @@ impl Elf {
             (abi::SHT_GNU_HASH, Some(symbols), &[buckets, _, words, shift])
                 if is_sane(buckets) && is_sane(words) =>
             {
-                let usual =
-                    GnuHash::usual(symbols.iter().filter(|&&it| self.is_hashed(it)).count());
+                let usual = GnuHash::usual(symbols.iter().filter(|&it| self.is_hashed(it)).count());
                 Some(Table::GnuHash(
                     Some(GnuHash { buckets, words, shift }).filter(|&it| it != usual),
                 ))
             }
             (abi::SHT_DYNAMIC, ..) => Some(dynamic(&raw.entries(index + 1, raw.shapes.dynamic)?)),
-            (SHT_LLVM_ADDRSIG, Some(symbols), _) => significant(&section.bytes, symbols),
+            (SHT_LLVM_ADDRSIG, Some(symbols), _) => significant(bytes, symbols),
             (abi::SHT_NOBITS, ..) if section.name == ".relro_padding" => (section.zeros
                 == align(section.address, page).wrapping_sub(section.address))
             .then_some(Table::PagePadding),
@@ -168,12 +175,13 @@ impl Elf {
         let entry = symbols.and_then(|symbols| symbols.get(number as usize));
         let info = match (section.kind, self.numbered(number), entry) {
             _ if let Some(own) = tables.symbols.get(&index) => {
-                let are_first = |(place, &entry)| self.is_local(entry) == (place < number);
-                let is_computed = number as usize <= own.len() && (0..).zip(own).all(are_first);
+                let are_first = |(place, entry)| self.is_local(entry) == (place < number);
+                let is_computed =
+                    number as usize <= own.len() && (0..).zip(own.iter()).all(are_first);
                 if is_computed { Info::Nothing } else { Info::Number(number) }
             }
             _ if number == 0 => Info::Nothing,
-            (abi::SHT_GROUP, _, Some(&entry)) => Info::Entry(entry),
+            (abi::SHT_GROUP, _, Some(entry)) => Info::Entry(entry),
             (abi::SHT_RELA | abi::SHT_REL, Some(target), _) => Info::Section(target),
             _ => Info::Number(number),
         };
@@ -187,22 +195,24 @@ impl Elf {
         let writer = Writer::new(self, layout);
         let has_addresses = self.sections.iter().any(|it| it.address != 0);
         let mut cursor = Cursor::new(self, layout.page, layout.segments.len());
-        let slots = layout.slots.iter().enumerate().map(|(position, slot)| {
+        let spacings = layout.slots.iter().enumerate().map(|(position, slot)| {
             if position + layout.after_headers == layout.slots.len() {
                 cursor.section_headers(writer.by_header.len());
             }
-            let computed =
-                slot.table.as_ref().map(|table| writer.contents(slot, table).len() as u64);
             let is_packed = has_addresses
                 && !self.header.is_linked()
                 && self.sections[slot.section].has(abi::SHF_ALLOC);
-            self.spaced(
-                Slot { start: if is_packed { Start::Packed } else { Start::Next }, ..slot.clone() },
-                computed.unwrap_or(self.sections[slot.section].size()),
-                &mut cursor,
-            )
+            let start = if is_packed { Start::Packed } else { Start::Next };
+            // Only padding has a say in where it lies.
+            let table = (slot.table == Some(Table::PagePadding)).then_some(Table::PagePadding);
+            let bare = Slot { section: slot.section, start, table, ..Slot::default() };
+            let Slot { start, skip, gap, .. } = self.spaced(bare, writer.size(slot), &mut cursor);
+            (start, skip, gap)
         });
-        layout.slots = slots.collect();
+        let spacings: Vec<(Start, u64, u64)> = spacings.collect();
+        for (slot, spacing) in layout.slots.iter_mut().zip(spacings) {
+            (slot.start, slot.skip, slot.gap) = spacing;
+        }
     }
 
     /// Gives a slot the plainest spacing that puts its section where it was, and moves past it.
@@ -250,15 +260,15 @@ impl Elf {
         candidates.find(fits).unwrap_or(plain)
     }
 
-    fn choose_string_orders(&self, layout: &mut Layout) {
-        let writer = Writer::new(self, layout);
+    fn choose_string_orders(&self, raw: &Raw<'_>, layout: &mut Layout) -> Result<(), Error> {
+        let writer = Writer::without_strings(self, layout);
         let choose = |slot: &Slot| {
-            let (uses, bytes) = (writer.names_in(slot.section), &self.sections[slot.section].bytes);
-            let fits = |order: &Strings| order.build(&uses, slot.is_headless).bytes == *bytes;
-            [Strings::AsUsed, Strings::Merged].into_iter().find(fits).unwrap_or_else(|| {
-                let text = String::from_utf8_lossy(&bytes[usize::from(!slot.is_headless)..]);
-                Strings::Listed(text.split_terminator('\0').map(String::from).collect())
-            })
+            let bytes = raw.contents(slot.section + 1)?;
+            let fits = |order: &Strings| writer.strings(slot, order).bytes == bytes;
+            Ok([Strings::AsUsed, Strings::Merged]
+                .into_iter()
+                .find(fits)
+                .unwrap_or_else(|| listed(&bytes[usize::from(!slot.is_headless)..])))
         };
         let is_strings = |slot: &&mut Slot| matches!(slot.table, Some(Table::Strings(_)));
         let chosen: Vec<Strings> = layout
@@ -266,11 +276,17 @@ impl Elf {
             .iter()
             .filter(|it| matches!(it.table, Some(Table::Strings(_))))
             .map(choose)
-            .collect();
+            .collect::<Result<_, Error>>()?;
         for (slot, order) in layout.slots.iter_mut().filter(is_strings).zip(chosen) {
             slot.table = Some(Table::Strings(order));
         }
+        Ok(())
     }
+}
+
+fn listed(table: &[u8]) -> Strings {
+    let text = String::from_utf8_lossy(table);
+    Strings::Listed(Name::sharing(&text.split_terminator('\0').collect::<Vec<_>>()).collect())
 }
 
 fn dynamic(entries: &[DynamicEntry]) -> Table {
@@ -282,12 +298,12 @@ fn dynamic(entries: &[DynamicEntry]) -> Table {
 }
 
 /// Reads symbol indices of seven bits a byte.
-fn significant(bytes: &[u8], symbols: &[Referent]) -> Option<Table> {
+fn significant(bytes: &[u8], symbols: &Entries) -> Option<Table> {
     let numbers = bytes.split_inclusive(|byte| byte & 0x80 == 0);
     let index = |digits: &[u8]| {
         digits.iter().rev().fold(0, |index, digit| index << 7 | usize::from(digit & 0x7f))
     };
-    let entries = numbers
-        .map(|digits| symbols.get(index(digits)).copied().filter(|&it| it != Referent::Nothing));
+    let entries =
+        numbers.map(|digits| symbols.get(index(digits)).filter(|&it| it != Referent::Nothing));
     entries.collect::<Option<_>>().map(Table::Significant)
 }

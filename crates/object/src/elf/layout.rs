@@ -1,7 +1,7 @@
 //! How a file is arranged.
 
 use super::abi::{DynamicTag, ProgramFlags, ProgramType};
-use super::{Place, Referent};
+use super::{Entries, Name, Place, Referent};
 
 /// The size of a page, unless a file says otherwise.
 pub const PAGE: u64 = 0x1000;
@@ -85,7 +85,7 @@ pub enum Info {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Table {
     /// These symbols, and those that belong here and stand in no table.
-    Symbols(Vec<Referent>),
+    Symbols(Entries),
     /// The names of the tables that link here.
     Strings(Strings),
     /// The fixups of the section that `info` names, or else all that are left to the loader.
@@ -97,7 +97,7 @@ pub enum Table {
     /// The dynamic entries before the closing one, with the values that are not computed.
     Dynamic(Vec<(DynamicTag, Option<u64>)>),
     /// The symbols whose addresses matter.
-    Significant(Vec<Referent>),
+    Significant(Entries),
     /// Zeros up to the end of the page, which the next section may overlap.
     PagePadding,
 }
@@ -110,7 +110,7 @@ pub enum Strings {
     /// Sorted by their ends, so that one string can be the tail of another.
     Merged,
     /// These, and then any that are missing.
-    Listed(Vec<String>),
+    Listed(Vec<Name>),
 }
 
 /// The shape of GNU's hash table.
@@ -174,10 +174,15 @@ impl Layout {
         slots
     }
 
+    /// The slots before the section headers, and those after them.
+    pub(super) fn around_headers(&self) -> (&[Slot], &[Slot]) {
+        self.slots.split_at(self.slots.len().saturating_sub(self.after_headers))
+    }
+
     /// The symbols of each symbol table, with its section.
-    pub fn symbol_tables(&self) -> impl Iterator<Item = (usize, &[Referent])> {
+    pub fn symbol_tables(&self) -> impl Iterator<Item = (usize, &Entries)> {
         self.slots.iter().filter_map(|slot| match &slot.table {
-            Some(Table::Symbols(entries)) => Some((slot.section, entries.as_slice())),
+            Some(Table::Symbols(entries)) => Some((slot.section, entries)),
             _ => None,
         })
     }

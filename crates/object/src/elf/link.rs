@@ -17,7 +17,7 @@ impl Elf {
             for symbol in self
                 .symbols
                 .iter_mut()
-                .filter(|it| !it.is_exported() && it.meaning != Meaning::Undefined)
+                .filter(|it| !it.is_exported() && it.meaning.get() != Meaning::Undefined)
             {
                 symbol.binding = abi::STB_LOCAL;
             }
@@ -49,6 +49,7 @@ impl Elf {
 
     fn join_sections(&mut self) {
         let mut moved: Vec<Option<Place>> = vec![None; self.sections.len()];
+        let mut wholes = HashMap::default();
         for (index, place) in moved.iter_mut().enumerate() {
             let section = &self.sections[index];
             let is_its_start = |name: &&str| {
@@ -64,7 +65,10 @@ impl Elf {
             let Some(name) = name else { continue };
             let kept = abi::SHF_ALLOC.0 | abi::SHF_WRITE.0 | abi::SHF_EXECINSTR.0;
             let flags = abi::SectionFlags(section.flags.0 & kept);
-            let whole = self.ensure_section(Section::new(name, section.kind, flags));
+            let kind = section.kind;
+            let whole = *wholes
+                .entry((name, kind))
+                .or_insert_with(|| self.ensure_section(Section::new(name, kind, flags)));
             let part = std::mem::replace(
                 &mut self.sections[index],
                 Section::new("", abi::SHT_NULL, abi::SHF_EXCLUDE),
@@ -78,7 +82,7 @@ impl Elf {
             if let Some(place) = symbol.place()
                 && let Some(start) = new_start(place.section)
             {
-                symbol.meaning = Meaning::Place(start.plus(place.offset));
+                symbol.meaning = Meaning::Place(start.plus(place.offset)).into();
             }
         }
         for fixup in self.sections.iter_mut().flat_map(|section| &mut section.fixups) {

@@ -1,9 +1,14 @@
 //! An ELF file as what it holds, and a layout that says how that is arranged. Nothing here keeps a
 //! size, an offset or a hash, so contents can change freely. No part of the stable interface.
 
+mod entries;
+mod hash;
 mod infer;
 mod layout;
 mod link;
+mod locator;
+mod meaning;
+mod name;
 pub mod note;
 mod place;
 mod raw;
@@ -13,10 +18,15 @@ mod residue;
 mod shape;
 mod standard;
 mod strings;
+mod symbols;
 mod tables;
 mod write;
 
+pub use entries::Entries;
 pub use layout::*;
+pub(crate) use locator::Locator;
+pub use meaning::{Meaning, PackedMeaning};
+pub use name::Name;
 pub use object::elf as abi;
 pub(crate) use raw::Raw;
 pub use relocation::Relocation;
@@ -40,7 +50,7 @@ pub struct Elf {
     /// The symbols of all its tables, without those of sections.
     pub symbols: Vec<Symbol>,
     /// The symbols whose addresses matter, if a relocatable file with the standard layout says so.
-    pub significant: Option<Vec<Referent>>,
+    pub significant: Option<Entries>,
     /// Whether the standard layout puts the code at the same offset in the file as in memory.
     pub is_code_in_place: bool,
     /// How it is arranged, if not in the standard way.
@@ -150,9 +160,9 @@ impl Place {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Symbol {
     /// Its name.
-    pub name: String,
+    pub name: Name,
     /// What it stands for.
-    pub meaning: Meaning,
+    pub meaning: PackedMeaning,
     /// Its size.
     pub size: u64,
     /// Its type.
@@ -166,7 +176,7 @@ pub struct Symbol {
 impl Symbol {
     /// Where it lies, if in a section.
     pub fn place(&self) -> Option<Place> {
-        if let Meaning::Place(place) = self.meaning { Some(place) } else { None }
+        if let Meaning::Place(place) = self.meaning.get() { Some(place) } else { None }
     }
 
     /// Whether a loader can see it.
@@ -177,23 +187,9 @@ impl Symbol {
 
     /// Whether a loader may take it from another file.
     pub fn is_replaceable(&self) -> bool {
-        self.meaning == Meaning::Undefined
+        self.meaning.get() == Meaning::Undefined
             || self.is_exported() && self.visibility == abi::STV_DEFAULT
     }
-}
-
-/// What a symbol stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Meaning {
-    /// Something in another file.
-    #[default]
-    Undefined,
-    /// A number.
-    Number(u64),
-    /// A place in this file.
-    Place(Place),
-    /// A reserved section index, such as that of common symbols, and the value that goes with it.
-    Special(u16, u64),
 }
 
 /// What a fixup, or an entry of a symbol table, refers to.
@@ -235,16 +231,6 @@ impl Elf {
     /// The address of a place in a linked file that was read.
     pub fn address_of(&self, place: Place) -> u64 {
         self.sections[place.section].address.wrapping_add_signed(place.offset)
-    }
-
-    /// The place of an address in a linked file that was read: in the loaded section that holds
-    /// it, or else in the last before it.
-    pub fn place_at(&self, address: u64) -> Option<Place> {
-        let loaded = self.sections.iter().enumerate().filter(|(_, it)| it.has(abi::SHF_ALLOC));
-        let before = loaded.filter(|(_, section)| section.address <= address);
-        let (section, found) =
-            before.max_by_key(|(_, it)| (address - it.address < it.size(), it.address))?;
-        Some(Place { section, offset: (address - found.address) as i64 })
     }
 
     /// The section with this name and type, which is added if there is none.

@@ -13,7 +13,7 @@ pub struct Extent {
 
 impl Extent {
     pub fn as_read(section: &Section) -> Self {
-        let file_size = section.bytes.len() as u64;
+        let file_size = if section.is_implicit() { 0 } else { section.size() };
         Self { offset: section.offset, file_size, address: section.address, size: section.size() }
     }
 

@@ -1,13 +1,13 @@
 //! A file's headers and tables as they stand, checked against its size.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use object::pod::Pod;
 use object::{LittleEndian, elf as abi};
 
-use super::Header;
 use super::shape::{Shape, Shapes, within};
+use super::{Header, Name};
 use crate::Error;
 
 pub const LE: LittleEndian = LittleEndian;
@@ -29,6 +29,8 @@ pub struct Raw<'a> {
     pub sections: Cow<'a, [SectionHeader]>,
     pub segments: Cow<'a, [ProgramHeader]>,
     name_budget: Cell<usize>,
+    /// The text of each section that names were read from. It is empty if that is not UTF-8.
+    texts: Vec<OnceCell<Name>>,
 }
 
 impl<'a> Raw<'a> {
@@ -59,7 +61,8 @@ impl<'a> Raw<'a> {
             (offset, count.into(), size.into()),
         )?;
         let name_budget = Cell::new(bytes.len().saturating_mul(NAME_BYTES_PER_BYTE));
-        Ok(Self { bytes, shapes, header, sections, segments, name_budget })
+        let texts = vec![OnceCell::new(); sections.len()];
+        Ok(Self { bytes, shapes, header, sections, segments, name_budget, texts })
     }
 
     pub fn summary(&self) -> Header {
@@ -99,7 +102,7 @@ impl<'a> Raw<'a> {
             return Ok(&[]);
         }
         let (offset, size) = (section.sh_offset.get(LE), section.sh_size.get(LE));
-        within(self.bytes, &format!("section {index}"), offset, size)
+        within(self.bytes, format_args!("section {index}"), offset, size)
     }
 
     pub(super) fn entries<T: Pod>(
@@ -122,15 +125,15 @@ impl<'a> Raw<'a> {
         first.is_none_or(|entry| entry.iter().any(|&byte| byte != 0))
     }
 
-    pub fn section_name(&self, index: usize) -> Result<String, Error> {
+    pub fn section_name(&self, index: usize) -> Result<Name, Error> {
         let offset = self.sections[index].sh_name.get(LE);
         match self.header.e_shstrndx.get(LE).0 {
-            0 => Ok(String::new()),
+            0 => Ok(Name::default()),
             names => self.string(names.into(), offset).map_err(|cause| self.fault(index, cause)),
         }
     }
 
-    pub fn string(&self, table: usize, offset: u32) -> Result<String, String> {
+    pub fn string(&self, table: usize, offset: u32) -> Result<Name, String> {
         if table >= self.sections.len() {
             return Err(format!("its name is in section {table}, which does not exist"));
         }
@@ -142,6 +145,9 @@ impl<'a> Raw<'a> {
         })?;
         let budget = self.name_budget.get().checked_sub(length);
         self.name_budget.set(budget.ok_or("the names are far longer than the file")?);
-        Ok(String::from_utf8_lossy(&rest[..length]).into_owned())
+        let whole =
+            self.texts[table].get_or_init(|| str::from_utf8(strings).unwrap_or_default().into());
+        let shared = whole.piece(offset as usize..offset as usize + length);
+        Ok(shared.unwrap_or_else(|| String::from_utf8_lossy(&rest[..length]).into_owned().into()))
     }
 }

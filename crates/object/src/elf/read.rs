@@ -1,9 +1,16 @@
 //! Reads what a file holds: sections, symbols and fixups.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::raw::{LE, Raw, RelocationEntry, SymbolEntry};
-use super::{Elf, Fixup, Meaning, Place, Referent, Relocation, Section, Symbol, abi};
+use super::shape::within;
+use super::{
+    Elf, Entries, Fixup, Locator, Meaning, Place, Referent, Relocation, Section, Symbol, abi,
+};
 use crate::Error;
 
 /// A section that asks for more is treated as if it asked for none.
@@ -13,16 +20,43 @@ const LARGEST_ALIGNMENT: u64 = 1 << 24;
 #[derive(Default)]
 pub(super) struct Tables {
     /// With the null entry, if there is one.
-    pub symbols: HashMap<usize, Vec<Referent>>,
+    pub symbols: HashMap<usize, Entries>,
     pub relocations: Vec<usize>,
+}
+
+/// The symbols of the loader's table that the other table has not yet shown, by their indices.
+#[derive(Default)]
+struct Exported {
+    indices: HashTable<u32>,
+    hasher: RandomState,
+}
+
+impl Exported {
+    fn add_last(&mut self, all: &[Symbol]) {
+        let (last, hash) =
+            (all.len() - 1, |&index: &u32| self.hasher.hash_one(&all[index as usize]));
+        let is_same = |&index: &u32| all[index as usize] == all[last];
+        self.indices.entry(hash(&(last as u32)), is_same, hash).insert(last as u32);
+    }
+
+    fn take(&mut self, symbol: &Symbol, all: &[Symbol]) -> Option<usize> {
+        let is_same = |&index: &u32| all[index as usize] == *symbol;
+        let found = self.indices.find_entry(self.hasher.hash_one(symbol), is_same).ok()?;
+        Some(found.remove().0 as usize)
+    }
 }
 
 impl Elf {
     /// Reads what a file holds, but not how it is arranged.
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
-        Self::read_contents(&Raw::new(bytes)?).map(|(elf, _)| elf)
+        let raw = Raw::new(bytes)?;
+        let (mut elf, _) = Self::read_contents(&raw)?;
+        elf.sections.iter_mut().try_for_each(|section| section.load(bytes))?;
+        Ok(elf)
     }
 
+    /// Each section is only as many zeros as it has bytes, until it is [loaded](Section::load). So
+    /// a table that will be computed is never copied.
     pub(super) fn read_contents(raw: &Raw<'_>) -> Result<(Self, Tables), Error> {
         let header = raw.summary();
         let mut elf = Self { header, ..Self::default() };
@@ -32,10 +66,10 @@ impl Elf {
             room = room
                 .checked_sub(contents.len())
                 .ok_or_else(|| raw.fault(index, "sections overlap"))?;
-            elf.sections.push(section(raw, index, contents, header.is_linked())?);
+            elf.sections.push(section(raw, index, header.is_linked())?);
         }
         let mut tables = Tables::default();
-        let mut exported = HashMap::default();
+        let mut exported = Exported::default();
         for section in [abi::SHT_DYNSYM, abi::SHT_SYMTAB]
             .into_iter()
             .filter_map(|kind| elf.first_of(kind))
@@ -43,9 +77,10 @@ impl Elf {
         {
             tables.symbols.insert(section, elf.read_symbols(raw, section, &mut exported)?);
         }
+        let locator = Locator::new(&elf);
         for section in 0..elf.sections.len() {
             if [abi::SHT_RELA, abi::SHT_REL].contains(&elf.sections[section].kind)
-                && elf.read_fixups(raw, section, &tables)?
+                && elf.read_fixups(raw, section, &tables, &locator)?
             {
                 tables.relocations.push(section);
             }
@@ -70,10 +105,12 @@ impl Elf {
         &mut self,
         raw: &Raw<'_>,
         table: usize,
-        exported: &mut HashMap<Symbol, usize>,
-    ) -> Result<Vec<Referent>, Error> {
-        let mut referents = vec![Referent::Nothing; usize::from(!raw.is_headless(table + 1))];
+        exported: &mut Exported,
+    ) -> Result<Entries, Error> {
+        let mut referents =
+            Entries::from_iter((!raw.is_headless(table + 1)).then_some(Referent::Nothing));
         let entries = raw.entries::<SymbolEntry>(table + 1, raw.shapes.symbol)?;
+        self.symbols.reserve(entries.len());
         for (index, entry) in entries.iter().enumerate().skip(referents.len()) {
             let symbol = self.symbol(raw, table, entry).map_err(|cause| {
                 let offset = self.sections[table].offset + index as u64 * raw.shapes.symbol.size();
@@ -84,7 +121,7 @@ impl Elf {
                 )
             })?;
             let is_for_loader = self.sections[table].kind == abi::SHT_DYNSYM;
-            let known = if is_for_loader { None } else { exported.remove(&symbol) };
+            let known = if is_for_loader { None } else { exported.take(&symbol, &self.symbols) };
             referents.push(match (symbol.place(), known) {
                 (Some(Place { section, offset: 0 }), _)
                     if symbol.kind == abi::STT_SECTION && symbol.name.is_empty() =>
@@ -93,10 +130,10 @@ impl Elf {
                 }
                 (_, Some(known)) => Referent::Symbol(known),
                 _ => {
-                    if is_for_loader {
-                        exported.insert(symbol.clone(), self.symbols.len());
-                    }
                     self.symbols.push(symbol);
+                    if is_for_loader {
+                        exported.add_last(&self.symbols);
+                    }
                     Referent::Symbol(self.symbols.len() - 1)
                 }
             });
@@ -128,7 +165,7 @@ impl Elf {
         Ok(Symbol {
             name: raw
                 .string(raw.sections[table + 1].sh_link.get(LE) as usize, entry.st_name.get(LE))?,
-            meaning,
+            meaning: meaning.into(),
             size: entry.st_size.get(LE),
             kind: entry.st_info.st_type(),
             binding: entry.st_info.st_bind(),
@@ -137,7 +174,13 @@ impl Elf {
     }
 
     /// Returns `false` for a table that a linker has applied and only left behind.
-    fn read_fixups(&mut self, raw: &Raw<'_>, table: usize, tables: &Tables) -> Result<bool, Error> {
+    fn read_fixups(
+        &mut self,
+        raw: &Raw<'_>,
+        table: usize,
+        tables: &Tables,
+        locator: &Locator,
+    ) -> Result<bool, Error> {
         let (header, for_loader) = (&raw.sections[table + 1], self.header.is_linked());
         if for_loader && !self.sections[table].has(abi::SHF_ALLOC) {
             return Ok(false);
@@ -161,7 +204,7 @@ impl Elf {
                 addend = (addend as i32).into();
             }
             let place = match for_loader {
-                true => self.place_at(offset),
+                true => locator.place_at(offset),
                 false => self
                     .numbered(header.sh_info.get(LE))
                     .map(|section| Place { section, offset: offset as i64 }),
@@ -173,16 +216,16 @@ impl Elf {
             };
             let place = place.filter(|it| {
                 holds_data(&self.sections[it.section])
-                    && self.sections[it.section].slice(it.offset as u64, 1).is_some()
+                    && (it.offset as u64) < self.sections[it.section].size()
             });
             let place = place.ok_or_else(|| fault("it lies in no section's data"))?;
-            let mut referent = *symbols
+            let mut referent = symbols
                 .get((info >> 32) as usize)
                 .ok_or_else(|| fault("its symbol does not exist"))?;
             let kind = Relocation(info as u32);
             if for_loader
                 && kind == Relocation::RELATIVE64
-                && let Some(target) = self.place_at(addend as u64)
+                && let Some(target) = locator.place_at(addend as u64)
             {
                 (referent, addend) = (Referent::Section(target.section), target.offset);
             }
@@ -193,24 +236,27 @@ impl Elf {
     }
 }
 
-fn section(
-    raw: &Raw<'_>,
-    index: usize,
-    contents: &[u8],
-    is_linked: bool,
-) -> Result<Section, Error> {
+impl Section {
+    /// Gives a section that was read its bytes.
+    pub(super) fn load(&mut self, file: &[u8]) -> Result<(), Error> {
+        if !self.is_implicit() {
+            self.bytes =
+                within(file, &self.name, self.offset, std::mem::take(&mut self.zeros))?.into();
+        }
+        Ok(())
+    }
+}
+
+fn section(raw: &Raw<'_>, index: usize, is_linked: bool) -> Result<Section, Error> {
     let header = &raw.sections[index];
     let mut section = Section {
         entry_size: header.sh_entsize.get(LE),
-        bytes: contents.to_vec(),
+        zeros: header.sh_size.get(LE),
         offset: header.sh_offset.get(LE),
         ..Section::new(&raw.section_name(index)?, header.sh_type.get(LE), header.sh_flags.get(LE))
     };
     if is_linked && section.has(abi::SHF_ALLOC) {
         section.address = header.sh_addr.get(LE);
-    }
-    if section.is_implicit() {
-        section.zeros = header.sh_size.get(LE);
     }
     let alignment = header.sh_addralign.get(LE);
     if alignment == 0 || alignment.is_power_of_two() && alignment <= LARGEST_ALIGNMENT {

@@ -1,11 +1,15 @@
 //! All else works with the entries of 64-bit files. Here they become those of a file's own class.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use object::pod::{self, Pod};
 
 use super::{Header, abi};
 use crate::Error;
+
+/// Takes bytes as they are made, so that no table is held whole.
+pub type Sink<'a> = dyn FnMut(&[u8]) + 'a;
 
 /// An entry as it lies in a file: runs of the 64-bit entry's bytes, each an offset and a length.
 #[derive(Clone, Copy)]
@@ -105,23 +109,21 @@ impl Shape {
         pod::slice_from_all_bytes(&wide).map(|all| all.to_vec().into()).map_err(misfit)
     }
 
-    pub fn write<T: Pod>(self, entries: impl IntoIterator<Item = T>) -> Vec<u8> {
-        let mut bytes = Vec::new();
+    pub fn write<T: Pod>(self, entries: impl IntoIterator<Item = T>, out: &mut Sink<'_>) {
         for entry in entries {
             for &(offset, length) in self.0 {
-                bytes.extend(&pod::bytes_of(&entry)[offset..][..length]);
+                out(&pod::bytes_of(&entry)[offset..][..length]);
             }
         }
-        bytes
     }
 }
 
 /// The `size` bytes at `offset` of a file, which hold `what`.
-pub fn within<'a>(file: &'a [u8], what: &str, offset: u64, size: u64) -> Result<&'a [u8], Error> {
+pub fn within(file: &[u8], what: impl Display, offset: u64, size: u64) -> Result<&[u8], Error> {
     let rest = usize::try_from(offset).ok().and_then(|offset| file.get(offset..));
     let bytes = rest.and_then(|rest| rest.get(..size.try_into().ok()?));
     bytes.or((size == 0).then_some(&[])).ok_or_else(|| {
         let cause = format!("{size} bytes are needed, but the file ends at {:#x}", file.len());
-        Error::damaged(what, offset, cause)
+        Error::damaged(what.to_string(), offset, cause)
     })
 }

@@ -1,8 +1,8 @@
 //! The layout of a file that brings none. A linked one gets the addresses that `lld` would give.
 
 use super::{
-    Elf, Info, Layout, Meaning, PAGE, Reach, Relocation, SHT_LLVM_ADDRSIG, Section, Segment, Slot,
-    Start, Strings, Table, abi,
+    Elf, Entries, Info, Layout, Meaning, PAGE, Reach, Relocation, SHT_LLVM_ADDRSIG, Section,
+    Segment, Slot, Start, Strings, Table, abi,
 };
 
 const WORD: u64 = size_of::<u32>() as u64;
@@ -87,7 +87,7 @@ impl Elf {
         let symbols = self.table(
             ".symtab",
             abi::SHT_SYMTAB,
-            Table::Symbols(Vec::new()),
+            Table::Symbols(Entries::default()),
             Some(strings.section),
         );
         let names = Some(strings.section);
@@ -182,7 +182,7 @@ impl Elf {
         let symbols = self.table(
             ".dynsym",
             abi::SHT_DYNSYM,
-            Table::Symbols(Vec::new()),
+            Table::Symbols(Entries::default()),
             Some(strings.section),
         );
         let link = Some(symbols.section);
@@ -208,7 +208,7 @@ impl Elf {
         for symbol in self
             .symbols
             .iter_mut()
-            .filter(|it| it.meaning == Meaning::Undefined && it.binding == abi::STB_LOCAL)
+            .filter(|it| it.meaning.get() == Meaning::Undefined && it.binding == abi::STB_LOCAL)
         {
             symbol.binding = abi::STB_GLOBAL;
         }

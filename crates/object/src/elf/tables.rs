@@ -1,12 +1,15 @@
 //! Computes the contents of the sections that are tables.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::place::Extent;
-use super::raw::{DynamicEntry, RelocationEntry, SymbolEntry};
-use super::strings::StringTable;
+use super::raw::{DynamicEntry, LE, RelocationEntry, SymbolEntry};
+use super::shape::Sink;
+use super::strings::{Numbered, StringTable};
+use super::symbols::SymbolTable;
 use super::{
-    Elf, Fixup, GnuHash, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Table, abi,
+    Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Table,
+    abi,
 };
 
 /// The dynamic entries whose values are computed, with their names in a listing.
@@ -27,43 +30,12 @@ pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
     (abi::DT_FINI_ARRAYSZ, "fini_arraysz"),
 ];
 
-impl GnuHash {
-    /// The shape that `lld` picks for this many symbols.
-    pub(super) fn usual(symbols: usize) -> Self {
-        let words = (symbols * 12 / 64 + 1).next_power_of_two() as u32;
-        Self { buckets: (symbols as u32 / 4).max(1), words, shift: 26 }
-    }
-}
-
-impl Elf {
-    /// Whether GNU's hash table has it.
-    pub(super) fn is_hashed(&self, entry: Referent) -> bool {
-        matches!(entry, Referent::Symbol(symbol) if self.symbols[symbol].meaning != Meaning::Undefined && !self.is_local(entry))
-    }
-
-    pub(super) fn is_local(&self, entry: Referent) -> bool {
-        !matches!(entry, Referent::Symbol(symbol) if self.symbols[symbol].binding != abi::STB_LOCAL)
-    }
-
-    fn name_of(&self, entry: Referent) -> &str {
-        if let Referent::Symbol(symbol) = entry { &self.symbols[symbol].name } else { "" }
-    }
-}
-
-#[derive(Default)]
-struct SymbolTable {
-    /// With the null entry, if there is one.
-    entries: Vec<Referent>,
-    indices: HashMap<Referent, u32>,
-    /// The offset of each entry's name.
-    names: Vec<u32>,
-}
-
 /// A file whose tables have their entries, and can be written for any addresses.
 pub struct Writer<'a> {
     elf: &'a Elf,
     layout: &'a Layout,
     pub by_header: Vec<&'a Slot>,
+    by_link: Vec<&'a Slot>,
     /// The header of each section, or 0 if the layout leaves it out.
     pub numbers: Vec<u32>,
     pub extents: Vec<Extent>,
@@ -75,110 +47,127 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(elf: &'a Elf, layout: &'a Layout) -> Self {
-        let (by_header, mut numbers) = (layout.by_header(), vec![0; elf.sections.len()]);
-        by_header.iter().zip(1..).for_each(|(slot, number)| numbers[slot.section] = number);
-        let extents = vec![Extent::default(); elf.sections.len()];
-        let section_names = vec![0; by_header.len()];
-        let (symbols, strings) = Default::default();
-        let mut writer =
-            Self { elf, layout, by_header, numbers, extents, section_names, symbols, strings };
-        for slot in &layout.slots {
-            let Some(Table::Symbols(listed)) = &slot.table else { continue };
-            let entries = writer.entries(slot, listed);
-            let indices = entries.iter().copied().zip(0..entries.len() as u32).rev().collect();
-            let names = vec![0; entries.len()];
-            writer.symbols.insert(slot.section, SymbolTable { entries, indices, names });
-        }
+        let mut writer = Self::without_strings(elf, layout);
         for slot in &layout.slots {
             if let Some(Table::Strings(order)) = &slot.table {
-                let table = order.build(&writer.names_in(slot.section), slot.is_headless);
-                writer.hand_out_names(slot.section, table);
+                writer.hand_out_names(slot.section, writer.strings(slot, order));
             }
         }
         writer
     }
 
-    fn linked_to(&self, section: usize) -> impl Iterator<Item = &'a Slot> + use<'a> {
-        self.layout.slots.iter().filter(move |slot| slot.link == Some(section))
+    pub fn without_strings(elf: &'a Elf, layout: &'a Layout) -> Self {
+        let (by_header, mut numbers) = (layout.by_header(), vec![0; elf.sections.len()]);
+        by_header.iter().zip(1..).for_each(|(slot, number)| numbers[slot.section] = number);
+        let mut by_link: Vec<&Slot> = layout.slots.iter().filter(|it| it.link.is_some()).collect();
+        by_link.sort_by_key(|slot| slot.link);
+        let extents = vec![Extent::default(); elf.sections.len()];
+        let section_names = vec![0; by_header.len()];
+        let (symbols, strings) = Default::default();
+        let mut writer = Self {
+            elf,
+            layout,
+            by_header,
+            by_link,
+            numbers,
+            extents,
+            section_names,
+            symbols,
+            strings,
+        };
+        let mut is_listed = elf.for_each_referent(false);
+        for entry in layout.symbol_tables().flat_map(|(_, all)| all.iter()) {
+            is_listed[elf.rank(entry)] = true;
+        }
+        for slot in &layout.slots {
+            if let Some(Table::Symbols(listed)) = &slot.table {
+                writer.symbols.insert(slot.section, writer.symbol_table(slot, listed, &is_listed));
+            }
+        }
+        writer
     }
 
-    /// A symbol table's entries: those listed, then the new ones, in the order that readers need.
-    fn entries(&self, slot: &Slot, listed: &[Referent]) -> Vec<Referent> {
+    fn linked_to(&self, section: usize) -> impl Iterator<Item = &'a Slot> {
+        let rest = &self.by_link[self.by_link.partition_point(|slot| slot.link < Some(section))..];
+        rest.iter().copied().take_while(move |slot| slot.link == Some(section))
+    }
+
+    /// Has the entries that are `listed`, then those that no table lists, in the order that readers need.
+    fn symbol_table(&self, slot: &Slot, listed: &Entries, is_listed: &[bool]) -> SymbolTable {
         let (elf, section) = (self.elf, slot.section);
         let for_loader = elf.sections[section].kind == abi::SHT_DYNSYM;
-        let known: HashSet<Referent> =
-            self.layout.symbol_tables().flat_map(|(_, all)| all.iter().copied()).collect();
         let belongs = |&symbol: &usize| {
             let is_placed =
                 elf.symbols[symbol].place().is_none_or(|it| self.numbers[it.section] != 0);
             is_placed && (!for_loader || elf.symbols[symbol].is_exported())
         };
         let new = (0..elf.symbols.len())
+            .filter(|&symbol| !is_listed[elf.rank(Referent::Symbol(symbol))])
             .filter(belongs)
-            .map(Referent::Symbol)
-            .filter(|it| !known.contains(it));
+            .map(Referent::Symbol);
         let null = (!slot.is_headless).then_some(Referent::Nothing);
-        let mut entries: Vec<Referent> =
-            null.into_iter().chain(listed.iter().copied()).chain(new).collect();
-        let mut present: HashSet<Referent> = entries.iter().copied().collect();
+        let entries = null.into_iter().chain(listed.iter()).chain(new).collect();
         let relocations =
             self.linked_to(section).filter(|slot| slot.table == Some(Table::Relocations));
         let needed =
             relocations.flat_map(|slot| self.fixups(slot)).map(|(_, fixup)| self.named_by(fixup));
-        entries.extend(needed.filter(|&referent| present.insert(referent)));
-        if slot.info != Info::Nothing {
-            return entries;
+        let mut table = SymbolTable::new(elf, entries, needed);
+        if slot.info == Info::Nothing {
+            let hash = self.linked_to(section).find_map(|slot| match slot.table {
+                Some(Table::GnuHash(shape)) => Some(elf.gnu_hash_shape(shape, &table.entries)),
+                _ => None,
+            });
+            table.sort(elf, hash);
         }
-        let hash = self.linked_to(section).find_map(|slot| match slot.table {
-            Some(Table::GnuHash(shape)) => Some(self.gnu_hash_shape(shape, &entries)),
-            _ => None,
-        });
-        entries.sort_by_cached_key(|&entry| {
-            let bucket =
-                |shape: GnuHash| abi::gnu_hash(elf.name_of(entry).as_bytes()) % shape.buckets;
-            (!elf.is_local(entry), hash.filter(|_| elf.is_hashed(entry)).map(bucket))
-        });
-        entries
+        table
     }
 
-    /// The names that a string table holds.
-    pub fn names_in(&self, strings: usize) -> Vec<&'a str> {
-        let elf = self.elf;
-        let sections = self.by_header.iter().filter(|_| self.layout.names == Some(strings));
-        let symbols = self.linked_to(strings).filter_map(|slot| self.symbols.get(&slot.section));
-        let symbols = symbols.flat_map(|table| &table.entries).map(|&entry| elf.name_of(entry));
-        sections.map(|slot| elf.sections[slot.section].name.as_str()).chain(symbols).collect()
-    }
-
-    fn hand_out_names(&mut self, strings: usize, table: StringTable) {
-        let mut offsets = table.offsets.into_iter();
-        let mut fill = |names: &mut [u32]| {
-            names.iter_mut().zip(&mut offsets).for_each(|(name, offset)| *name = offset)
+    /// The string table of `slot`, in this order. It serves the sections, then each symbol table.
+    pub fn strings(&self, slot: &Slot, order: &Strings) -> StringTable {
+        let sections =
+            if self.layout.names == Some(slot.section) { &self.by_header[..] } else { &[] };
+        let mut count = sections.len();
+        let tables =
+            self.linked_to(slot.section).filter_map(|slot| self.symbols.get(&slot.section));
+        let tables: Vec<(usize, &Entries)> = tables
+            .map(|table| {
+                count += table.entries.len();
+                (count - table.entries.len(), &table.entries)
+            })
+            .collect();
+        let get = &|number: usize| match tables[..tables.partition_point(|it| it.0 <= number)] {
+            [.., (first, entries)] => {
+                entries.get(number - first).map_or("", |it| self.elf.name_of(it))
+            }
+            [] => &self.elf.sections[sections[number].section].name,
         };
+        order.build(Numbered { count, get }, slot.is_headless)
+    }
+
+    fn hand_out_names(&mut self, strings: usize, StringTable { bytes, mut offsets }: StringTable) {
+        let users: Vec<usize> = self.linked_to(strings).map(|slot| slot.section).collect();
+        for user in users.into_iter().rev() {
+            if let Some(table) = self.symbols.get_mut(&user) {
+                table.names = offsets.split_off(offsets.len() - table.entries.len());
+            }
+        }
         if self.layout.names == Some(strings) {
-            fill(&mut self.section_names);
+            self.section_names.copy_from_slice(&offsets);
         }
-        for slot in self.linked_to(strings) {
-            self.symbols
-                .get_mut(&slot.section)
-                .into_iter()
-                .for_each(|symbols| fill(&mut symbols.names));
-        }
-        self.strings.insert(strings, table.bytes);
+        self.strings.insert(strings, bytes);
     }
 
     /// The fixups that a table of relocations holds, each with its section.
-    fn fixups(&self, slot: &Slot) -> Vec<(usize, &'a Fixup)> {
-        let elf = self.elf;
+    fn fixups(&self, slot: &Slot) -> impl Iterator<Item = (usize, &'a Fixup)> + Clone + use<'a> {
+        let (elf, is_linked) = (self.elf, self.elf.header.is_linked());
+        let sections = match slot.info {
+            _ if is_linked => 0..elf.sections.len(),
+            Info::Section(section) => section..section + 1,
+            _ => 0..0,
+        };
         let of =
             |section: usize| elf.sections[section].fixups.iter().map(move |fixup| (section, fixup));
-        match slot.info {
-            _ if elf.header.is_linked() => {
-                (0..elf.sections.len()).flat_map(of).filter(|(_, it)| it.for_loader).collect()
-            }
-            Info::Section(section) => of(section).collect(),
-            _ => Vec::new(),
-        }
+        sections.flat_map(of).filter(move |(_, fixup)| fixup.for_loader || !is_linked)
     }
 
     /// The symbol that a fixup's relocation names.
@@ -198,7 +187,7 @@ impl<'a> Writer<'a> {
         match referent {
             Referent::Nothing => Some(0),
             Referent::Symbol(symbol)
-                if let Meaning::Number(number) = self.elf.symbols[symbol].meaning =>
+                if let Meaning::Number(number) = self.elf.symbols[symbol].meaning.get() =>
             {
                 Some(number)
             }
@@ -211,14 +200,14 @@ impl<'a> Writer<'a> {
     }
 
     fn index(&self, slot: &Slot, entry: Referent) -> u32 {
-        self.linked_symbols(slot).and_then(|table| table.indices.get(&entry)).copied().unwrap_or(0)
+        self.linked_symbols(slot).map_or(0, |table| table.index(self.elf, entry))
     }
 
     /// The `sh_info` of a section's header.
     pub fn info(&self, slot: &Slot) -> u32 {
         match (self.symbols.get(&slot.section), slot.info) {
             (Some(table), Info::Nothing) => {
-                table.entries.partition_point(|&entry| self.elf.is_local(entry)) as u32
+                table.entries.iter().take_while(|&entry| self.elf.is_local(entry)).count() as u32
             }
             (_, Info::Nothing) => 0,
             (_, Info::Number(number)) => number,
@@ -227,37 +216,55 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The contents of a table. Its size does not depend on any address.
-    pub fn contents(&self, slot: &Slot, table: &Table) -> Vec<u8> {
-        let linked = self.linked_symbols(slot).map_or(&[][..], |table| &table.entries);
-        let shapes = self.elf.header.shapes();
-        match table {
-            Table::Symbols(_) => {
+    /// The size of a section, which does not depend on any address.
+    pub fn size(&self, slot: &Slot) -> u64 {
+        let (section, shapes) = (&self.elf.sections[slot.section], self.elf.header.shapes());
+        match &slot.table {
+            None => section.size(),
+            Some(Table::Symbols(_)) => {
+                self.symbols[&slot.section].entries.len() as u64 * shapes.symbol.size()
+            }
+            Some(Table::Relocations) => {
+                self.fixups(slot).count() as u64 * shapes.relocation(section.kind).size()
+            }
+            Some(_) => {
+                let mut size = 0;
+                self.contents(slot, &mut |bytes| size += bytes.len() as u64);
+                size
+            }
+        }
+    }
+
+    /// Writes the contents of a section, without its fixups.
+    pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
+        let (none, shapes) = (Entries::default(), self.elf.header.shapes());
+        let linked = self.linked_symbols(slot).map_or(&none, |table| &table.entries);
+        match &slot.table {
+            None => out(&self.elf.sections[slot.section].bytes),
+            Some(Table::Symbols(_)) => {
                 let table = &self.symbols[&slot.section];
-                shapes.symbol.write(
-                    table
-                        .entries
-                        .iter()
-                        .zip(&table.names)
-                        .map(|(&entry, &name)| self.symbol(entry, name)),
-                )
+                // A table that links to no strings has no names.
+                let names = table.names.iter().copied().chain(std::iter::repeat(0));
+                let entries = table.entries.iter().zip(names);
+                shapes.symbol.write(entries.map(|(entry, name)| self.symbol(entry, name)), out);
             }
-            Table::Strings(_) => self.strings[&slot.section].clone(),
-            Table::Relocations => self.relocations(slot),
-            Table::Hash(buckets) => {
-                self.hash(buckets.unwrap_or(linked.len() as u32).max(1), linked)
+            Some(Table::Strings(_)) => out(&self.strings[&slot.section]),
+            Some(Table::Relocations) => self.relocations(slot, out),
+            Some(Table::Hash(buckets)) => self.elf.hash(*buckets, linked, out),
+            Some(Table::GnuHash(shape)) => self.elf.gnu_hash(*shape, linked, out),
+            Some(Table::Dynamic(entries)) => {
+                let entries =
+                    entries.iter().chain(&[(abi::DT_NULL, Some(0))]).map(|&(tag, value)| {
+                        let value = value.or_else(|| self.dynamic_value(slot, tag)).unwrap_or(0);
+                        DynamicEntry { d_tag: tag.into(), d_val: value.into() }
+                    });
+                shapes.dynamic.write(entries, out);
             }
-            Table::GnuHash(shape) => self.gnu_hash(self.gnu_hash_shape(*shape, linked), linked),
-            Table::Dynamic(entries) => shapes.dynamic.write(
-                entries.iter().chain(&[(abi::DT_NULL, Some(0))]).map(|&(tag, value)| {
-                    let value = value.or_else(|| self.dynamic_value(slot, tag)).unwrap_or(0);
-                    DynamicEntry { d_tag: tag.into(), d_val: value.into() }
-                }),
-            ),
-            Table::Significant(entries) => {
-                entries.iter().flat_map(|&entry| septets(self.index(slot, entry))).collect()
+            Some(Table::Significant(entries)) => {
+                let bytes = entries.iter().flat_map(|entry| septets(self.index(slot, entry)));
+                bytes.for_each(|byte| out(&[byte]));
             }
-            Table::PagePadding => Vec::new(),
+            Some(Table::PagePadding) => {}
         }
     }
 
@@ -265,11 +272,11 @@ impl<'a> Writer<'a> {
         let mut own = super::Symbol::default();
         if let Referent::Section(section) = entry {
             (own.kind, own.meaning) =
-                (abi::STT_SECTION, Meaning::Place(Place { section, offset: 0 }));
+                (abi::STT_SECTION, Meaning::Place(Place { section, offset: 0 }).into());
         }
         let symbol =
             if let Referent::Symbol(symbol) = entry { &self.elf.symbols[symbol] } else { &own };
-        let (section, value) = match symbol.meaning {
+        let (section, value) = match symbol.meaning.get() {
             Meaning::Undefined => (abi::SHN_UNDEF.0, 0),
             Meaning::Number(number) => (abi::SHN_ABS.0, number),
             Meaning::Place(place) => (self.numbers[place.section] as u16, self.address(place)),
@@ -285,71 +292,30 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn relocations(&self, slot: &Slot) -> Vec<u8> {
+    fn relocations(&self, slot: &Slot, out: &mut Sink<'_>) {
         let entry = |(section, fixup): (usize, &Fixup)| {
             let named = self.named_by(fixup);
             let base =
                 if named == fixup.referent { 0 } else { self.value(fixup.referent).unwrap_or(0) };
             let address = self.address(Place { section, offset: fixup.offset as i64 });
-            (self.index(slot, named), address, fixup.kind, fixup.addend.wrapping_add_unsigned(base))
-        };
-        let mut entries: Vec<(u32, u64, Relocation, i64)> =
-            self.fixups(slot).into_iter().map(entry).collect();
-        let is_linked = self.elf.header.is_linked();
-        entries.sort_by_key(|&(symbol, address, ..)| (is_linked.then_some(symbol), address));
-        let shape = self.elf.header.shapes().relocation(self.elf.sections[slot.section].kind);
-        shape.write(entries.into_iter().map(|(symbol, address, kind, addend)| RelocationEntry {
-            r_offset: address.into(),
-            r_info: (u64::from(symbol) << 32 | u64::from(kind.0)).into(),
-            r_addend: addend.into(),
-        }))
-    }
-
-    fn hash(&self, count: u32, symbols: &[Referent]) -> Vec<u8> {
-        let (mut buckets, mut chains) = (vec![0; count as usize], vec![0; symbols.len()]);
-        for (index, &entry) in symbols.iter().enumerate().skip(1) {
-            let bucket = abi::hash(self.elf.name_of(entry).as_bytes()) % count;
-            chains[index] = std::mem::replace(&mut buckets[bucket as usize], index as u32);
-        }
-        [count, chains.len() as u32]
-            .into_iter()
-            .chain(buckets)
-            .chain(chains)
-            .flat_map(u32::to_le_bytes)
-            .collect()
-    }
-
-    fn gnu_hash_shape(&self, given: Option<GnuHash>, symbols: &[Referent]) -> GnuHash {
-        given.unwrap_or_else(|| {
-            GnuHash::usual(symbols.iter().filter(|&&it| self.elf.is_hashed(it)).count())
-        })
-    }
-
-    fn gnu_hash(&self, shape: GnuHash, symbols: &[Referent]) -> Vec<u8> {
-        let first = symbols.iter().position(|&it| self.elf.is_hashed(it)).unwrap_or(symbols.len());
-        let hashes: Vec<u32> = symbols[first..]
-            .iter()
-            .map(|&it| abi::gnu_hash(self.elf.name_of(it).as_bytes()))
-            .collect();
-        let (mut filter, mut buckets) =
-            (vec![0u64; shape.words as usize], vec![0; shape.buckets as usize]);
-        let mut chains = Vec::new();
-        for chain in hashes.chunk_by(|a, b| a % shape.buckets == b % shape.buckets) {
-            buckets[(chain[0] % shape.buckets) as usize] = (first + chains.len()) as u32;
-            for (place, hash) in chain.iter().enumerate() {
-                filter[(hash / 64 % shape.words) as usize] |=
-                    1 << (hash % 64) | 1 << (hash.wrapping_shr(shape.shift) % 64);
-                chains.push(hash & !1 | u32::from(place + 1 == chain.len()));
+            RelocationEntry {
+                r_offset: address.into(),
+                r_info: (u64::from(self.index(slot, named)) << 32 | u64::from(fixup.kind.0)).into(),
+                r_addend: fixup.addend.wrapping_add_unsigned(base).into(),
             }
+        };
+        let order = |entry: &RelocationEntry| {
+            let symbol = entry.r_info.get(LE) >> 32;
+            (self.elf.header.is_linked().then_some(symbol), entry.r_offset.get(LE))
+        };
+        let shape = self.elf.header.shapes().relocation(self.elf.sections[slot.section].kind);
+        let entries = self.fixups(slot).map(entry);
+        if entries.clone().is_sorted_by_key(|entry| order(&entry)) {
+            return shape.write(entries, out);
         }
-        let header =
-            [shape.buckets, first as u32, shape.words, shape.shift].map(u32::to_le_bytes).concat();
-        let filter = filter.into_iter().flat_map(u64::to_le_bytes);
-        header
-            .into_iter()
-            .chain(filter)
-            .chain(buckets.into_iter().chain(chains).flat_map(u32::to_le_bytes))
-            .collect()
+        let mut sorted: Vec<RelocationEntry> = entries.collect();
+        sorted.sort_by_key(order);
+        shape.write(sorted, out);
     }
 
     fn dynamic_value(&self, slot: &Slot, tag: abi::DynamicTag) -> Option<u64> {
@@ -372,8 +338,7 @@ impl<'a> Writer<'a> {
             abi::DT_RELASZ => of_kind(abi::SHT_RELA)?.size,
             abi::DT_RELAENT => self.elf.header.entry_size(abi::SHT_RELA),
             abi::DT_RELACOUNT => {
-                self.fixups(slot).iter().filter(|(_, it)| it.kind == Relocation::RELATIVE64).count()
-                    as u64
+                self.fixups(slot).filter(|(_, it)| it.kind == Relocation::RELATIVE64).count() as u64
             }
             abi::DT_INIT_ARRAY => of_kind(abi::SHT_INIT_ARRAY)?.address,
             abi::DT_INIT_ARRAYSZ => of_kind(abi::SHT_INIT_ARRAY)?.size,

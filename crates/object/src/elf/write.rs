@@ -2,6 +2,7 @@
 
 use super::place::{Cursor, Extent};
 use super::raw::{FileHeader, ProgramHeader, SectionHeader};
+use super::shape::Sink;
 use super::tables::Writer;
 use super::{Elf, Fixup, Layout, Referent, Section, Segment, Slot, abi};
 use crate::{Error, LARGEST_OUTPUT};
@@ -27,6 +28,117 @@ pub enum Loss {
     Residue,
 }
 
+/// A file in which everything has its place.
+pub(super) struct Plan<'a> {
+    elf: &'a Elf,
+    layout: &'a Layout,
+    writer: Writer<'a>,
+    section_headers: u64,
+    size: u64,
+}
+
+/// Writes one run of a file's bytes.
+type Run<'a> = &'a dyn Fn(&mut Sink<'_>);
+
+impl<'a> Plan<'a> {
+    /// The file may have `limit` bytes.
+    pub fn new(elf: &'a Elf, layout: &'a Layout, limit: u64) -> Result<Self, Error> {
+        if layout.slots.len().max(layout.segments.len()) > MOST_SECTIONS {
+            return Err(Error::TooLarge {
+                limit: MOST_SECTIONS as u64,
+                unit: "sections or segments",
+            });
+        }
+        let mut writer = Writer::new(elf, layout);
+        let (mut cursor, headers) =
+            (Cursor::new(elf, layout.page, layout.segments.len()), writer.by_header.len());
+        let check = |cursor: &Cursor<'_>| match cursor.offset > limit {
+            true => Err(Error::TooLarge { limit, unit: "bytes" }),
+            false => Ok(()),
+        };
+        let mut place = |slots: &[Slot], cursor: &mut Cursor<'_>| {
+            for slot in slots {
+                writer.extents[slot.section] = cursor.place(slot, writer.size(slot));
+                check(cursor)?;
+            }
+            check(cursor)
+        };
+        let (before, after) = layout.around_headers();
+        place(before, &mut cursor)?;
+        let section_headers = cursor.section_headers(headers);
+        place(after, &mut cursor)?;
+        Ok(Self { elf, layout, writer, section_headers, size: cursor.offset })
+    }
+
+    /// Hands out each run with its offset, from the start of the file on. Zeros lie between them.
+    fn runs(&self, mut take: impl FnMut(usize, Run<'_>)) {
+        let Self { elf, layout, writer, section_headers, .. } = self;
+        let (shapes, (before, after)) = (elf.header.shapes(), layout.around_headers());
+        let contents = |slots: &[Slot], take: &mut dyn FnMut(usize, Run<'_>)| {
+            for slot in slots.iter().filter(|slot| !elf.sections[slot.section].is_implicit()) {
+                take(writer.extents[slot.section].offset as usize, &|out| {
+                    writer.contents(slot, out)
+                });
+            }
+        };
+        take(0, &|out| {
+            shapes.file.write([elf.file_header(layout, writer, *section_headers)], out);
+            let segments = layout.segments.iter().map(|it| elf.program_header(it, layout, writer));
+            shapes.segment.write(segments, out);
+        });
+        contents(before, &mut take);
+        take((section_headers + shapes.section.size()) as usize, &|out| {
+            let sections = writer.by_header.iter().map(|slot| elf.section_header(slot, writer));
+            shapes.section.write(sections, out);
+        });
+        contents(after, &mut take);
+    }
+
+    /// Whether it is `file`, which shows without a second copy of that. No fixup is filled in.
+    pub fn gives(&self, file: &[u8]) -> bool {
+        let is_blank = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
+        let mut rest = (file.len() as u64 == self.size).then_some(file);
+        self.runs(|offset, run| {
+            let gap = rest.and_then(|rest| {
+                rest.split_at_checked(offset.checked_sub(file.len() - rest.len())?)
+            });
+            rest = gap.and_then(|(gap, rest)| is_blank(gap).then_some(rest));
+            run(&mut |bytes| rest = rest.and_then(|rest| rest.strip_prefix(bytes)));
+        });
+        rest.is_some_and(is_blank)
+    }
+
+    pub fn bytes(&self) -> Result<Vec<u8>, Error> {
+        let (elf, mut file) = (self.elf, vec![0; self.size as usize]);
+        self.runs(|mut offset, run| {
+            run(&mut |bytes| {
+                file[offset..][..bytes.len()].copy_from_slice(bytes);
+                offset += bytes.len();
+            })
+        });
+        for slot in self
+            .layout
+            .slots
+            .iter()
+            .filter(|it| elf.header.is_linked() && !elf.sections[it.section].is_implicit())
+        {
+            let (section, extent) =
+                (&elf.sections[slot.section], self.writer.extents[slot.section]);
+            let room = &mut file[extent.offset as usize..][..extent.file_size as usize];
+            for fixup in section.fixups.iter().filter(|it| !it.for_loader) {
+                elf.fill_in(
+                    section,
+                    fixup,
+                    self.writer.value(fixup.referent),
+                    room,
+                    extent.address,
+                )?;
+            }
+        }
+        Ok(file)
+    }
+}
+
 impl Elf {
     /// Links the file if its header says so, and writes it.
     pub fn write(mut self) -> Result<Written, Error> {
@@ -38,78 +150,13 @@ impl Elf {
             Some((None, layout)) => (layout, None),
             given => (self.standard_layout(), given.and_then(|(name, _)| name).map(Loss::Layout)),
         };
-        let mut bytes = self.serialise(&layout, LARGEST_OUTPUT)?;
+        let mut bytes = Plan::new(&self, &layout, LARGEST_OUTPUT)?.bytes()?;
         if let Some(residue) = &layout.residue
             && !residue.restore(&mut bytes)?
         {
             loss = Some(Loss::Residue);
         }
         Ok(Written { bytes, loss })
-    }
-
-    pub(super) fn serialise(&self, layout: &Layout, limit: u64) -> Result<Vec<u8>, Error> {
-        if layout.slots.len().max(layout.segments.len()) > MOST_SECTIONS {
-            return Err(Error::TooLarge {
-                limit: MOST_SECTIONS as u64,
-                unit: "sections or segments",
-            });
-        }
-        let mut writer = Writer::new(self, layout);
-        let mut cursor = Cursor::new(self, layout.page, layout.segments.len());
-        let (before, after) =
-            layout.slots.split_at(layout.slots.len().saturating_sub(layout.after_headers));
-        self.place(before, &mut cursor, &mut writer, limit)?;
-        let section_headers = cursor.section_headers(writer.by_header.len());
-        self.place(after, &mut cursor, &mut writer, limit)?;
-
-        let mut file = vec![0; cursor.offset as usize];
-        let mut put = |offset: u64, bytes: &[u8]| {
-            file[offset as usize..][..bytes.len()].copy_from_slice(bytes)
-        };
-        let shapes = self.header.shapes();
-        put(0, &shapes.file.write([self.file_header(layout, &writer, section_headers)]));
-        let segments = layout.segments.iter().map(|it| self.program_header(it, layout, &writer));
-        put(shapes.file.size(), &shapes.segment.write(segments));
-        let sections = writer.by_header.iter().map(|slot| self.section_header(slot, &writer));
-        put(section_headers + shapes.section.size(), &shapes.section.write(sections));
-        for slot in layout.slots.iter().filter(|slot| !self.sections[slot.section].is_implicit()) {
-            let (section, extent) = (&self.sections[slot.section], writer.extents[slot.section]);
-            let room = &mut file[extent.offset as usize..][..extent.file_size as usize];
-            match &slot.table {
-                Some(table) => room.copy_from_slice(&writer.contents(slot, table)),
-                None => room.copy_from_slice(&section.bytes),
-            }
-            for fixup in
-                section.fixups.iter().filter(|it| self.header.is_linked() && !it.for_loader)
-            {
-                self.fill_in(section, fixup, writer.value(fixup.referent), room, extent.address)?;
-            }
-        }
-        Ok(file)
-    }
-
-    fn place(
-        &self,
-        slots: &[Slot],
-        cursor: &mut Cursor<'_>,
-        writer: &mut Writer<'_>,
-        limit: u64,
-    ) -> Result<(), Error> {
-        let check = |cursor: &Cursor<'_>| {
-            if cursor.offset > limit {
-                Err(Error::TooLarge { limit, unit: "bytes" })
-            } else {
-                Ok(())
-            }
-        };
-        for slot in slots {
-            let computed =
-                slot.table.as_ref().map(|table| writer.contents(slot, table).len() as u64);
-            writer.extents[slot.section] =
-                cursor.place(slot, computed.unwrap_or(self.sections[slot.section].size()));
-            check(cursor)?;
-        }
-        check(cursor)
     }
 
     /// Applies a fixup to its section's `bytes`, which lie at `base`. `value` is that of its referent.

@@ -4,7 +4,7 @@ use gfxisa_isa::{Isa, Target};
 
 use super::descriptor::Descriptor;
 use super::identity::Identity;
-use super::metadata::{self, Entry};
+use super::metadata::{Entry, Metadata};
 use super::site::{Boundaries, Site};
 use crate::elf::{Elf, Meaning, Referent, abi};
 use crate::{Argument, Error, LARGEST_OUTPUT};
@@ -45,7 +45,7 @@ impl CodeObject {
             ));
         }
         let (identity, is_linked) = (Identity::of(&elf, None)?, elf.header.is_linked());
-        let entries = metadata::kernels(&elf)?;
+        let metadata = Metadata::read(&elf)?;
         if !is_linked {
             // Errors name offsets in the file, which linking loses.
             Site::all(&elf, identity.target)?;
@@ -62,7 +62,8 @@ impl CodeObject {
                     "its entry lies in no section",
                 )
             })?;
-            let entry = entries.get(&site.name);
+            let entry = metadata.entry(&site.name);
+            let entry = entry.as_ref();
             Ok(Kernel {
                 descriptor_address: elf.address_of(site.place),
                 code: elf.address_of(start)..elf.address_of(end),
@@ -125,7 +126,7 @@ impl CodeObject {
         let value = |referent: Referent| match referent {
             Referent::Nothing => Some(0),
             Referent::Symbol(symbol)
-                if let Meaning::Number(number) = elf.symbols[symbol].meaning =>
+                if let Meaning::Number(number) = elf.symbols[symbol].meaning.get() =>
             {
                 Some(number)
             }

@@ -1,11 +1,14 @@
 //! What a file's metadata says of its kernels. Version 2 has other keys than the later ones.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 use heck::ToSnakeCase;
 pub use rmpv::Value;
 
 use super::notes::{self, Kind};
-use super::site::Site;
+use super::packed::Node;
+use super::site::{DESCRIPTOR_SUFFIX, Site};
 use super::yaml;
 use crate::elf::Elf;
 use crate::{Access, AddressSpace, Argument, ArgumentType, Error, Qualifiers, Scalar};
@@ -20,43 +23,49 @@ pub fn pack(document: &Value) -> Vec<u8> {
 
 /// The document in the body of a metadata note.
 pub fn unpack(mut body: &[u8]) -> Result<Value, String> {
-    let document = rmpv::decode::read_value_with_max_depth(&mut body, 2 * yaml::DEEPEST_NESTING);
+    // The reader counts two steps for each level, and three for a string.
+    let document =
+        rmpv::decode::read_value_with_max_depth(&mut body, 2 * yaml::DEEPEST_NESTING + 3);
     document.map_err(|cause| format!("it is no MessagePack: {cause}"))
-}
-
-/// The entry of each kernel, by the kernel's name.
-pub(super) fn kernels(elf: &Elf) -> Result<HashMap<String, Entry>, Error> {
-    let mut entries = HashMap::default();
-    for (offset, note) in elf.notes() {
-        let document = match Kind::of(&note) {
-            Some(notes::METADATA) => unpack(note.body),
-            Some(notes::YAML_METADATA) => {
-                let text = String::from_utf8_lossy(note.body);
-                yaml::read(text.trim_end_matches('\0')).map_err(|fault| fault.cause)
-            }
-            _ => continue,
-        };
-        let document =
-            Entry(document.map_err(|cause| Error::damaged("the metadata", offset, cause))?);
-        for entry in document.list(["amdhsa.kernels", "Kernels"]) {
-            let symbol = entry.text([".symbol", "Name"]).unwrap_or_default();
-            entries.insert(symbol.trim_end_matches(super::site::DESCRIPTOR_SUFFIX).into(), entry);
-        }
-    }
-    Ok(entries)
 }
 
 /// The keys that repeat a descriptor's field of the same name. Runtimes read them here.
 const REPEATED: [&str; 2] = [".group_segment_fixed_size", ".private_segment_fixed_size"];
 
-/// What a file's metadata says of each kernel.
+/// What a file's metadata says of each kernel, by the kernel's name. An entry stays packed until it is used.
 #[derive(Default)]
-pub struct Metadata(HashMap<String, Entry>);
+pub struct Metadata(HashMap<String, Box<[u8]>>);
 
 impl Metadata {
     /// That of `elf`.
     pub fn read(elf: &Elf) -> Result<Self, Error> {
-        kernels(elf).map(Self)
+        let mut entries = HashMap::default();
+        for (offset, note) in elf.notes() {
+            let damaged = |cause: String| Error::damaged("the metadata", offset, cause);
+            let bytes: Cow<'_, [u8]> = match Kind::of(&note) {
+                Some(notes::METADATA) => note.body.into(),
+                Some(notes::YAML_METADATA) => {
+                    let text = String::from_utf8_lossy(note.body);
+                    yaml::packed(text.trim_end_matches('\0'))
+                        .map_err(|fault| damaged(fault.cause))?
+                        .into()
+                }
+                _ => continue,
+            };
+            let document = Node::read(&bytes).map_err(damaged)?;
+            let kernels = document.get("amdhsa.kernels").or_else(|| document.get("Kernels"));
+            for entry in kernels.into_iter().flat_map(Node::items) {
+                let symbol = entry.get(".symbol").or_else(|| entry.get("Name"));
+                let name = symbol.and_then(Node::as_str).unwrap_or_default();
+                entries
+                    .insert(name.trim_end_matches(DESCRIPTOR_SUFFIX).into(), entry.bytes().into());
+            }
+        }
+        Ok(Self(entries))
+    }
+
+    pub(super) fn entry(&self, kernel: &str) -> Option<Entry> {
+        unpack(self.0.get(kernel)?).ok().map(Entry)
     }
 
     /// A kernel that it describes, and that is none of `sites`.
@@ -67,9 +76,9 @@ impl Metadata {
 
     /// Where it says something else than the kernel's descriptor.
     pub fn disagreements(&self, site: &Site) -> impl Iterator<Item = String> {
-        REPEATED.into_iter().filter_map(|key| {
-            let (said, own) =
-                (self.0.get(&site.name)?.get([key, key])?, site.descriptor.get(&key[1..])?);
+        let entry = self.entry(&site.name);
+        REPEATED.into_iter().filter_map(move |key| {
+            let (said, own) = (entry.as_ref()?.get([key, key])?, site.descriptor.get(&key[1..])?);
             (said.as_u64() != Some(own))
                 .then(|| format!("`{key}` is {own} in this descriptor, and {said} in the metadata"))
         })

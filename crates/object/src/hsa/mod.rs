@@ -5,6 +5,7 @@ pub mod descriptor;
 pub mod identity;
 pub mod metadata;
 pub mod notes;
+pub mod packed;
 pub mod site;
 pub mod yaml;
 

@@ -6,7 +6,7 @@ use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, KERNEL_DESCRIPTOR};
 
 use super::descriptor::{Descriptor, ENTRY};
 use crate::Error;
-use crate::elf::{Elf, Place, Relocation, STT_AMDGPU_HSA_KERNEL, Symbol, abi};
+use crate::elf::{Elf, Locator, Place, Relocation, STT_AMDGPU_HSA_KERNEL, Symbol, abi};
 
 /// What follows a kernel's name in that of its descriptor.
 pub const DESCRIPTOR_SUFFIX: &str = ".kd";
@@ -29,7 +29,7 @@ pub struct Site {
 impl Site {
     /// The kernels of a file, in the order of their descriptors.
     pub fn all(elf: &Elf, target: Target) -> Result<Vec<Self>, Error> {
-        let mut sites = Vec::new();
+        let (mut sites, locator) = (Vec::new(), Locator::new(elf));
         for (index, symbol) in elf.symbols.iter().enumerate() {
             let Some(((name, record), place)) = described_by(symbol).zip(symbol.place()) else {
                 continue;
@@ -42,7 +42,7 @@ impl Site {
                 Error::damaged(format!("the descriptor of {name:?}"), offset, cause)
             })?;
             let descriptor = Descriptor::new(record, target, bytes);
-            let entry = entry(elf, &descriptor, place);
+            let entry = entry(elf, &locator, &descriptor, place);
             let entry =
                 entry.filter(|it| elf.sections[it.section].slice(it.offset as u64, 0).is_some());
             sites.push(Self { name: name.into(), symbol: index, descriptor, place, entry });
@@ -100,14 +100,14 @@ fn described_by(symbol: &Symbol) -> Option<(&str, &'static Record)> {
     }
 }
 
-fn entry(elf: &Elf, descriptor: &Descriptor, place: Place) -> Option<Place> {
+fn entry(elf: &Elf, locator: &Locator, descriptor: &Descriptor, place: Place) -> Option<Place> {
     let within = i64::from(descriptor.field(ENTRY)?.start / 8);
     let distance = descriptor.get(ENTRY)? as i64;
     match elf.sections[place.section].fixups_in(place.plus(within).offset as u64, 1) {
         [fixup] if fixup.kind == Relocation::REL64 => {
             Some(elf.place_of(fixup.referent)?.plus(fixup.addend).plus(-within))
         }
-        _ if elf.header.is_linked() => elf.place_at(elf.address_of(place.plus(distance))),
+        _ if elf.header.is_linked() => locator.place_at(elf.address_of(place.plus(distance))),
         _ => Some(place.plus(distance)),
     }
 }

@@ -3,8 +3,11 @@
 
 use std::fmt::Write as _;
 
-use rmpv::Value;
+use rmpv::{Value, ValueRef};
 use saphyr_parser::{Event, Parser, Span};
+
+use super::metadata::{pack, unpack};
+use super::packed::{Head, Node};
 
 /// Documents that nest deeper are refused.
 pub const DEEPEST_NESTING: usize = 32;
@@ -22,60 +25,102 @@ pub struct Fault {
 
 /// Reads a document.
 pub fn read(text: &str) -> Result<Value, Fault> {
+    unpack(&packed(text)?).map_err(|cause| Fault { offset: 0, cause })
+}
+
+/// A list or a map whose items are being read, or the whole text.
+#[derive(Default)]
+struct Open {
+    /// Where its bytes start.
+    start: usize,
+    items: u32,
+    /// For a map, where each item ends.
+    ends: Option<Vec<usize>>,
+}
+
+/// Reads a document into MessagePack.
+pub fn packed(text: &str) -> Result<Vec<u8>, Fault> {
     let fault = |character: usize, cause: &str| {
         let offset = text.char_indices().nth(character).map_or(text.len(), |(offset, _)| offset);
         Fault { offset, cause: cause.into() }
     };
-    // The items so far of the document, and of each list or map that is open.
-    let mut open: Vec<Vec<Value>> = vec![Vec::new()];
+    let (mut bytes, mut open, mut follows_name_key) = (Vec::new(), vec![Open::default()], false);
     for event in Parser::new_from_str(text) {
         let (event, Span { start, .. }) =
             event.map_err(|it| fault(it.marker().index(), it.info()))?;
         let refuse = |cause: &str| Err(fault(start.index(), cause));
-        let value = match event {
+        let may_be_name = std::mem::take(&mut follows_name_key);
+        match event {
             Event::Alias(_) => return refuse("metadata has no aliases"),
             Event::SequenceStart(..) | Event::MappingStart(..) if open.len() > DEEPEST_NESTING => {
                 return refuse("this nests too deeply");
             }
             Event::SequenceStart(..) | Event::MappingStart(..) => {
-                open.push(Vec::new());
+                let ends = matches!(event, Event::MappingStart(..)).then(Vec::new);
+                open.push(Open { start: bytes.len(), items: 0, ends });
                 continue;
             }
             Event::Scalar(text, _, _, tag) => {
-                let key = open.last().and_then(|items| items.last()).and_then(Value::as_str);
-                let is_text = tag.is_some_and(|it| it.suffix == "str")
-                    || key.is_some_and(|it| NAME_KEYS.contains(&it));
-                guess(&text).filter(|_| !is_text).unwrap_or_else(|| text.as_ref().into())
+                let is_text = may_be_name || tag.is_some_and(|it| it.suffix == "str");
+                follows_name_key = NAME_KEYS.contains(&&*text);
+                // Writing to a vector cannot fail.
+                let _ = match guess(&text).filter(|_| !is_text) {
+                    Some(value) => rmpv::encode::write_value(&mut bytes, &value),
+                    None => rmp::encode::write_str(&mut bytes, &text),
+                };
             }
-            Event::SequenceEnd => Value::Array(open.pop().unwrap_or_default()),
-            Event::MappingEnd => match map(open.pop().unwrap_or_default()) {
-                Ok(map) => map,
-                Err(key) => {
+            Event::SequenceEnd | Event::MappingEnd => {
+                if let Err(key) = open.pop().unwrap_or_default().close(&mut bytes) {
                     return refuse(&format!("the map that ends here has the key {key} twice"));
                 }
-            },
+            }
             _ => continue,
-        };
-        if let Some(items) = open.last_mut() {
-            items.push(value);
+        }
+        if let Some(holder) = open.last_mut() {
+            holder.items += 1;
+            holder.ends.iter_mut().for_each(|ends| ends.push(bytes.len()));
         }
     }
-    match <[Value; 1]>::try_from(open.concat()) {
-        Ok([document @ Value::Map(_)]) => Ok(document),
+    match open[..] {
+        [Open { items: 1, .. }] if rmp::decode::read_map_len(&mut &bytes[..]).is_ok() => Ok(bytes),
         _ => Err(fault(0, "metadata is one YAML document that holds a map")),
     }
 }
 
-/// Pairs keys with values. The error is a repeated key.
-fn map(items: Vec<Value>) -> Result<Value, Value> {
-    let mut items = items.into_iter();
-    let mut pairs: Vec<(Value, Value)> =
-        std::iter::from_fn(|| items.next().zip(items.next())).collect();
-    pairs.sort_by(|(a, _), (b, _)| (a.as_str(), a.as_u64()).cmp(&(b.as_str(), b.as_u64())));
-    match pairs.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(pair) => Err(pair[0].0.clone()),
-        None => Ok(Value::Map(pairs)),
+impl Open {
+    /// Puts its head before its items, which end `bytes`. The error is a repeated key.
+    fn close(self, bytes: &mut Vec<u8>) -> Result<(), Value> {
+        let mut head = Vec::new();
+        // Writing to a vector cannot fail.
+        let _ = match &self.ends {
+            Some(ends) => {
+                sort_pairs(bytes, self.start, ends)?;
+                rmp::encode::write_map_len(&mut head, self.items / 2)
+            }
+            None => rmp::encode::write_array_len(&mut head, self.items),
+        };
+        bytes.splice(self.start..self.start, head);
+        Ok(())
     }
+}
+
+/// Sorts the pairs that lie from `first` on by their keys. The error is a repeated key.
+fn sort_pairs(bytes: &mut [u8], first: usize, ends: &[usize]) -> Result<(), Value> {
+    let mut start = first;
+    let pair = |&[middle, end]: &[usize; 2]| {
+        let start = std::mem::replace(&mut start, end);
+        (unpack(&bytes[start..middle]).unwrap_or(Value::Nil), start..end)
+    };
+    let mut pairs: Vec<_> = ends.as_chunks().0.iter().map(pair).collect();
+    pairs.sort_by(|(a, _), (b, _)| (a.as_str(), a.as_u64()).cmp(&(b.as_str(), b.as_u64())));
+    if let Some(pair) = pairs.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(pair[0].0.clone());
+    }
+    if !pairs.is_sorted_by_key(|(_, own)| own.start) {
+        let sorted = pairs.into_iter().map(|(_, own)| &bytes[own]).collect::<Vec<_>>().concat();
+        bytes[first..][..sorted.len()].copy_from_slice(&sorted);
+    }
+    Ok(())
 }
 
 /// What a scalar is, if not a string.
@@ -99,21 +144,26 @@ fn guess(text: &str) -> Option<Value> {
     }
 }
 
-/// Writes a document, without the lines that open and close it.
-pub fn write(document: &Value) -> String {
-    let mut text = String::new();
+/// Writes a document, with the lines that open and close it.
+pub fn document(document: Node<'_>) -> String {
+    let mut text = String::from("---\n");
     node(&mut text, document, 0);
-    text
+    text + "...\n"
+}
+
+/// As [`document`], for one that nests no deeper than a file's may.
+pub fn write(value: &Value) -> String {
+    Node::read(&pack(value)).map(document).unwrap_or_default()
 }
 
 /// The line is begun, and the node's own lines start in column `indent`.
-fn node(text: &mut String, value: &Value, indent: usize) {
+fn node(text: &mut String, value: Node<'_>, indent: usize) {
     let margin = |text: &mut String, index: usize| {
         text.extend(std::iter::repeat_n(' ', indent * index.min(1)))
     };
-    match value {
-        Value::Map(pairs) if is_block(value) => {
-            for (index, (key, value)) in pairs.iter().enumerate() {
+    match value.head() {
+        Head::Map(_) if is_block(value) => {
+            for (index, (key, value)) in value.pairs().enumerate() {
                 margin(text, index);
                 text.push_str(&flow(key));
                 if is_block(value) {
@@ -124,8 +174,8 @@ fn node(text: &mut String, value: &Value, indent: usize) {
                 node(text, value, indent + 2);
             }
         }
-        Value::Array(items) if is_block(value) => {
-            for (index, item) in items.iter().enumerate() {
+        Head::List(_) if is_block(value) => {
+            for (index, item) in value.items().enumerate() {
                 margin(text, index);
                 text.push_str("- ");
                 node(text, item, indent + 2);
@@ -135,17 +185,25 @@ fn node(text: &mut String, value: &Value, indent: usize) {
     }
 }
 
-fn is_block(value: &Value) -> bool {
-    match value {
-        Value::Map(pairs) => !pairs.is_empty(),
-        Value::Array(items) => !items.iter().all(Value::is_number),
-        _ => false,
+fn is_block(value: Node<'_>) -> bool {
+    let is_number = |item: Node<'_>| {
+        matches!(
+            item.head(),
+            Head::Scalar(ValueRef::Integer(_) | ValueRef::F32(_) | ValueRef::F64(_))
+        )
+    };
+    match value.head() {
+        Head::Map(keys) => keys > 0,
+        Head::List(_) => !value.items().all(is_number),
+        Head::Scalar(_) => false,
     }
 }
 
 /// A value on one line.
-fn flow(value: &Value) -> String {
-    let Some(text) = value.as_str() else { return value.to_string() };
+fn flow(value: Node<'_>) -> String {
+    let Some(text) = value.as_str() else {
+        return unpack(value.bytes()).unwrap_or(Value::Nil).to_string();
+    };
     let is_plain = |it: char| it.is_ascii_alphanumeric() || "_.".contains(it);
     let tag = if guess(text).is_some() { "!str " } else { "" };
     if !text.is_empty()
@@ -187,6 +245,7 @@ mod tests {
 
     #[test]
     fn faults_have_places() {
+        assert!(read("a: 1\n---\nb: 2").is_err() && read("[1]").is_err());
         assert_eq!(read("é: 1\nb: *c").unwrap_err().offset, 9);
         assert!(read("a: 1\na: 2").unwrap_err().cause.contains("\"a\" twice"));
         assert!(read(&"[".repeat(100)).is_err());

@@ -50,7 +50,7 @@ impl Object {
             let descriptor = Descriptor::new(&AMD_KERNEL_CODE_T, self.identity.target, bytes);
             let is_header = descriptor.get(ENTRY)? == bytes.len() as u64;
             is_header.then(|| Site {
-                name: own.name.clone(),
+                name: own.name.to_string(),
                 symbol,
                 descriptor,
                 place,

@@ -79,7 +79,7 @@ impl Parser<'_> {
     /// Reads registers or a register symbol, and the part of those in brackets, if such a name is next.
     pub(super) fn named_operand(&mut self) -> Parsed<Option<Given>> {
         let word = self.cursor.word();
-        let symbol = || self.symbols.all.get(&*self.symbols.resolved(word, self.moment.epoch));
+        let symbol = || self.symbols.all.get(&self.symbols.resolved(word, self.moment.epoch));
         let given = match symbol().and_then(|symbol| symbol.by(self.moment.epoch)) {
             _ if word.is_empty() => None,
             Some(Definition::Operand(given)) if self.cursor.eat_word(word) => Some(**given),

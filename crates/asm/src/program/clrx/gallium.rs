@@ -121,8 +121,7 @@ impl Program<'_> {
     }
 
     fn scratch_symbol(&mut self, reader: &mut Reader<'_>) -> Done {
-        let (number, _) =
-            self.symbols.externals.borrow_mut().insert_full(SCRATCH_SYMBOLS[0].into());
+        let number = self.symbols.externals.get_mut().number(SCRATCH_SYMBOLS[0]);
         let value = Value { base: Some(Base::External(number as u32)), ..Value::default() };
         self.gallium.has_scratch_symbol = true;
         let name = reader.cursor.name()?;
@@ -225,7 +224,7 @@ impl Program<'_> {
     /// Each word of the scratch buffer's address has a symbol of its own.
     fn split_scratch_address(&mut self) {
         if self.gallium.has_scratch_symbol {
-            let [low, high] = SCRATCH_SYMBOLS.map(|name| self.symbols.number(name));
+            let [low, high] = SCRATCH_SYMBOLS.map(|name| self.symbols.number(name) as u32);
             for reference in self
                 .references
                 .iter_mut()
@@ -246,12 +245,11 @@ impl Program<'_> {
         numbering: &Numbering,
         start: &Site,
     ) -> Module {
-        let symbol = |name: &str| numbering.symbols[self.symbols.all.get_index_of(name)?];
         let mut kernels: Vec<(usize, gallium::Kernel)> = (self.kernels.all.iter())
             .filter_map(|(name, kernel)| {
-                let number = symbol(name)?;
+                let number = numbering.named(name)?;
                 let own = &elf.symbols[number];
-                let (name, offset) = (own.name.clone(), own.place()?.offset as u32);
+                let (name, offset) = (own.name.to_string(), own.place()?.offset as u32);
                 Some((
                     number,
                     gallium::Kernel { name, offset, arguments: kernel.arguments.clone() },

@@ -345,9 +345,9 @@ impl Program<'_> {
             (None, false, _) => return Ok(()),
             (None, true, true) => metadata::pack(&self.rocm.document),
             // In version 2 a name needs no tag, and CLRX would take that for a part of it.
-            (None, true, false) => format!("---\n{}...\n", yaml::write(&self.rocm.document))
-                .replace("Name: !str ", "Name: ")
-                .into(),
+            (None, true, false) => {
+                yaml::write(&self.rocm.document).replace("Name: !str ", "Name: ").into()
+            }
         };
         self.note(
             reader,

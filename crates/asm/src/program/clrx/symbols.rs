@@ -37,8 +37,7 @@ impl Program<'_> {
     pub(super) fn new_name<'t>(&self, reader: &mut Reader<'t>) -> Done<&'t str> {
         let start = reader.cursor.at;
         let name = reader.cursor.name()?;
-        match self.symbols.all.get(&*self.symbols.qualified(name)).and_then(|symbol| symbol.last())
-        {
+        match self.symbols.all.get(&self.symbols.qualified(name)).and_then(|symbol| symbol.last()) {
             Some(_) => reader.refuse_since(start, "this symbol is already defined"),
             None => Ok(name),
         }

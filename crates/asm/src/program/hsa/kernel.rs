@@ -10,6 +10,7 @@ use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 
 use super::Object;
 use super::descriptor::{Draft, Setting, WAVE_POWER};
+use crate::name_map::NameList;
 use crate::program::references::Reference;
 use crate::program::{Done, Program, Reader};
 use crate::symbols::{Later, Moment};
@@ -22,7 +23,8 @@ pub struct Kernel {
     /// Where its record goes.
     pub place: Moment,
     isa: Isa,
-    fields: Vec<(String, Site, Later)>,
+    /// Each with the number of its key in [`Object::keys`]. They go once the record is made.
+    fields: Vec<(usize, Site, Later)>,
 }
 
 impl Object {
@@ -66,9 +68,10 @@ impl Program<'_> {
     }
 
     pub(in crate::program) fn end_kernel(&mut self, reader: &Reader<'_>) -> Done {
-        let Some(kernel) = self.object.open.take() else {
+        let Some(mut kernel) = self.object.open.take() else {
             return reader.refuse("nothing is open for this to close");
         };
+        kernel.fields.shrink_to_fit();
         self.object.kernels.push(Kernel { isa: self.isa, ..kernel });
         Ok(())
     }
@@ -83,7 +86,7 @@ impl Program<'_> {
                 "a descriptor's fields stand between `.amdhsa_kernel` and `.end_amdhsa_kernel`",
             );
         }
-        self.field(reader, key.into())
+        self.field(reader, key)
     }
 
     /// A header stands before its code, so it sets the wave size of that.
@@ -95,13 +98,13 @@ impl Program<'_> {
                 number == if key == WAVE_POWER { WaveSize::W32.lanes().ilog2().into() } else { 1 };
             self.isa = self.isa.wave_size(if is_narrow { WaveSize::W32 } else { WaveSize::W64 });
         }
-        self.field(reader, key)
+        self.field(reader, &key)
     }
 
-    fn field(&mut self, reader: &mut Reader<'_>, key: String) -> Done {
+    fn field(&mut self, reader: &mut Reader<'_>, key: &str) -> Done {
         let later = self.expression_for_later(reader)?;
         if let Some(kernel) = &mut self.object.open {
-            kernel.fields.push((key, reader.head_site(), later));
+            kernel.fields.push((self.object.keys.number(key), reader.head_site(), later));
         }
         Ok(())
     }
@@ -110,12 +113,16 @@ impl Program<'_> {
         if let Some(open) = self.object.open.take() {
             self.report_at(&open.site, "this kernel's block is never closed");
         }
-        let kernels = std::mem::take(&mut self.object.kernels);
-        kernels.iter().for_each(|kernel| self.settle_kernel(kernel));
+        let (mut kernels, keys) =
+            (std::mem::take(&mut self.object.kernels), std::mem::take(&mut self.object.keys));
+        for kernel in &mut kernels {
+            self.settle_kernel(kernel, &keys);
+            kernel.fields = Vec::new();
+        }
         self.object.kernels = kernels;
     }
 
-    fn settle_kernel(&mut self, kernel: &Kernel) {
+    fn settle_kernel(&mut self, kernel: &Kernel, keys: &NameList) {
         let mut settings = Vec::new();
         for (key, site, later) in &kernel.fields {
             let reader = &mut Reader::new(&later.text, later.at);
@@ -124,7 +131,7 @@ impl Program<'_> {
                 0
             });
             settings.push(Setting {
-                key,
+                key: keys.name(*key),
                 value,
                 key_site: site,
                 value_site: reader.site(reader.cursor.since(later.at)),

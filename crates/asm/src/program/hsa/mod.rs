@@ -10,6 +10,7 @@ use gfxisa_object::hsa::identity::VERSIONS;
 
 use super::{Done, Program, Reader};
 use crate::cursor::Cursor;
+use crate::name_map::NameList;
 use crate::symbols::Moment;
 use crate::text::Site;
 
@@ -33,6 +34,8 @@ pub struct Object {
     kernels: Vec<kernel::Kernel>,
     /// The kernel whose fields are being read.
     open: Option<kernel::Kernel>,
+    /// The names of all kernels' fields.
+    keys: NameList,
 }
 
 /// The target that a source states with `.amdgcn_target`, `.hsa_code_object_isa`, or CLRX's `.gpu`

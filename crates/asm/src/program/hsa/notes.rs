@@ -1,11 +1,12 @@
 //! Directives that make notes: metadata, and what names the version and target in version 2.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use gfxisa_object::elf::{STT_AMDGPU_HSA_KERNEL, Section, abi};
 use gfxisa_object::hsa::identity::VERSIONS;
 use gfxisa_object::hsa::notes::{self, IsaVersion, Kind};
-use gfxisa_object::hsa::{metadata, yaml};
+use gfxisa_object::hsa::yaml;
 
 use crate::lookup::OLD_VERSION_NAMES;
 use crate::program::{Done, Fault, Program, Reader};
@@ -32,17 +33,17 @@ impl Program<'_> {
 
     pub(in crate::program) fn metadata(&mut self, reader: &mut Reader<'_>) -> Done {
         let span = block(reader, ".end_amdgpu_metadata")?;
-        let document = yaml::read(&without_comments(reader.cursor.slice(span.clone())))
+        let document = yaml::packed(&without_comments(reader.cursor.slice(span.clone())))
             .map_err(|it| located(reader, it, &span))?;
         self.object.metadata = Some(reader.head_site());
-        self.note(reader, notes::METADATA, &metadata::pack(&document))
+        self.note(reader, notes::METADATA, &document)
     }
 
     /// Version 2 keeps the YAML as it is written.
     pub(in crate::program) fn old_metadata(&mut self, reader: &mut Reader<'_>) -> Done {
         let span = block(reader, ".end_amd_amdgpu_hsa_metadata")?;
         let text = without_comments(reader.cursor.slice(span.clone()));
-        yaml::read(&text).map_err(|fault| located(reader, fault, &span))?;
+        yaml::packed(&text).map_err(|fault| located(reader, fault, &span))?;
         self.use_old_version();
         self.note(
             reader,
@@ -116,7 +117,7 @@ fn block(reader: &mut Reader<'_>, closer: &str) -> Done<Range<usize>> {
     reader.cursor.expect_statement_end()?;
     let mut start = None;
     while reader.cursor.next_line() {
-        let (_, line) = reader.text.line_at(reader.cursor.at);
+        let line = reader.text.line_around(reader.cursor.at);
         // The second half of a CRLF counts as a line of its own.
         if reader.cursor.at > line.end {
             continue;
@@ -130,8 +131,8 @@ fn block(reader: &mut Reader<'_>, closer: &str) -> Done<Range<usize>> {
 }
 
 /// Blanks out the assembler's comments, and keeps every other byte in its place.
-pub fn without_comments(yaml: &str) -> String {
-    let mut text = String::with_capacity(yaml.len());
+pub fn without_comments(yaml: &str) -> Cow<'_, str> {
+    let (mut text, mut start) = (Cow::Borrowed(yaml), 0);
     for line in yaml.split_inclusive(['\n', '\r']) {
         let content = line.trim_end_matches(['\n', '\r']);
         let (mut quote, mut last) = (None, ' ');
@@ -151,8 +152,11 @@ pub fn without_comments(yaml: &str) -> String {
             }
             false
         };
-        let end = content.char_indices().find(starts_comment).map_or(content.len(), |(at, _)| at);
-        text.extend([&content[..end], &" ".repeat(content.len() - end), &line[content.len()..]]);
+        if let Some((at, _)) = content.char_indices().find(starts_comment) {
+            let comment = start + at..start + content.len();
+            text.to_mut().replace_range(comment.clone(), &" ".repeat(comment.len()));
+        }
+        start += line.len();
     }
     text
 }

@@ -19,6 +19,9 @@ use crate::program::output::Numbering;
 const FILES: [RegisterFile; 3] =
     [RegisterFile::VECTOR, RegisterFile::ACCUMULATOR, RegisterFile::SCALAR];
 
+/// Code of fewer bytes is read again, since what is known of it would take more memory than it does.
+const SHORTEST_KNOWN: i64 = 256;
+
 /// What some code needs.
 #[derive(Clone, Default)]
 struct Usage {
@@ -95,7 +98,9 @@ impl<'a> Survey<'a> {
             }
             total.uses_vcc |= usage.uses_vcc;
             waiting.extend(usage.callees.iter().cloned());
-            self.known.insert(code, usage);
+            if code.end.offset.wrapping_sub(code.start.offset) >= SHORTEST_KNOWN {
+                self.known.insert(code, usage);
+            }
         }
         total
     }

@@ -225,7 +225,7 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe {
     let mut frame = Frame::new(KERNEL_HEADER);
     frame.add(ENCODINGS, abi::SHT_PROGBITS, 0, 1).is_unlisted = true;
     // An empty name pads the table.
-    let names = [".shstrtab", ".text", ".data", ".symtab", ".strtab", ""].map(String::from);
+    let names = [".shstrtab", ".text", ".data", ".symtab", ".strtab", ""].map(Into::into);
     frame.add(".shstrtab", abi::SHT_STRTAB, 0, 0).table =
         Some(Table::Strings(Strings::Listed(names.into())));
     frame.add(NOTES, abi::SHT_NOTE, 0, 1).is_unlisted = true;
@@ -234,7 +234,7 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe {
     frame.elf.sections[section].entry_size = data.map_or(0, |it| it.len() as u64);
     frame.add(".symtab", abi::SHT_SYMTAB, 0, 0).info = Info::Nothing;
     frame.add(".strtab", abi::SHT_STRTAB, 0, 0).table =
-        Some(Table::Strings(Strings::Listed(vec![String::new()])));
+        Some(Table::Strings(Strings::Listed(vec!["".into()])));
     frame.link_tables();
     let segments = [
         (PT_ENCODINGS, ENCODINGS, ENCODINGS, Reach::Nothing),

@@ -172,7 +172,7 @@ fn refer(frame: &mut Frame, area: Area, addend: i64) -> Option<(Referent, i64)> 
         frame.elf.symbols.iter().rposition(|it| it.kind == kind && it.place() == Some(place));
     let symbol = known.or_else(|| {
         let name = if is_sampler { String::new() } else { format!("{SECTION_SYMBOL}{key}") };
-        frame.place(Symbol { name, kind, ..Symbol::default() }, key, place.offset)
+        frame.place(Symbol { name: name.into(), kind, ..Symbol::default() }, key, place.offset)
     })?;
     Some((Referent::Symbol(symbol), addend - place.offset))
 }
@@ -183,7 +183,7 @@ fn kernel_piece(kernel: &Kernel, platform: Platform) -> Piece {
     let links =
         kernel.code.links.iter().map(|it| Link { offset: start + it.offset, ..*it }).collect();
     let symbol = Symbol {
-        name: KERNEL.join(&kernel.name),
+        name: KERNEL.join(&kernel.name).into(),
         kind: STT_AMDGPU_HSA_KERNEL,
         binding: abi::STB_GLOBAL,
         ..Symbol::default()
@@ -210,7 +210,8 @@ pub fn recipe(binary: &Binary) -> Recipe {
         for number in numbers.iter().filter(|&&it| offsets.contains_key(&it) && named.insert(it)) {
             let (name, size) =
                 (format!("&input_bc::&_.Samp{number}"), OPENCL2_SAMPLER.bytes as u64);
-            let symbol = Symbol { name, size, kind: abi::STT_OBJECT, ..Symbol::default() };
+            let symbol =
+                Symbol { name: name.into(), size, kind: abi::STT_OBJECT, ..Symbol::default() };
             frame.place(symbol, section_of(Area::Constants), offsets[number]);
         }
     };
@@ -221,7 +222,11 @@ pub fn recipe(binary: &Binary) -> Recipe {
     name_samplers(&mut standard, &places.iter().map(|it| it.0).collect::<Vec<_>>());
     for (key, ..) in LOADED {
         let name = format!("{SECTION_SYMBOL}{key}");
-        standard.place(Symbol { name, kind: abi::STT_SECTION, ..Symbol::default() }, key, 0);
+        standard.place(
+            Symbol { name: name.into(), kind: abi::STT_SECTION, ..Symbol::default() },
+            key,
+            0,
+        );
     }
     for offset in (0..binary.sampler_count()).map(|number| (number * OPENCL2_SAMPLER.bytes) as i64)
     {

@@ -6,7 +6,7 @@ use gfxisa_object::driver::Frame;
 use gfxisa_object::elf::{Header, Meaning, Place, Section, Symbol, abi};
 
 use crate::program::layout::{Directory, arrange};
-use crate::program::record::{Item, Record};
+use crate::program::record::{Item, Record, Unread};
 use crate::program::{Done, Program};
 
 const LARGEST_ALIGNMENT: u64 = 1 << 24;
@@ -70,14 +70,20 @@ impl Declarations {
         let size = number(record, "size")?;
         self.frame.pieces.extend(take(record, "piece").map(|_| index));
         self.symbols.insert(name.clone(), index);
-        self.frame.elf.symbols.push(Symbol { name, meaning, size, ..Symbol::default() });
+        self.frame.elf.symbols.push(Symbol {
+            name: name.into(),
+            meaning: meaning.into(),
+            size,
+            ..Symbol::default()
+        });
         Ok(())
     }
 }
 
 impl Program<'_> {
     /// The frame that `records` describe, with the `usual` header unless they say otherwise.
-    pub(super) fn frame(&mut self, mut records: Vec<Record>, usual: Header) -> Frame {
+    pub(super) fn frame(&mut self, records: Vec<Unread>, usual: Header) -> Frame {
+        let mut records: Vec<Record> = records.iter().map(Unread::read).collect();
         let mut all = Declarations::default();
         let steps: [(&str, Declare); 2] =
             [(".elf_section", Declarations::section), (".elf_symbol", Declarations::symbol)];
@@ -95,10 +101,10 @@ impl Program<'_> {
         let directory = Directory {
             section: &|name| sections.get(name).copied(),
             symbol: &|name| symbols.get(name).copied(),
-            label: &|_| None,
+            entry: None,
         };
         frame.elf.header = usual;
-        let (layout, header, faults) = arrange(&mut frame.elf, &records, directory);
+        let (layout, header, faults) = arrange(&mut frame.elf, &mut records.into_iter(), directory);
         (frame.elf.layout, frame.elf.header) = (Some(layout), header.unwrap_or(usual));
         faults.into_iter().for_each(|(text, fault)| self.report(&text, fault));
         frame

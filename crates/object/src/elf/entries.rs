@@ -1,0 +1,62 @@
+//! The entries of a symbol table, in four bytes each.
+
+use super::Referent;
+
+/// A list of referents. No file has room for 2³¹ symbols or sections.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Entries(Vec<u32>);
+
+fn packed(referent: Referent) -> u32 {
+    match referent {
+        Referent::Nothing => 0,
+        Referent::Symbol(symbol) => 2 * symbol as u32 + 1,
+        Referent::Section(section) => 2 * section as u32 + 2,
+    }
+}
+
+fn unpacked(&code: &u32) -> Referent {
+    match code as usize {
+        0 => Referent::Nothing,
+        odd if odd % 2 == 1 => Referent::Symbol(odd / 2),
+        even => Referent::Section(even / 2 - 1),
+    }
+}
+
+impl Entries {
+    /// Each in turn.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Referent> + DoubleEndedIterator {
+        self.0.iter().map(unpacked)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn get(&self, index: usize) -> Option<Referent> {
+        self.0.get(index).map(unpacked)
+    }
+
+    pub(super) fn push(&mut self, referent: Referent) {
+        self.0.push(packed(referent));
+    }
+
+    /// Those with equal keys keep their order.
+    pub(super) fn sort_by_key<K: Ord>(&mut self, key: impl Fn(Referent) -> K) {
+        let key = |code: &u32| key(unpacked(code));
+        if !self.0.is_sorted_by_key(key) {
+            self.0.sort_by_cached_key(key);
+        }
+    }
+}
+
+impl Extend<Referent> for Entries {
+    fn extend<I: IntoIterator<Item = Referent>>(&mut self, referents: I) {
+        self.0.extend(referents.into_iter().map(packed));
+    }
+}
+
+impl FromIterator<Referent> for Entries {
+    fn from_iter<I: IntoIterator<Item = Referent>>(referents: I) -> Self {
+        Self(referents.into_iter().map(packed).collect())
+    }
+}

@@ -1,0 +1,58 @@
+//! Finds the places of addresses in a linked file that was read.
+
+use super::{Elf, Place, abi};
+
+/// The loaded sections, in the order of their addresses.
+pub struct Locator(Vec<Span>);
+
+struct Span {
+    section: usize,
+    address: u64,
+    size: u64,
+    /// The furthest end of this section and those before it.
+    reach: u64,
+}
+
+impl Locator {
+    pub fn new(elf: &Elf) -> Self {
+        let loaded = elf.sections.iter().enumerate().filter(|(_, it)| it.has(abi::SHF_ALLOC));
+        let mut spans: Vec<Span> = loaded
+            .map(|(section, it)| Span { section, address: it.address, size: it.size(), reach: 0 })
+            .collect();
+        spans.sort_by_key(|span| span.address);
+        let mut reach = 0;
+        for span in &mut spans {
+            reach = span.address.saturating_add(span.size).max(reach);
+            span.reach = reach;
+        }
+        Self(spans)
+    }
+
+    /// The place in the section that holds `address`, or else in the last before it.
+    pub fn place_at(&self, address: u64) -> Option<Place> {
+        let before = &self.0[..self.0.partition_point(|span| span.address <= address)];
+        let mut near = before.iter().rev().take_while(|span| span.reach > address);
+        let span = near.find(|span| address - span.address < span.size).or(before.last())?;
+        Some(Place { section: span.section, offset: (address - span.address) as i64 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::elf::Section;
+
+    #[test]
+    fn a_section_that_holds_an_address_goes_before_a_nearer_one() {
+        let section = |(address, zeros)| Section {
+            address,
+            zeros,
+            ..Section::new("", abi::SHT_NOBITS, abi::SHF_ALLOC)
+        };
+        let sections = [(40, 4), (16, 16), (20, 0)].map(section).into();
+        let locator = Locator::new(&Elf { sections, ..Elf::default() });
+        let found =
+            [8, 24, 32, 40, 50].map(|it| locator.place_at(it).map(|it| (it.section, it.offset)));
+        assert_eq!(found, [None, Some((1, 8)), Some((2, 12)), Some((0, 0)), Some((0, 10))]);
+    }
+}
