@@ -9,17 +9,32 @@ use crate::Output;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const LICENSE: &str = env!("CARGO_PKG_LICENSE");
 const RUST_VERSION: &str = env!("CARGO_PKG_RUST_VERSION");
+/// Copies, since a checkout need not have links.
+const LICENCE_FILES: [(&str, &str); 2] = [
+    ("LICENSE-APACHE", include_str!("../LICENSE-APACHE")),
+    ("LICENSE-MIT", include_str!("../LICENSE-MIT")),
+];
+const INHERITED: &str = "readme.workspace = true
+keywords.workspace = true
+categories.workspace = true";
 
-/// Where the generated crates find the hand-written ones under them.
+/// Where the generated crates find the hand-written ones under them. A program's other gfxisa
+/// crates must come from the same place.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Dependencies {
-    /// In the same workspace: the output lies in gfxisa's own checkout.
-    Workspace,
+    /// In the registry, at this generator's own version.
+    Registry,
+    /// In the git repository at this URL.
+    Git(String),
     /// In the checkout at this absolute path.
     Checkout(PathBuf),
     /// In the registry, at this version.
+    #[doc(hidden)]
     Version(String),
+    /// In the same workspace: the output lies in gfxisa's own checkout.
+    #[doc(hidden)]
+    Workspace,
 }
 
 /// A crate that a generated crate depends on, by the name of its folder.
@@ -43,6 +58,14 @@ pub(crate) fn package(
         Some(credit) => format!("metadata.source = {}", toml::Value::from(credit)),
         None => format!("license = \"{LICENSE}\""),
     };
+    for (name, text) in LICENCE_FILES.into_iter().filter(|_| spec.credit.is_none()) {
+        output.add_verbatim(format!("generated/{folder}/{name}"), text);
+    }
+    // The examples in the docs name what another spec need not have.
+    let (publishing, doctest) = match dependencies {
+        Dependencies::Workspace => (INHERITED, ""),
+        _ => ("publish = false", "doctest = false\n"),
+    };
     let text = format!(
         r#"[package]
 name = "gfxisa-{folder}"
@@ -51,10 +74,11 @@ version = "{VERSION}"
 edition = "2024"
 rust-version = "{RUST_VERSION}"
 {terms}
+{publishing}
 
 [lib]
 test = false
-
+{doctest}
 [dependencies]
 {lines}{features}"#
     );
@@ -74,20 +98,24 @@ pub(crate) fn workspace(dependencies: &Dependencies, output: &mut Output) {
 }
 
 impl Needs {
+    /// The crates use each other's hidden items, so the version is exact.
     fn line(&self, dependencies: &Dependencies) -> String {
         let quoted = |text: &str| toml::Value::from(text).to_string();
-        let at = |path: &str, exact: &str| {
-            format!("{{ path = {}, version = \"{exact}{VERSION}\" }}", quoted(path))
+        let at = |key: &str, place: &str| {
+            format!("{{ {key} = {}, version = \"={VERSION}\" }}", quoted(place))
         };
         let (Self::HandWritten(name) | Self::Generated(name)) = self;
         let source = match (self, dependencies) {
-            // Generated crates name each other's rows by number, so they go together.
-            (Self::Generated(_), _) => at(&format!("../{name}"), "="),
-            (_, Dependencies::Workspace) => at(&format!("../../crates/{name}"), ""),
+            (Self::Generated(_), _) => at("path", &format!("../{name}")),
+            (_, Dependencies::Workspace) => at("path", &format!("../../crates/{name}")),
             (_, Dependencies::Checkout(root)) => {
-                at(&root.join("crates").join(name).to_string_lossy(), "")
+                at("path", &root.join("crates").join(name).to_string_lossy())
             }
-            (_, Dependencies::Version(version)) => quoted(version),
+            (_, Dependencies::Git(url)) => at("git", url),
+            (_, Dependencies::Registry) => quoted(&format!("={VERSION}")),
+            (_, Dependencies::Version(version)) => {
+                quoted(&format!("={}", version.trim_start_matches('=')))
+            }
         };
         format!("gfxisa-{name} = {source}\n")
     }

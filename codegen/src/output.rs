@@ -68,12 +68,17 @@ impl Output {
         self.files.insert(path, format!("{open} {MARK}{close}\n\n{text}"));
     }
 
+    /// Adds a file that must stay word for word, and so has no mark.
+    pub(crate) fn add_verbatim(&mut self, path: String, text: &str) {
+        self.files.insert(path, text.into());
+    }
+
     /// Adds a JSON Schema. JSON has no comments, so the mark is one of its members.
     pub(crate) fn add_schema(&mut self, path: String, mut schema: Value) -> Result<(), Error> {
         if let Some(members) = schema.as_object_mut() {
             members.shift_insert(0, "$comment".into(), MARK.into());
         }
-        self.files.insert(path, serde_json::to_string_pretty(&schema)? + "\n");
+        self.files.insert(path, serde_json::to_string_pretty(&schema).map_err(Error::json)? + "\n");
         Ok(())
     }
 
@@ -83,8 +88,8 @@ impl Output {
     }
 
     /// How the files below `root` differ from these.
-    pub fn differences(&self, root: &Path) -> Result<Vec<Difference>, Error> {
-        let mut differences = Vec::new();
+    pub fn differences(&self, root: impl AsRef<Path>) -> Result<Vec<Difference>, Error> {
+        let (root, mut differences) = (root.as_ref(), Vec::new());
         for (path, text) in self.files() {
             let change = match fs::read(root.join(path)) {
                 Ok(found) if found == text.as_bytes() => continue,
@@ -103,18 +108,34 @@ impl Output {
         Ok(differences)
     }
 
-    /// Brings the files below `root` up to date, and returns what it changed.
-    pub fn write(&self, root: &Path) -> Result<Vec<Difference>, Error> {
+    /// Brings the files below `root` up to date, and returns what it changed. No file is replaced
+    /// before all new ones are written, and each is replaced whole.
+    pub fn write(&self, root: impl AsRef<Path>) -> Result<Vec<Difference>, Error> {
+        let root = root.as_ref();
         self.folders().iter().try_for_each(|folder| check_owned(root, folder))?;
         let differences = self.differences(root)?;
-        for Difference { path, .. } in &differences {
-            let place = root.join(path);
-            let written = match path.to_str().and_then(|path| self.files.get(path)) {
-                Some(text) => fs::create_dir_all(place.parent().unwrap_or(root))
-                    .and_then(|()| fs::write(&place, text)),
+        if differences.is_empty() {
+            return Ok(differences);
+        }
+        let drafts = fs::create_dir_all(root).and_then(|()| tempfile::tempdir_in(root));
+        let drafts = drafts.map_err(|cause| Error::Io { path: root.into(), cause })?;
+        let mut moves = Vec::new();
+        for (number, Difference { path, .. }) in differences.iter().enumerate() {
+            let (place, draft) = (root.join(path), drafts.path().join(number.to_string()));
+            let text = path.to_str().and_then(|path| self.files.get(path));
+            if let Some(text) = text {
+                fs::create_dir_all(place.parent().unwrap_or(root))
+                    .and_then(|()| fs::write(&draft, text))
+                    .map_err(|cause| Error::Io { path: place.clone(), cause })?;
+            }
+            moves.push((text.map(|_| draft), place));
+        }
+        for (draft, place) in moves {
+            let moved = match draft {
+                Some(draft) => fs::rename(draft, &place),
                 None => remove_with_empty_folders(&place),
             };
-            written.map_err(|cause| Error::Io { path: place, cause })?;
+            moved.map_err(|cause| Error::Io { path: place, cause })?;
         }
         Ok(differences)
     }

@@ -29,7 +29,7 @@ const PRINTED: [(&str, &str, &str); 9] = [
 /// The one export from which everything is generated, as that takes long.
 const GENERATED: &str = "gfx600";
 
-static SPEC: LazyLock<Spec> = LazyLock::new(|| Spec::load(gfxisa_spec::bundled_data()).unwrap());
+static SPEC: LazyLock<Spec> = LazyLock::new(|| Spec::load("../isa-spec/data").unwrap());
 static RESOLVED: LazyLock<Resolved<'_>> = LazyLock::new(|| SPEC.resolve().unwrap());
 
 fn export(processor: &str, schema: Schema) -> String {

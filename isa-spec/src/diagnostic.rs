@@ -14,6 +14,7 @@ use indexmap::IndexMap;
 pub enum Error {
     /// A file or folder cannot be read.
     #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     Io {
         /// The file or folder.
         path: PathBuf,
@@ -25,6 +26,7 @@ pub enum Error {
     Empty(PathBuf),
     /// No file has a section that every spec needs.
     #[error("no file in {} has a `[{section}]` section", folder.display())]
+    #[non_exhaustive]
     Missing {
         /// The spec's folder.
         folder: PathBuf,
@@ -33,10 +35,11 @@ pub enum Error {
     },
     /// The spec has mistakes.
     #[error("the spec has {} error(s)\n\n{report}", diagnostics.len())]
+    #[non_exhaustive]
     Invalid {
-        /// Each mistake.
+        #[doc(hidden)]
         diagnostics: Vec<Diagnostic>,
-        /// All of them with their snippets.
+        /// Each with its file, its line and what stands there.
         report: String,
     },
 }

@@ -7,13 +7,13 @@ use gfxisa_spec::{Error, Spec};
 
 /// The tables as text, or the errors.
 fn resolve(draft: &Draft) -> Result<String, Error> {
-    Ok(format!("{:?}", Spec::load(&draft.folder())?.resolve()?.tables))
+    Ok(format!("{:?}", Spec::load(draft.folder())?.resolve()?.tables))
 }
 
 /// Asserts that these are all the errors: for each, part of its message and of its line in the spec.
 #[track_caller]
 fn assert_errors(draft: &Draft, expected: &[(&str, &str)]) {
-    let Err(Error::Invalid { diagnostics, report }) = resolve(draft) else {
+    let Err(Error::Invalid { diagnostics, report, .. }) = resolve(draft) else {
         panic!("nothing reports {expected:?}");
     };
     assert_eq!(diagnostics.len(), expected.len(), "{report}");
@@ -55,7 +55,7 @@ fn assert_each_at(rows: &[(&str, &str, &str, &str)]) {
 
 #[test]
 fn the_small_spec_has_the_forms_that_it_says() {
-    let spec = Spec::load(&Draft::new().folder()).unwrap();
+    let spec = Spec::load(Draft::new().folder()).unwrap();
     let resolved = spec.resolve().unwrap();
     let opcodes = |processor: usize, key: &str| {
         let operation = spec.operations.get_index_of(key).unwrap() as u16;
@@ -357,6 +357,13 @@ fn a_linked_folder_is_read() {
 fn a_later_format_gets_one_error() {
     let later = Draft::new().edit("format_version = 1", "format_version = 2\nnovelty = true");
     assert_errors(&later, &[("reads only version 1", "format_version = 2")]);
+    for (version, message) in [(2, "needs a newer gfxisa"), (0, "count from 1")] {
+        let line = format!("format_version = {version}");
+        let operations = Draft::new().edit("[add]", &format!("{line}\n[add]"));
+        assert_errors(&operations, &[(message, &line)]);
+    }
+    let marked = Draft::new().edit("[add]", "format_version = 1\n[add]");
+    assert_eq!(resolve(&marked).unwrap(), resolve(&Draft::new()).unwrap());
     let unmarked = Draft::new().edit("format_version = 1", "");
     assert_eq!(resolve(&unmarked).unwrap(), resolve(&Draft::new()).unwrap());
 }
@@ -365,7 +372,7 @@ fn a_later_format_gets_one_error() {
 fn a_folder_that_is_no_spec_is_named() {
     let empty = tempfile::tempdir().unwrap();
     assert!(matches!(Spec::load(empty.path()), Err(Error::Empty(_))));
-    assert!(matches!(Spec::load(&empty.path().join("gone")), Err(Error::Io { .. })));
+    assert!(matches!(Spec::load(empty.path().join("gone")), Err(Error::Io { .. })));
     let draft = Draft::new();
     draft.write("targets.toml", "");
     assert!(matches!(resolve(&draft), Err(Error::Missing { section: "processors", .. })));
@@ -373,7 +380,7 @@ fn a_folder_that_is_no_spec_is_named() {
 
 #[test]
 fn a_record_has_the_fields_of_those_that_it_includes() {
-    let spec = Spec::load(&Draft::new().folder()).unwrap();
+    let spec = Spec::load(Draft::new().folder()).unwrap();
     let on = |processor: usize| {
         let fields = spec.placed_fields(&spec.records["header"]).into_iter();
         let fields = fields.filter(|field| field.scope.contains(processor) && !field.field.joins);
@@ -387,7 +394,7 @@ fn a_record_has_the_fields_of_those_that_it_includes() {
 
 #[test]
 fn a_processors_own_figure_takes_precedence() {
-    let spec = Spec::load(&Draft::new().folder()).unwrap();
+    let spec = Spec::load(Draft::new().folder()).unwrap();
     let processors = spec.targets.processors.keys().enumerate();
     let values = processors.map(|(place, name)| spec.figures["machine"].on(name, place));
     assert_eq!(values.collect::<Vec<_>>(), [&[7][..], &[7], &[21, 12], &[]]);

@@ -23,7 +23,7 @@ fn described(schema: &Value, all: &mut BTreeSet<Words>) {
 
 #[test]
 fn the_schemas_have_the_keys_and_words_that_the_loader_takes() {
-    let (spec, asked) = asked::during(|| Spec::load(gfxisa_spec::bundled_data()).unwrap());
+    let (spec, asked) = asked::during(|| Spec::load("data").unwrap());
     let mut known = BTreeSet::new();
     described(&spec.sections_schema(), &mut known);
     described(&spec.operations_schema(), &mut known);

@@ -35,5 +35,9 @@ struct BehaviourPage;
 struct EmulatorPage;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct LibraryPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;

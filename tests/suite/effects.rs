@@ -31,3 +31,19 @@ fn effects_are_as_the_manuals_say() {
     }
     assert_none(faults);
 }
+
+#[test]
+fn a_register_can_be_renamed_under_its_modifiers() {
+    use gfxisa_isa::registers::v;
+    use gfxisa_isa::{Isa, Target, Value};
+
+    let isa = Isa::new(Target::GFX900);
+    let code = gfxisa_asm::assemble(isa, "v_add_f64 v[0:1], -|v[2:3]|, v[4:5]").unwrap();
+    let moved = isa.rebuild(&isa.decode(&code).unwrap()).map_operands(|_, old| match old.value() {
+        Value::Register(it) if it.singles().eq([v(2), v(3)]) => {
+            old.with_value(Value::Register(v(8).wide(2)))
+        }
+        _ => old,
+    });
+    assert_eq!(moved.encode().unwrap().to_string(), "v_add_f64 v[0:1], -|v[8:9]|, v[4:5]");
+}

@@ -66,7 +66,10 @@ fn a_range_of_a_buffer_is_read_and_written() {
     buffer.write(3, &[1, 2, 3, 4]).unwrap();
     buffer.read(2, &mut bytes).unwrap();
     assert_eq!(bytes, [0, 1, 2]);
-    assert!(matches!(buffer.write(5, &bytes), Err(Error::Range { start: 5, count: 3, size: 7 })));
+    assert!(matches!(
+        buffer.write(5, &bytes),
+        Err(Error::Range { start: 5, count: 3, size: 7, .. })
+    ));
     assert!(buffer.read(usize::MAX, &mut bytes).is_err());
     assert_eq!(buffer.to_vec(), [0, 0, 0, 1, 2, 3, 4]);
 }
@@ -77,7 +80,7 @@ fn a_buffer_takes_a_reader_of_any_length() {
         let bytes: Vec<u8> = (0..size).map(|at| (at % 251) as u8).collect();
         assert!(Buffer::from_reader(&bytes[..]).unwrap().to_vec() == bytes, "{size}");
     }
-    assert!(matches!(Buffer::zeroed(Buffer::LARGEST + 1), Err(Error::OutOfMemory(_))));
+    assert!(matches!(Buffer::zeroed(Buffer::MAX_SIZE + 1), Err(Error::OutOfMemory(_))));
 }
 
 #[test]

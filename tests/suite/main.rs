@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod book;
+mod c_interface;
 mod cases;
 mod clrx;
 mod data;
@@ -13,6 +14,7 @@ mod lossless;
 mod mutation;
 mod objects;
 mod vector_effects;
+mod versions;
 
 use std::path::PathBuf;
 

@@ -44,7 +44,7 @@ pub fn run(options: &Options) -> Result<()> {
             ensure!(options.schema.is_none(), "--schema is only for --format amd-xml");
             let generation = name.map(generation).transpose()?;
             let scope = generation.map_or(Scope::ALL, |it| spec.targets.generation_scope(it));
-            gfxisa_codegen::export_json(&spec.resolve()?, scope)?
+            gfxisa_codegen::export_json_of(&spec.resolve()?, scope)?
         }
         Format::AmdXml => {
             ensure!(spec.credit.is_none(), "this spec is XML already: export it as json");
@@ -71,7 +71,7 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// Writes beside a regular file and renames, so that a failure leaves the old one whole.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
     let old = path.metadata().ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {

@@ -1,13 +1,13 @@
 //! `cargo xtask gen`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use gfxisa_codegen::Dependencies;
 use gfxisa_spec::Spec;
-use gfxisa_spec::xml::Document;
 
-use crate::checkout;
+use crate::{checkout, export, header, own_spec};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,12 +35,25 @@ pub fn run(options: &Options) -> Result<()> {
         None => Dependencies::Checkout(checkout().into()),
     };
     let output = gfxisa_codegen::generate(&spec.resolve()?, &dependencies)?;
-    let total = output.files().count();
+    let total = output.files().count() + usize::from(in_checkout);
+    // The header follows from no spec, so only the checkout has one.
+    let (header, header_path) =
+        (in_checkout.then(header::generate).transpose()?, root.join(header::PATH));
+    let new_header =
+        header.filter(|new| !fs::read_to_string(&header_path).is_ok_and(|old| old == *new));
     if !options.check {
-        eprintln!("{total} generated files, {} changed", output.write(root)?.len());
+        let changed = output.write(root)?.len() + usize::from(new_header.is_some());
+        if let Some(text) = new_header {
+            fs::create_dir_all(header_path.parent().unwrap_or(root))
+                .and_then(|()| export::replace(&header_path, &text))
+                .with_context(|| format!("cannot write {}", header::PATH))?;
+        }
+        eprintln!("{total} generated files, {changed} changed");
         return Ok(());
     }
-    let differences = output.differences(root)?;
+    let mut differences: Vec<String> =
+        output.differences(root)?.iter().map(ToString::to_string).collect();
+    differences.extend(new_header.map(|_| format!("{} differs", header::PATH)));
     if !differences.is_empty() {
         differences.iter().for_each(|difference| eprintln!("{difference}"));
         bail!("{} generated file(s) are out of date: run `cargo xtask gen`", differences.len());
@@ -49,13 +62,13 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// The spec that `--spec` names, or else the bundled one. Says what an XML file lacks.
+/// The spec that `--spec` names, or else the checkout's. Says what an XML file lacks.
 pub fn load(path: Option<&Path>) -> Result<Spec> {
-    let spec = match path.unwrap_or(gfxisa_spec::bundled_data()) {
-        path if is_xml(path) => Spec::from_xml(&Document::load(path)?)?,
+    let spec = match path.unwrap_or(&own_spec()) {
+        path if is_xml(path) => Spec::load_xml(path)?,
         folder => Spec::load(folder)?,
     };
-    spec.caveats.iter().for_each(|caveat| eprintln!("note: {caveat}"));
+    spec.caveats().for_each(|caveat| eprintln!("note: {caveat}"));
     Ok(spec)
 }
 

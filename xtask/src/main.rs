@@ -4,10 +4,12 @@
 mod book;
 mod export;
 mod generate;
+mod header;
 mod import;
+mod packages;
 mod tests;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -15,7 +17,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask", about = "gfxisa's development commands")]
 enum Command {
-    /// Check the spec, and write the generated crates and the reference
+    /// Check the spec, and write the generated crates, the reference and the C header
     Gen(generate::Options),
     /// Build the manual and the reference into a static site, with mdBook
     Book(book::Options),
@@ -23,6 +25,8 @@ enum Command {
     Export(export::Options),
     /// Compare one of AMD's XML files with the spec, or add what is new in it
     ImportXml(import::Options),
+    /// Package every crate, and run the examples and the tool outside the checkout
+    Packages(packages::Options),
     /// Compare with LLVM 22: the corpora, typed lines, every opcode, and compiled kernels
     Conformance(tests::Options),
     /// Time disassembly and assembly beside LLVM 22, the generator and a downstream build
@@ -35,6 +39,7 @@ fn main() -> ExitCode {
         Command::Book(options) => book::run(&options),
         Command::Export(options) => export::run(&options),
         Command::ImportXml(options) => import::run(&options),
+        Command::Packages(options) => packages::run(&options),
         Command::Conformance(options) => tests::run("conformance", &options),
         Command::Bench(options) => tests::run("bench", &options),
     };
@@ -51,4 +56,9 @@ fn main() -> ExitCode {
 fn checkout() -> &'static Path {
     let own = Path::new(env!("CARGO_MANIFEST_DIR"));
     own.parent().unwrap_or(own)
+}
+
+/// The folder of the checkout's spec.
+fn own_spec() -> PathBuf {
+    checkout().join("isa-spec/data")
 }

@@ -20,7 +20,7 @@ struct Project(TempDir);
 impl Project {
     fn new() -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        for (path, text) in files(gfxisa_spec::bundled_data()) {
+        for (path, text) in files(Path::new("../isa-spec/data")) {
             project.write(Path::new("spec").join(path), &text);
         }
         project
@@ -91,6 +91,16 @@ fn failed(output: Output) -> String {
 #[test]
 fn the_committed_output_is_up_to_date() {
     succeeded(generator().arg("--check").output().unwrap());
+}
+
+#[test]
+fn the_first_spec_still_generates() {
+    let out = tempfile::tempdir().unwrap();
+    let spec = ["--spec", "../tests/data/version1/spec", "--core-version", "0.1.0", "--out"];
+    succeeded(generator().args(spec).arg(out.path()).output().unwrap());
+    let output = files(out.path());
+    assert!(mentions(&output, "generated/isa", "PICK_"));
+    assert!(mentions(&output, "generated/isa", "gfxisa-core = \"=0.1.0\""));
 }
 
 #[test]

@@ -23,7 +23,7 @@ const PROSE: &str = "Words that are not ours to take.";
 static EXCERPT: LazyLock<Document> = LazyLock::new(|| {
     let names = "S_MOV_B32 S_GET_BARRIER_STATE V_XOR_B32 V_ADD_F32 V_DUAL_ADD_F32 DS_LOAD_I8 \
         V_CMP_LT_F32 V_CMP_NLT_F32";
-    let spec = Spec::load(&Project::new().path("spec")).unwrap();
+    let spec = Spec::load(Project::new().path("spec")).unwrap();
     let processor = spec.targets.processors.get_index_of("gfx1201").unwrap();
     let mut document = export_amd_xml(&spec.resolve().unwrap(), processor, Schema::V1_1).unwrap();
     document.instructions.retain(|it| names.split(' ').any(|name| name == it.name));
@@ -53,7 +53,7 @@ impl Project {
 
     fn with(saved: impl Fn(&str) -> String) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        for (path, text) in files(gfxisa_spec::bundled_data()) {
+        for (path, text) in files(Path::new("../isa-spec/data")) {
             let is_kept = match path.with_extension("").strip_prefix("operations") {
                 Ok(topic) => TOPICS.split(' ').any(|kept| topic == Path::new(kept)),
                 // Groups name operations.
@@ -241,7 +241,7 @@ fn a_new_generation_begins_with_its_file() {
     let report = succeeded(project.import(&document, "rdna5 --write"));
     assert_has(&report, &["rdna5 is new", " 0 new fact(s)"]);
 
-    let spec = Spec::load(&project.path("spec")).unwrap();
+    let spec = Spec::load(project.path("spec")).unwrap();
     let resolved = spec.resolve().unwrap();
     let mnemonic = |processor, word: u32| {
         let machine = resolved.machine(spec.targets.processors.get_index_of(processor).unwrap());

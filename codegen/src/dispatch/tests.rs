@@ -4,7 +4,7 @@ use gfxisa_spec::model::{Scope, Scoped};
 use super::*;
 
 fn bundled() -> Spec {
-    Spec::load(gfxisa_spec::bundled_data()).unwrap()
+    Spec::load("../isa-spec/data").unwrap()
 }
 
 fn table(spec: &Spec) -> Result<String, Error> {

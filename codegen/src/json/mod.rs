@@ -21,9 +21,14 @@ use shared::Shared;
 const FORMAT: &str = "gfxisa";
 const FORMAT_VERSION: u32 = 1;
 
-/// Describes the processors in `scope`, and all that they use, as one line of JSON.
-pub fn export_json(resolved: &Resolved<'_>, scope: Scope) -> Result<String, Error> {
-    Ok(serde_json::to_string(&document(resolved, scope))? + "\n")
+/// Describes every processor, and all that they use, as one line of JSON.
+pub fn export_json(resolved: &Resolved<'_>) -> Result<String, Error> {
+    export_json_of(resolved, Scope::ALL)
+}
+
+/// The same for the processors in `scope`.
+pub fn export_json_of(resolved: &Resolved<'_>, scope: Scope) -> Result<String, Error> {
+    Ok(serde_json::to_string(&document(resolved, scope)).map_err(Error::json)? + "\n")
 }
 
 fn document(resolved: &Resolved<'_>, scope: Scope) -> Document {

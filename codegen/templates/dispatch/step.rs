@@ -53,7 +53,7 @@ impl Step {
             Ok(plan) => Ok(Self { plan, instruction }),
             Err((refusal, is_second)) => {
                 let half = instruction.second().filter(|_| is_second).unwrap_or(instruction);
-                Err(Error::new(half, refusal.into()))
+                Err(Error::new(half, ErrorKind::of(refusal)))
             }
         }
     }

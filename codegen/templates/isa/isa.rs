@@ -1,6 +1,7 @@
 //! One target's instruction set in one wave size.
 
 use core::fmt;
+use core::hash::{Hash, Hasher};
 
 use gfxisa_core::{Machine, View};
 
@@ -123,6 +124,12 @@ impl PartialEq for Isa {
 }
 
 impl Eq for Isa {}
+
+impl Hash for Isa {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.target, self.wave()).hash(state);
+    }
+}
 
 impl fmt::Debug for Isa {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

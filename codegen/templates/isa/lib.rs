@@ -2,8 +2,19 @@
 //! an allocator.
 //!
 //! Start with an [`Isa`], made from a [`Target`]. [`Isa::decode`] gives an [`Instruction`], and
-//! [`Isa::build`] makes one from an [`Opcode`] and [`registers`]. `docs/library.md` in gfxisa's
-//! repository has examples.
+//! [`Isa::build`] makes one from an [`Opcode`] and [`registers`].
+//!
+//! ```
+//! use gfxisa_isa::registers::{s, v};
+//! use gfxisa_isa::{Isa, Opcode, Target};
+//!
+//! let isa = Isa::new(Target::GFX1100);
+//! let add = isa.decode(&[0x01, 0x04, 0x00, 0x06])?;
+//! assert_eq!(add.to_string(), "v_add_f32_e32 v0, s1, v2");
+//! assert!(add.writes().eq([v(0)]));
+//! assert_eq!(isa.build(Opcode::V_ADD_F32).operands([v(0), s(1), v(2)]).encode()?, add);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -40,6 +40,17 @@ pub struct Argument {
 }
 
 impl Argument {
+    /// What it names.
+    pub const fn value(self) -> Value {
+        self.value
+    }
+
+    /// Another value with the same operand modifiers.
+    #[must_use]
+    pub const fn with_value(self, value: Value) -> Self {
+        Self { value, ..self }
+    }
+
     /// Its magnitude.
     #[must_use]
     pub const fn abs(self) -> Self {

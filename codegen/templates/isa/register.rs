@@ -5,8 +5,9 @@ use core::fmt;
 use crate::tables::TABLES;
 use crate::{Half, RegisterFile, instruction};
 
-/// One register, adjacent registers or half of one. It prints as the assembler writes it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// One register, adjacent registers or half of one. It prints as the assembler writes it, and
+/// sorts by its file and then by its index.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register(pub(crate) gfxisa_core::Register);
 
 impl Register {
@@ -51,6 +52,12 @@ impl Register {
     /// The half, if it is only that.
     pub const fn half(self) -> Option<Half> {
         self.0.half
+    }
+
+    /// Each whole 32-bit register that it touches: `v[4:5]` gives `v4` and `v5`, and `v4.h` gives `v4`.
+    pub fn singles(self) -> impl Iterator<Item = Self> + Clone {
+        let indexes = (self.index()..=u16::MAX).take(self.count().into());
+        indexes.map(move |index| Self::new(self.file(), index, 1))
     }
 
     /// Whether it shares any bit with `other`.

@@ -22,6 +22,15 @@ pub enum WaveSize {
 }
 
 impl WaveSize {
+    /// The size with this number of lanes.
+    pub const fn from_lanes(lanes: u32) -> Option<Self> {
+        match lanes {
+            32 => Some(Self::W32),
+            64 => Some(Self::W64),
+            _ => None,
+        }
+    }
+
     /// The number of lanes.
     pub const fn lanes(self) -> u32 {
         match self {
@@ -215,12 +224,14 @@ impl fmt::Debug for Target {
     }
 }
 
-/// Why text names no [`Target`].
+/// Why text or a version names no [`Target`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ParseTargetError {
     /// No processor, chip or generation has this name.
     UnknownName,
+    /// No processor has this GFXIP version.
+    UnknownVersion([u32; 3]),
     /// This processor cannot switch the feature.
     UnknownFeature(Target),
     /// A feature lacks its `+` or `-`.
@@ -233,6 +244,9 @@ impl fmt::Display for ParseTargetError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::UnknownName => f.write_str("no processor, chip or generation has this name"),
+            Self::UnknownVersion([major, minor, stepping]) => {
+                write!(f, "no processor has the GFXIP version {major}.{minor}.{stepping}")
+            }
             Self::UnknownFeature(target) if target.switches().next().is_none() => {
                 write!(f, "{target} has no feature to turn on or off")
             }

@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 
 use decoder::{Decoded, Decoder, Operand, Operation};
 
-static SPEC: LazyLock<Spec> = LazyLock::new(|| Spec::load(gfxisa_spec::bundled_data()).unwrap());
+static SPEC: LazyLock<Spec> = LazyLock::new(|| Spec::load("../isa-spec/data").unwrap());
 static RESOLVED: LazyLock<Resolved<'_>> = LazyLock::new(|| SPEC.resolve().unwrap());
 static EXPORT: LazyLock<Value> = LazyLock::new(|| export(Scope::ALL));
 
 fn export(scope: Scope) -> Value {
-    serde_json::from_str(&gfxisa_codegen::export_json(&RESOLVED, scope).unwrap()).unwrap()
+    serde_json::from_str(&gfxisa_codegen::export_json_of(&RESOLVED, scope).unwrap()).unwrap()
 }
 
 fn by_engine(machine: Machine, words: Words) -> Option<Decoded> {

@@ -20,7 +20,8 @@ fn check(schema: &Validator, text: &str) -> Result<(), String> {
 
 #[test]
 fn every_file_of_the_spec_fits_its_schema() {
-    let (root, schemas) = (gfxisa_spec::bundled_data(), [schema("sections"), schema("operations")]);
+    let (root, schemas) =
+        (Path::new("../isa-spec/data"), [schema("sections"), schema("operations")]);
     let mut counts = [0; 2];
     for entry in WalkDir::new(root) {
         let path = entry.unwrap().into_path();

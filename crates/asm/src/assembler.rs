@@ -83,7 +83,7 @@ impl Assembler {
     /// An assembler for the processor that a driver reports with this major, minor and stepping.
     pub fn for_gfxip(version: [u32; 3]) -> Result<Self, ParseTargetError> {
         let target = gfxisa_object::target_with_gfxip(version);
-        Ok(Self::new(Isa::new(target.ok_or(ParseTargetError::UnknownName)?)))
+        Ok(Self::new(Isa::new(target.ok_or(ParseTargetError::UnknownVersion(version))?)))
     }
 
     /// Its instruction set.
@@ -148,6 +148,7 @@ impl Assembler {
         source: String,
         replacement: Option<Replacement<'_>>,
     ) -> Result<Assembly, Error> {
+        crate::check_version(replacement.map_or(&source, |it| it.source))?;
         program::assemble(&self.options, &mut self.mnemonics, source, replacement)
     }
 
@@ -168,6 +169,7 @@ pub enum BufferError {
     /// The source has errors.
     Source(Error),
     /// The code does not fit.
+    #[non_exhaustive]
     TooShort {
         /// The size of the code.
         needed: usize,

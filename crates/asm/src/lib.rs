@@ -1,5 +1,5 @@
-//! Assembles and lists machine code and HSA code objects for AMD's GPUs, in LLVM's syntax. A listing
-//! assembles to the bytes that it was made from, whatever they are.
+//! Assembles and lists machine code and its containers for AMD's GPUs, in LLVM's syntax or CLRX's. A
+//! listing in LLVM's assembles to the bytes that it was made from, whatever they are.
 //!
 //! ```
 //! use gfxisa_isa::{Isa, Target};
@@ -13,6 +13,9 @@
 //! );
 //! # Ok::<(), gfxisa_asm::Error>(())
 //! ```
+//!
+//! An [`Assembler`] has the options, and makes and patches containers. [`Listing`] lists bare code,
+//! [`ObjectListing`] a container, and [`ClrxListing`] either in CLRX's dialect.
 
 mod advice;
 mod assembler;
@@ -35,6 +38,7 @@ mod symbols;
 mod text;
 mod tokens;
 mod value;
+mod version;
 
 pub use assembler::{Assembler, Assembly, BufferError, Output};
 pub use clrx::Syntax;
@@ -44,6 +48,9 @@ use gfxisa_isa::Isa;
 pub use listing::{Listing, ObjectError, ObjectListing};
 pub use patch::PatchError;
 pub use program::stated_target;
+pub use version::FORMAT_VERSION;
+#[doc(hidden)]
+pub use version::check_version;
 
 /// Assembles `source` into bare machine code. An [`Assembler`] also gives the warnings.
 pub fn assemble(isa: Isa, source: &str) -> Result<Vec<u8>, Error> {
@@ -54,7 +61,3 @@ pub fn assemble(isa: Isa, source: &str) -> Result<Vec<u8>, Error> {
 pub fn disassemble(isa: Isa, code: &[u8]) -> String {
     Listing::new(isa, code).to_string()
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/library.md")]
-struct LibraryGuide;

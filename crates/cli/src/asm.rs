@@ -110,6 +110,10 @@ pub fn assemble(options: &Options) -> Result<()> {
     let source = files::into_text(bytes);
     let Some(target) = options.target.target().or_else(|| gfxisa_asm::stated_target(&source))
     else {
+        // A later release's listing may be for one of its new targets.
+        if let Err(error) = gfxisa_asm::check_version(&source) {
+            return deliver(Err(error), &name, &options.output);
+        }
         target::missing(&format!("{name} states no known target with `.amdgcn_target` or `.gpu`"));
     };
     let output = match (options.raw, options.relocatable) {

@@ -159,6 +159,7 @@ impl Changes {
             })
         });
         json!({
+            "format_version": crate::json::FORMAT_VERSION,
             "from": self.from.to_string(),
             "to": self.to.to_string(),
             "added": Value::from_iter(self.added.iter().map(whole)),

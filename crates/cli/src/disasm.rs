@@ -70,7 +70,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
         let listing = Listing::new(target::isa(target, options.target.wave64), &file)
             .encoding(options.encoding);
-        return files::write(&options.output, |out| listing.write(out));
+        return files::write(&options.output, |out| listing.version(true).write_to(out));
     }
     let listings = chosen(options, &file).with_context(|| name.clone())?;
     drop(file);

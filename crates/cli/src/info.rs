@@ -50,11 +50,7 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let mut out = io::BufWriter::new(io::stdout().lock());
     if options.json {
-        writeln!(
-            out,
-            "{:#}",
-            json!({ "code_objects": entries.iter().map(object_json).collect::<Vec<_>>() })
-        )?;
+        writeln!(out, "{:#}", document(entries.iter().map(object_json).collect()))?;
     } else {
         for (index, entry) in entries.iter().enumerate() {
             write!(out, "{}", if index == 0 { "" } else { "\n" })?;
@@ -63,6 +59,10 @@ pub fn run(options: &Options) -> Result<()> {
     }
     out.flush()?;
     if failed { Err(Reported.into()) } else { Ok(()) }
+}
+
+fn document(objects: Vec<Value>) -> Value {
+    json!({ "format_version": crate::json::FORMAT_VERSION, "code_objects": objects })
 }
 
 /// Names come from the file, and must not steer the terminal.

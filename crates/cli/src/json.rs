@@ -5,8 +5,12 @@ use std::fmt::Debug;
 use gfxisa_isa::{Instruction, Operand, Register, Setting, Value as Named};
 use serde_json::{Map, Value, json};
 
+/// The version of all JSON that the tool prints. Keys and values may be added without raising it.
+pub const FORMAT_VERSION: u32 = 1;
+
 pub fn instruction(instruction: &Instruction) -> Value {
     let mut object = json!({
+        "format_version": FORMAT_VERSION,
         "text": instruction.to_string(),
         "bytes": hex::encode(instruction.bytes()),
         "size": instruction.size(),

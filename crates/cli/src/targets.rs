@@ -45,6 +45,7 @@ fn join(items: impl Iterator<Item = impl ToString>) -> String {
 
 fn as_json(target: Target) -> Value {
     json!({
+        "format_version": crate::json::FORMAT_VERSION,
         "name": target.name(),
         "generation": target.generation().name(),
         "wave_sizes": Value::from_iter(target.wave_sizes().map(WaveSize::lanes)),

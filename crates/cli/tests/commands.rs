@@ -132,7 +132,7 @@ fn an_output_file_is_replaced_only_on_success() {
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 
     let (_, listing, _) = run(&["disasm", "-t", "gfx900", "--raw", path.to_str().unwrap()], "");
-    assert_eq!(listing, "label_0000:\n\ts_branch label_0000\n");
+    assert_eq!(listing, "; gfxisa listing, format version 1\nlabel_0000:\n\ts_branch label_0000\n");
 }
 
 #[test]
@@ -140,4 +140,36 @@ fn a_missing_file_is_named() {
     let (code, _, message) = run(&["disasm", "-t", "gfx900", "--raw", "no-such.bin"], "");
     assert_eq!(code, 1);
     assert!(message.contains("no-such.bin"), "{message}");
+}
+
+#[test]
+fn all_json_states_its_version() {
+    let folder = tempfile::tempdir().unwrap();
+    let [hsa, catalyst] =
+        ["hsa", "catalyst"].map(|name| folder.path().join(name).display().to_string());
+    for (path, source) in
+        [(&hsa, "s_endpgm"), (&catalyst, ".amd\n.kernel k\n.config\n.text\ns_endpgm")]
+    {
+        assert_eq!(run(&["asm", "-t", "Tahiti", "-", "-o", path], source).0, 0);
+    }
+    for command in [
+        &["targets"][..],
+        &["decode", "-t", "gfx900", "000081bf"],
+        &["diff", "gfx900", "gfx906"],
+        &["info", &hsa],
+        &["info", &catalyst],
+    ] {
+        let json: Value =
+            serde_json::from_str(&run(&[command, &["--json"]].concat(), "").1).unwrap();
+        let objects = json.as_array().map_or(std::slice::from_ref(&json), Vec::as_slice);
+        assert!(objects.iter().all(|object| object["format_version"] == 1), "{command:?}");
+    }
+}
+
+#[test]
+fn a_later_listing_is_refused_before_its_target() {
+    let listing =
+        "; gfxisa listing, format version 2\n.amdgcn_target \"amdgcn-amd-amdhsa--gfx9999\"";
+    let (code, _, message) = run(&["asm", "-", "-o", "-"], listing);
+    assert_eq!((code, message.contains("needs a newer gfxisa")), (1, true), "{message}");
 }

@@ -1,8 +1,15 @@
 //! The engine under gfxisa's generated crates: it walks tables to decode, print and encode, and
 //! knows no instruction.
 //!
-//! Depend on `gfxisa-isa` instead. This crate's interface serves the generator and the generated
-//! code, and changes with them.
+//! **Depend on `gfxisa-isa` instead.** Only the types that it exports as its own are stable. All else
+//! here serves the generator and the generated code, and may change in any release.
+//!
+//! ```
+//! use gfxisa_core::{Access, Flow};
+//!
+//! assert!(Access::Merge.reads() && Access::Merge.writes());
+//! assert!(Flow::Branch.falls_through() && !Flow::Jump.falls_through());
+//! ```
 
 #![no_std]
 

@@ -5,7 +5,7 @@ use crate::tables::{Bank, CodedSlot, Extras, File, Naming, Vectors};
 use crate::{Cause, Half, Machine, View, Words};
 
 /// Registers: a file, the first one's index, how many, and the half if only one is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register {
     /// The row of the file.
     pub file: u8,

@@ -27,7 +27,7 @@ impl Access {
 }
 
 /// Sixteen bits of a vector register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Half {
     /// Bits 15 to 0.
     Low,
@@ -60,8 +60,16 @@ pub enum Flow {
     End,
 }
 
+impl Flow {
+    /// Whether the wave may come to the next instruction: at once, or when a call or the trap
+    /// handler returns.
+    pub const fn falls_through(self) -> bool {
+        !matches!(self, Self::Jump | Self::IndirectJump | Self::End)
+    }
+}
+
 /// A kind of memory, told apart by how it is addressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum MemorySpace {
     /// Device memory, by address.
@@ -83,7 +91,7 @@ pub enum MemorySpace {
 }
 
 /// What an instruction does to memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum MemoryAccess {
     /// It loads.

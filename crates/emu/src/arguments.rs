@@ -45,6 +45,12 @@ macro_rules! values {
 values!(Integer: u8, i8, u16, i16, u32, i32, u64, i64);
 values!(Float: f32, f64);
 
+impl<'a> From<&'a Buffer> for Argument<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Self::Buffer(buffer)
+    }
+}
+
 impl Argument<'_> {
     fn size(&self) -> u64 {
         match self {

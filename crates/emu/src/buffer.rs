@@ -18,7 +18,7 @@ pub struct Buffer {
 
 impl Buffer {
     /// No buffer has more bytes than this.
-    pub const LARGEST: u64 = 1 << 34;
+    pub const MAX_SIZE: u64 = 1 << 34;
 
     /// A buffer of zeros.
     pub fn zeroed(size: u64) -> Result<Self, Error> {
@@ -34,6 +34,14 @@ impl Buffer {
     /// A buffer that holds `bytes`.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         Self::zeroed(bytes.len() as u64).inspect(|buffer| buffer.store(0, bytes))
+    }
+
+    /// A buffer that holds these 32-bit words. `f32::to_bits` makes one of a float.
+    pub fn from_words(words: &[u32]) -> Result<Self, Error> {
+        let mut own = Vec::new();
+        let size = reserve(&mut own, size_of_val(words) as u64)?;
+        own.extend(words.iter().copied().map(AtomicU32::new));
+        Ok(Self { words: own, size })
     }
 
     /// A buffer that holds all that `source` gives.
@@ -66,6 +74,11 @@ impl Buffer {
         let mut bytes = vec![0; self.size];
         self.load(0, &mut bytes);
         bytes
+    }
+
+    /// Its 32-bit words. Zeros fill up the last.
+    pub fn to_words(&self) -> Vec<u32> {
+        self.words.iter().map(|word| word.load(Acquire)).collect()
     }
 
     /// Writes its bytes to `out`.
@@ -129,7 +142,7 @@ impl Buffer {
 
 /// Makes room for `size` bytes in all, and gives that number.
 fn reserve(words: &mut Vec<AtomicU32>, size: u64) -> Result<usize, Error> {
-    let bytes = usize::try_from(size).ok().filter(|_| size <= Buffer::LARGEST);
+    let bytes = usize::try_from(size).ok().filter(|_| size <= Buffer::MAX_SIZE);
     let has_room = |bytes: &usize| words.try_reserve(bytes.div_ceil(4) - words.len()).is_ok();
     let bytes = bytes.filter(has_room);
     // The compiler may drop an allocation that nothing uses, and with it the failure.

@@ -13,6 +13,7 @@ use crate::Report;
 pub enum Error {
     /// The arguments are not the kernel's.
     #[error("{problem}\n  the kernel is {signature}")]
+    #[non_exhaustive]
     Arguments {
         /// What is wrong.
         problem: String,
@@ -30,6 +31,7 @@ pub enum Error {
     OutOfMemory(u64),
     /// A read or a write of a [`Buffer`](crate::Buffer) passes its end.
     #[error("{count} byte(s) at offset {start} do not lie within a buffer of {size}")]
+    #[non_exhaustive]
     Range {
         /// The first byte.
         start: usize,
@@ -73,6 +75,7 @@ pub struct Stop {
 #[non_exhaustive]
 pub enum Cause {
     /// An access to global memory lies in no buffer.
+    #[non_exhaustive]
     OutOfBounds {
         /// The access.
         fault: gfxisa_dispatch::Fault,
@@ -80,6 +83,7 @@ pub enum Cause {
         place: String,
     },
     /// The bytes are no instruction of the target.
+    #[non_exhaustive]
     Unknown {
         /// Why not.
         error: DecodeError,

@@ -87,9 +87,9 @@ pub(crate) struct Shared<'a> {
 impl<'a> Launch<'a> {
     /// The bytes of stack that a work-item gets if its kernel has `uses_dynamic_stack`, unless
     /// [`stack_bytes`](Self::stack_bytes) says.
-    pub const DEFAULT_STACK: u32 = 16 << 10;
+    pub const DEFAULT_STACK_BYTES: u32 = 16 << 10;
     /// No launch starts more threads than this.
-    pub const MOST_THREADS: usize = 1024;
+    pub const MAX_THREADS: usize = 1024;
 
     /// A launch of one of the object's kernels. Both sizes count work-items, in X, Y and Z. Where
     /// the grid is no multiple of the work-group, the last groups are smaller.
@@ -198,11 +198,8 @@ impl<'a> Launch<'a> {
         };
         let wanted =
             self.threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let threads = if self.trace.is_some() {
-            1
-        } else {
-            groups.min(wanted.min(Self::MOST_THREADS) as u64)
-        };
+        let threads =
+            if self.trace.is_some() { 1 } else { groups.min(wanted.min(Self::MAX_THREADS) as u64) };
         let trace = self.trace.map(|out| Trace::new(kernel.isa(), out));
         shared.run(threads, trace, self.progress)
     }

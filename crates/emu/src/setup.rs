@@ -136,7 +136,7 @@ impl<'a> Setup<'a> {
         let is_used = |it: &Register| {
             it.file().is_per_lane() && u32::from(it.index()) < descriptor.vector_registers()
         };
-        let usual_stack = get("uses_dynamic_stack") * u64::from(Launch::DEFAULT_STACK);
+        let usual_stack = get("uses_dynamic_stack") * u64::from(Launch::DEFAULT_STACK_BYTES);
         let mut setup = Self {
             kernel,
             shape,

@@ -2,12 +2,15 @@
 //! any of them, and a [`CodeObject`] adds what an HSA runtime sees. [`find`] gets code objects out
 //! of offload bundles and programs. `gfxisa-asm` lists, patches and assembles them.
 //!
-//! ```no_run
-//! let file = std::fs::read("kernel.hsaco")?;
+//! ```
+//! # let source = ".p2align 8\nidle: s_endpgm\n.rodata\n.amdhsa_kernel idle
+//! #     .amdhsa_next_free_vgpr 6\n.amdhsa_next_free_sgpr 0\n.end_amdhsa_kernel";
+//! # let assembler = gfxisa_asm::Assembler::for_target("gfx900")?;
+//! # let file = assembler.output(gfxisa_asm::Output::Container).assemble(source)?.code;
 //! let object = gfxisa_object::CodeObject::read(&file)?;
-//! for kernel in object.kernels() {
-//!     println!("{} has {} bytes of code", kernel.name(), kernel.code_size());
-//! }
+//! let kernel = object.kernel("idle").ok_or("no such kernel")?;
+//! assert_eq!(kernel.descriptor().vector_registers(), 8);
+//! assert_eq!(kernel.isa().decode(object.code(kernel))?.to_string(), "s_endpgm");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -33,4 +36,5 @@ pub use hsa::descriptor::Descriptor;
 pub use hsa::identity::{gfxip, target_with_gfxip};
 
 /// No file or loaded image is made larger than this many bytes.
+#[doc(hidden)]
 pub const LARGEST_OUTPUT: u64 = 1 << 30;

@@ -1,10 +1,20 @@
 //! The memory that a wave reaches, and what can go wrong while it runs.
 
+use core::fmt;
+
 use crate::Barriers;
 
 /// Some byte of an access lies in no memory that allows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Unmapped;
+
+impl fmt::Display for Unmapped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no memory allows this access")
+    }
+}
+
+impl core::error::Error for Unmapped {}
 
 /// A kind of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,13 @@
 //! their operands and store their results, and the mechanisms for memory, control and matrices. It
 //! knows no instruction.
 //!
-//! Depend on `gfxisa-dispatch` instead. This crate's interface serves the generator and the
-//! generated code, and changes with them.
+//! **Depend on `gfxisa-dispatch` instead.** Only the types that it exports as its own are stable. All
+//! else here serves the generator and the generated code, and may change in any release.
+//!
+//! ```
+//! // What `add_carry` means in a spec's `does` line.
+//! assert_eq!(gfxisa_semantics::helpers::add_carry(u32::MAX, 4, true), (4, true));
+//! ```
 
 #![no_std]
 

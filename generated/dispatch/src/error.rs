@@ -33,8 +33,8 @@ pub enum ErrorKind {
     LeftToHost,
 }
 
-impl From<Refusal> for ErrorKind {
-    fn from(refusal: Refusal) -> Self {
+impl ErrorKind {
+    pub(crate) fn of(refusal: Refusal) -> Self {
         match refusal {
             Refusal::NoBehaviour => Self::NoBehaviour,
             Refusal::Modifier(row) => Self::Modifier(internal::modifier(row)),

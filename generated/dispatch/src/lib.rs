@@ -4,8 +4,20 @@
 //! `std` nor an allocator; the feature `std` adds lane loops for the host's vector unit.
 //!
 //! Keep a [`Wave`] for each wave, implement [`Memory`] and [`Host`], make a [`Step`] from a decoded
-//! instruction, and [run](Step::run) it as often as you like. `docs/behaviour.md` in gfxisa's
-//! repository has an example.
+//! instruction, and [run](Step::run) it as often as you like.
+//!
+//! ```
+//! use gfxisa_dispatch::{NoHost, Step, Wave};
+//! use gfxisa_isa::registers::{s, src_scc};
+//! use gfxisa_isa::{Isa, Opcode, Target};
+//!
+//! let add = Isa::new(Target::GFX900).build(Opcode::S_ADD_U32).operands([s(0), s(1)]).operand(5);
+//! let mut wave = Wave::new();
+//! wave.set_scalar(s(1), u32::MAX);
+//! Step::new(add.encode()?)?.run(&mut wave, &mut NoHost)?;
+//! assert_eq!((wave.scalar(s(0)), wave.scalar(src_scc())), (4, 1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -18,13 +18,13 @@ use walkdir::WalkDir;
 
 use crate::diagnostic::Diagnostics;
 use crate::model::{Map, Scope, Spec, Targets};
-use crate::{At, Error, Origin, Sources};
+use crate::{At, Error, FORMAT_VERSION, Origin, Sources};
 use reader::{Node, Read, Table};
 
 /// Files in this folder hold operations at their top level.
 const OPERATIONS: &str = "operations";
-/// The version of the spec format that this loader reads, and that a spec without one has.
-const FORMAT_VERSION: u32 = 1;
+/// The key that any file may have, with the version of its format.
+pub(crate) const VERSION_KEY: &str = "format_version";
 /// A file that is no TOML at all would get an error for every line.
 const MOST_SYNTAX_ERRORS: usize = 50;
 /// The sections that one file gives whole.
@@ -35,13 +35,21 @@ impl Spec {
     /// Reads every `.toml` file under `folder`, and checks that all that they name exists.
     ///
     /// If it finds errors, it adds those that [`Spec::resolve`] finds in the rest.
-    pub fn load(folder: &Path) -> Result<Self, Error> {
-        let errors = Diagnostics::default();
-        let sources = read_files(folder, &errors)?;
+    pub fn load(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let (folder, errors) = (folder.as_ref(), Diagnostics::default());
+        Self::from_sources(folder, read_files(folder, &errors)?, errors)
+    }
+
+    /// The spec in files that lie under `folder`. `errors` has those from reading them.
+    pub(crate) fn from_sources(
+        folder: &Path,
+        sources: Sources,
+        errors: Diagnostics,
+    ) -> Result<Self, Error> {
         let topics: Vec<Option<String>> =
             sources.files.iter().map(|(path, _)| topic(folder, path)).collect();
         let (documents, is_whole) = parse(&sources, &topics, &errors);
-        check_version(&documents, &topics, &sources)?;
+        check_version(&documents, &sources)?;
         // Entries that are missing altogether would be reported at every use.
         if !is_whole {
             errors.verdict(&sources)?;
@@ -67,6 +75,7 @@ impl Spec {
         }
         for (table, topic) in tables.iter().zip(&topics) {
             if let Some(topic) = topic {
+                table.take(VERSION_KEY);
                 operation::read_operations(
                     table,
                     topic,
@@ -89,7 +98,7 @@ impl Spec {
     }
 
     fn read_sections(&mut self, file: &Table<'_>) {
-        for section in target::SECTIONS.into_iter().chain(["format_version"]) {
+        for section in target::SECTIONS.into_iter().chain([VERSION_KEY]) {
             file.take(section);
         }
         add_section(&mut self.files, file, "files");
@@ -135,13 +144,11 @@ fn read_files(folder: &Path, errors: &Diagnostics) -> Result<Sources, Error> {
         let path =
             entry.as_ref().map_or_else(|error| error.path().unwrap_or(folder), |it| it.path());
         let path = path.to_owned();
-        // Editors and archivers leave hidden files with the same extension.
-        let mut within = path.strip_prefix(folder).into_iter().flatten();
-        if within.any(|name| name.as_encoded_bytes().starts_with(b".")) {
+        if path.strip_prefix(folder).is_ok_and(is_hidden) {
             continue;
         }
         entry.map_err(|error| Error::Io { path: path.clone(), cause: error.into() })?;
-        if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml")) && !path.is_dir() {
+        if is_toml(&path) && !path.is_dir() {
             let bytes =
                 std::fs::read(&path).map_err(|cause| Error::Io { path: path.clone(), cause })?;
             let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -153,6 +160,15 @@ fn read_files(folder: &Path, errors: &Diagnostics) -> Result<Sources, Error> {
         }
     }
     if files.is_empty() { Err(Error::Empty(folder.to_owned())) } else { Ok(Sources { files }) }
+}
+
+/// Editors and archivers leave hidden files with the extension of a spec's.
+pub(crate) fn is_hidden(path: &Path) -> bool {
+    path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+pub(crate) fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
 }
 
 /// Each file's contents, or nothing after a syntax error; and whether only files of operations,
@@ -182,18 +198,18 @@ fn parse<'a>(
 }
 
 /// A spec in a later format gets one error, instead of one for each key that is new.
-fn check_version(
-    documents: &[DeValue<'_>],
-    topics: &[Option<String>],
-    sources: &Sources,
-) -> Result<(), Error> {
+fn check_version(documents: &[DeValue<'_>], sources: &Sources) -> Result<(), Error> {
     let (targets, errors) = (Targets::default(), Diagnostics::default());
-    for (file, topic) in roots(documents, &targets, &errors).zip(topics) {
-        let version = topic.is_none().then(|| file.get::<At<u32>>("format_version")).flatten();
-        if let Some(version) = version.filter(|version| version.value != FORMAT_VERSION) {
-            let message =
-                format!("this gfxisa reads only version {FORMAT_VERSION} of the spec format");
-            errors.push(version.origin.error(message));
+    for file in roots(documents, &targets, &errors) {
+        match file.get::<At<u32>>(VERSION_KEY) {
+            Some(At { value: 0, origin }) => errors.push(origin.error("versions count from 1")),
+            Some(At { value, origin }) if value > FORMAT_VERSION => {
+                errors.push(origin.error(format!(
+                    "this file has version {value} of the spec format, and needs a newer gfxisa: \
+                 this one reads only version {FORMAT_VERSION}"
+                )))
+            }
+            _ => {}
         }
         file.rest();
     }

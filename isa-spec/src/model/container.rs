@@ -112,6 +112,7 @@ impl Figure {
     }
 }
 
+#[doc(hidden)]
 impl Spec {
     /// A record's fields and those of the records that it includes, in the order of their bits.
     pub fn placed_fields<'a>(&'a self, record: &'a Record) -> Vec<PlacedField<'a>> {

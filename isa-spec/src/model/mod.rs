@@ -25,56 +25,82 @@ pub type Map<T> = indexmap::IndexMap<String, T, foldhash::fast::RandomState>;
 
 /// A description of instruction sets.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Spec {
     /// The files that it came from.
+    #[doc(hidden)]
     pub sources: Sources,
     /// The generations and processors.
+    #[doc(hidden)]
     pub targets: Targets,
     /// The register files.
+    #[doc(hidden)]
     pub files: Map<At<File>>,
     /// The inline constants and the literal.
+    #[doc(hidden)]
     pub constants: Constants,
     /// Named sets of files and constants.
+    #[doc(hidden)]
     pub sets: Map<At<String>>,
     /// The operand types.
+    #[doc(hidden)]
     pub types: Map<At<Type>>,
     /// The operand roles, each with its summary.
+    #[doc(hidden)]
     pub roles: Map<At<String>>,
     /// What holds in every layout.
+    #[doc(hidden)]
     pub common: Vec<Clause>,
     /// The spaces of opcodes, each with its summary.
+    #[doc(hidden)]
     pub formats: Map<At<String>>,
     /// The layouts, in the order in which the assembler tries them.
+    #[doc(hidden)]
     pub layouts: Map<At<Layout>>,
     /// Pieces of layouts.
+    #[doc(hidden)]
     pub parts: Map<At<Layout>>,
     /// The shapes.
+    #[doc(hidden)]
     pub shapes: Map<At<Bundle>>,
     /// The traits.
+    #[doc(hidden)]
     pub traits: Map<At<Bundle>>,
     /// The modifiers.
+    #[doc(hidden)]
     pub modifiers: Map<At<Modifier>>,
     /// The ways to write immediates.
+    #[doc(hidden)]
     pub immediates: Map<At<Immediate>>,
     /// Tables of names for values.
+    #[doc(hidden)]
     pub names: Map<At<Map<Scoped<u32>>>>,
     /// What happens around every `does` body.
+    #[doc(hidden)]
     pub behaviour: Behaviour,
     /// The records of binary containers.
+    #[doc(hidden)]
     pub records: Map<At<Record>>,
     /// The numbers that depend on the processor.
+    #[doc(hidden)]
     pub figures: Map<At<Figure>>,
     /// The groups of operations that tools must recognise.
+    #[doc(hidden)]
     pub groups: Map<At<Group>>,
     /// The words of formats and of other syntaxes.
+    #[doc(hidden)]
     pub glossaries: Map<At<Glossary>>,
     /// The operations by key, with families expanded.
+    #[doc(hidden)]
     pub operations: Map<At<Operation>>,
     /// What AMD's XML calls its things.
+    #[doc(hidden)]
     pub amd_xml: AmdXml,
     /// What its source does not say, and what had to be left out of it. Each is one sentence.
+    #[doc(hidden)]
     pub caveats: Vec<String>,
     /// If it was read from AMD's XML: which file that was and on what terms, in the file's words.
+    #[doc(hidden)]
     pub credit: Option<String>,
 }
 
@@ -154,6 +180,19 @@ impl Operation {
     }
 }
 
+impl Spec {
+    /// The permanent key of each operation, in the order of the files.
+    pub fn operation_keys(&self) -> impl Iterator<Item = &str> {
+        self.operations.keys().map(String::as_str)
+    }
+
+    /// What its source does not say, and what had to be left out of it. Each is one sentence.
+    pub fn caveats(&self) -> impl Iterator<Item = &str> {
+        self.caveats.iter().map(String::as_str)
+    }
+}
+
+#[doc(hidden)]
 impl Spec {
     /// A layout or a part.
     pub fn layout_or_part(&self, name: &str) -> Option<&At<Layout>> {

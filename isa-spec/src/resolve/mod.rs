@@ -27,19 +27,23 @@ use rows::Rows;
 
 type Outcome<T> = Result<T, Diagnostic>;
 
-/// A spec with all its forms worked out.
+/// A spec with all its forms worked out, as `gfxisa-codegen` takes it.
 #[derive(Debug)]
 pub struct Resolved<'a> {
     /// The spec.
+    #[doc(hidden)]
     pub spec: &'a Spec,
     /// Its tables. Their rows of operations, processors, files, types, roles, modifiers and layout
     /// names are in the spec's order. The engine needs them for good, so they are never freed.
+    #[doc(hidden)]
     pub tables: &'static Tables,
     /// For each profile, its layouts.
+    #[doc(hidden)]
     pub layouts: Vec<Vec<PlacedLayout<'a>>>,
     immediates: HashSet<(usize, Span)>,
 }
 
+#[doc(hidden)]
 impl Resolved<'_> {
     /// The spec's named sets, each with the files and kinds of constant in it.
     pub fn sets(&self) -> impl Iterator<Item = (&str, tables::Files)> {
@@ -70,6 +74,8 @@ impl Resolved<'_> {
 
 impl Spec {
     /// Works out every form, and checks for clashes and for bits that nothing accounts for.
+    ///
+    /// The tables that it makes are never freed: for gfxisa's own spec, about a megabyte.
     pub fn resolve(&self) -> Result<Resolved<'_>, Error> {
         let errors = Diagnostics::default();
         let mut rows = Rows::default();

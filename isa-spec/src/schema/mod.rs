@@ -17,10 +17,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::Spec;
+use crate::load::VERSION_KEY;
 use crate::model::Map;
 
 impl Spec {
     /// The JSON Schema of the files outside `operations/`.
+    #[doc(hidden)]
     pub fn sections_schema(&self) -> Value {
         let mut schema = schema_of::<sections::Sections>(generator());
         self.suggest_names(&mut schema);
@@ -28,11 +30,14 @@ impl Spec {
     }
 
     /// The JSON Schema of the files under `operations/`. It knows this spec's formats.
+    #[doc(hidden)]
     pub fn operations_schema(&self) -> Value {
         let mut generator = generator();
         let opcodes = generator.subschema_for::<values::ByScope<u32>>();
         let mut schema = schema_of::<Map<clause::Operation>>(generator);
         schema["title"] = "gfxisa operations".into();
+        schema["properties"][VERSION_KEY] =
+            json!({ "description": "The version of the spec format.", "type": "integer" });
         for (format, summary) in &self.formats {
             schema["definitions"]["Operation"]["properties"][format] = json!({
                 "description": format!("Its opcode in this format, by scope. {}", summary.value),

@@ -109,7 +109,8 @@ fn debug_directives_get_one_warning() {
 fn a_short_buffer_gives_the_size_needed() {
     let mut buffer = [7; 6];
     let error = assembler().assemble_into("s_nop 0\ns_endpgm", &mut buffer);
-    assert_eq!((error, buffer), (Err(BufferError::TooShort { needed: 8, available: 6 }), [7; 6]));
+    assert!(matches!(error, Err(BufferError::TooShort { needed: 8, available: 6, .. })));
+    assert_eq!(buffer, [7; 6]);
     assert_eq!(
         (assembler().assemble_into("s_endpgm", &mut buffer), buffer),
         (Ok(4), [0, 0, 0x81, 0xbf, 7, 7])

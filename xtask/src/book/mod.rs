@@ -1,6 +1,6 @@
 //! `cargo xtask book`: lays out the pages as mdBook wants them, and runs it.
 
-mod stage;
+pub mod stage;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

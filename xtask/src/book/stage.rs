@@ -87,7 +87,7 @@ fn read(path: &Path) -> Result<String> {
 }
 
 /// Copies a file or a folder.
-fn copy(from: &Path, to: &Path) -> Result<()> {
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
     for entry in WalkDir::new(from).follow_links(true) {
         let entry = entry?;
         let place = to.iter().chain(entry.path().strip_prefix(from)?).collect::<PathBuf>();

@@ -53,7 +53,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let document = Document::load(&options.file)?;
-    let folder = options.spec.as_deref().unwrap_or(gfxisa_spec::bundled_data());
+    let folder = &options.spec.clone().unwrap_or_else(crate::own_spec);
     let mut spec = Spec::load(folder)?;
     let original = Draft::read(folder)?;
     let mut draft = original.clone();

@@ -35,19 +35,20 @@ const CHUNK: usize = 1 << 18;
 /// Where the comment with an instruction's bytes starts.
 const ENCODING_COLUMN: usize = 60;
 
-/// A listing of bare machine code. Print it, or [write](Self::write) it.
+/// A listing of bare machine code. Print it, or [write](Self::write_to) it.
 #[derive(Clone, Copy, Debug)]
 pub struct Listing<'a> {
     isa: Isa,
     code: &'a [u8],
     encoding: bool,
     labels: bool,
+    version: bool,
 }
 
 impl<'a> Listing<'a> {
     /// A listing of `code`, with a label for each branch target.
     pub fn new(isa: Isa, code: &'a [u8]) -> Self {
-        Self { isa, code, encoding: false, labels: true }
+        Self { isa, code, encoding: false, labels: true, version: false }
     }
 
     /// Whether each line ends in a comment with its offset and bytes.
@@ -62,12 +63,22 @@ impl<'a> Listing<'a> {
         Self { labels, ..self }
     }
 
+    /// Whether it opens with a comment that states its [format version](crate::FORMAT_VERSION), as
+    /// one that is kept in a file should.
+    #[must_use]
+    pub fn version(self, version: bool) -> Self {
+        Self { version, ..self }
+    }
+
     /// Writes the listing in large pieces, so `out` needs no buffer.
-    pub fn write(&self, mut out: impl io::Write) -> io::Result<()> {
+    pub fn write_to(&self, mut out: impl io::Write) -> io::Result<()> {
         self.chunks(|text| out.write_all(text))
     }
 
     fn chunks<E>(&self, mut emit: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        if self.version {
+            emit(crate::version::line().as_bytes())?;
+        }
         let machine = internal::machine(&self.isa);
         let outline = Outline::new(machine, self.code, self.labels);
         let mut phrases = Phrases::new(*machine, self.code.len());

@@ -13,7 +13,7 @@ use gfxisa_object::hsa::site::{Boundaries, Site};
 use super::driver::Script;
 use super::printer::{Extent, Printer};
 
-/// A listing of an HSA code object, which assembles to the same file. Print it.
+/// A listing of a container of any format, which assembles to the same file. Print it.
 ///
 /// ```no_run
 /// let file = std::fs::read("kernel.hsaco")?;
@@ -45,6 +45,7 @@ pub enum ObjectError {
     /// CLRX's dialect has no listing for this target.
     NotInDialect(Target),
     /// The file has no code for a kernel of that name.
+    #[non_exhaustive]
     NoSuchKernel {
         /// The name.
         name: String,
@@ -127,6 +128,7 @@ impl ObjectListing {
 
 impl fmt::Display for ObjectListing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&crate::version::line())?;
         Printer::print(self, self.chosen.clone(), Extent::Within, f).map(drop)
     }
 }

@@ -23,16 +23,15 @@ impl Program<'_> {
             return self.replace(reader, source);
         }
         let (path, bytes) = self.file(reader)?;
+        let content = String::from_utf8_lossy(&bytes).into_owned();
+        if let Some((_, message)) = crate::version::refusal(&content) {
+            return reader.refuse(format!("{path:?}: {message}"));
+        }
         let caller = Caller { site: reader.head_site(), role: "in the file that is included here" };
         let name = path.display().to_string().into();
         self.read_nested(
             reader,
-            &Text::source(
-                String::from_utf8_lossy(&bytes).into_owned(),
-                reader.text.syntax,
-                Some(name),
-                Some(caller),
-            ),
+            &Text::source(content, reader.text.syntax, Some(name), Some(caller)),
         )
     }
 

@@ -59,7 +59,7 @@ impl Given {
             }
             "out" => {
                 let (size, path) = two("out:BYTES:FILE")?;
-                Self::Output(integer(size, 0, Buffer::LARGEST.into())? as u64, path.into())
+                Self::Output(integer(size, 0, Buffer::MAX_SIZE.into())? as u64, path.into())
             }
             "local" => Self::Local(integer(rest, 0, u32::MAX.into())? as u32),
             "bytes" => Self::Value(

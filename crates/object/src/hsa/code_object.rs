@@ -6,7 +6,7 @@ use super::descriptor::Descriptor;
 use super::identity::Identity;
 use super::metadata::{Entry, Metadata};
 use super::site::{Boundaries, Site};
-use crate::elf::{Elf, Meaning, Referent, abi};
+use crate::elf::{Elf, Meaning, Place, Referent, abi};
 use crate::{Argument, Error, LARGEST_OUTPUT};
 
 /// An HSA code object, linked or relocatable.
@@ -24,6 +24,7 @@ pub struct Kernel {
     name: String,
     descriptor: Descriptor,
     descriptor_address: u64,
+    start: Place,
     code: std::ops::Range<u64>,
     arguments: Option<Vec<Argument>>,
     largest_group: Option<u64>,
@@ -66,6 +67,7 @@ impl CodeObject {
             let entry = entry.as_ref();
             Ok(Kernel {
                 descriptor_address: elf.address_of(site.place),
+                start,
                 code: elf.address_of(start)..elf.address_of(end),
                 arguments: entry.map(Entry::arguments),
                 largest_group: entry.and_then(Entry::largest_group),
@@ -104,6 +106,16 @@ impl CodeObject {
     /// The kernel of this name.
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
         self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    /// The code of one of its kernels as it stands in the file, without the functions that it calls.
+    /// In a relocatable file, addresses are not filled in yet.
+    pub fn code(&self, kernel: &Kernel) -> &[u8] {
+        let section = self.elf.sections.get(kernel.start.section);
+        let rest =
+            section.and_then(|it| it.bytes.get(usize::try_from(kernel.start.offset).ok()?..));
+        let rest = rest.unwrap_or_default();
+        &rest[..kernel.code_size().min(rest.len() as u64) as usize]
     }
 
     /// Where a function or variable lies in the image.

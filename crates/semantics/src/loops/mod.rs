@@ -35,7 +35,7 @@ pub trait LoopBody {
     const IS_FLOAT: bool;
 }
 
-/// The [`LoopBody`] with these items.
+/// The `LoopBody` with these items.
 #[derive(Debug)]
 pub struct Looped<B, C, const WORDS: usize, const MASKS: usize, const IS_FLOAT: bool>(
     PhantomData<(B, C)>,

@@ -28,9 +28,14 @@ const ALWAYS_MISSING: [&str; 3] = [
 ];
 
 impl Spec {
-    /// The spec of the one generation that `document` describes.
+    /// The spec of the one generation that one of AMD's XML files describes.
     ///
-    /// What the model cannot hold is left out, and counted in [`Spec::caveats`].
+    /// What a spec cannot hold is left out, and counted in its [caveats](Spec::caveats()).
+    pub fn load_xml(file: impl AsRef<std::path::Path>) -> Result<Self, Error> {
+        Self::from_xml(&Document::load(file.as_ref())?)
+    }
+
+    #[doc(hidden)]
     pub fn from_xml(document: &Document) -> Result<Self, Error> {
         let (notes, errors) = (Notes::default(), Diagnostics::default());
         let mut spec = Self {
