@@ -63,7 +63,7 @@ impl Parser<'_> {
         {
             let symbol = &self.symbols.all[number];
             let earlier = symbol.by(self.moment.epoch).or_else(|| symbol.by(self.now));
-            if let Some(definition) = earlier.or(symbol.after(self.now)) {
+            if let Some(definition) = earlier.or_else(|| symbol.after(self.now)) {
                 let mut value = self.evaluate(definition)?;
                 value.forward = forward.filter(|_| earlier.is_none() || value.forward.is_some());
                 if let Some(section) = value.section() {

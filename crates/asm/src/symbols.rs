@@ -160,6 +160,7 @@ pub struct Symbol {
 
 impl Symbol {
     /// Its definition in `epoch`.
+    #[inline]
     pub fn by(&self, epoch: u32) -> Option<&Definition> {
         let last =
             self.history.all()[..self.count_by(epoch)].last().map(|(_, definition)| definition);
@@ -196,8 +197,13 @@ impl Symbol {
         }
     }
 
+    #[inline]
     fn count_by(&self, epoch: u32) -> usize {
-        self.history.all().partition_point(|&(own, _)| own <= epoch)
+        match self.history.all() {
+            // Nearly every use is of the latest.
+            all @ [.., (last, _)] if *last <= epoch => all.len(),
+            all => all.partition_point(|&(own, _)| own <= epoch),
+        }
     }
 }
 
