@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use gfxisa_isa::{Isa, ParseTargetError};
+use gfxisa_object::Chip;
 
 use crate::Syntax;
 use crate::clrx::device::Device;
@@ -106,12 +107,12 @@ impl Assembler {
         self
     }
 
-    /// Names the chip, among those of the target, for a source that has no `.gpu`. Another name
-    /// changes nothing.
+    /// Names the chip, among those of the target, for a source that has no `.gpu`. A chip of
+    /// another processor changes nothing.
     #[must_use]
-    pub fn device(mut self, name: &str) -> Self {
+    pub fn chip(mut self, chip: Chip) -> Self {
         let processor = self.isa().target().processor();
-        self.options.device = Device::named(name).filter(|device| device.target == processor);
+        self.options.device = Device::for_chip(chip).filter(|device| device.target == processor);
         self
     }
 

@@ -197,6 +197,9 @@ impl<'a> Parser<'a> {
             if let Some(digits) = self.cursor.numeric_label() {
                 return self.numeric_label(digits);
             }
+            if self.symbols.syntax == Syntax::Clrx && self.cursor.byte(0) == b'.' {
+                return self.dotted_symbol();
+            }
             return match self.cursor.number()? {
                 Number::Integer(number) => Ok(Value::plain(number)),
                 Number::Float(_) => Err(self.cursor.blame(start, Problem::Expected("an integer"))),

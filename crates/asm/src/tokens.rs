@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use crate::Syntax;
 use crate::cursor::Cursor;
 use crate::failure::{Parsed, Problem};
+
+const UNKNOWN_ESCAPE: Problem = Problem::Other("this string has an unknown escape");
 
 impl<'a> Cursor<'a> {
     /// Takes a symbol's name, plain or in quotes.
@@ -56,14 +59,24 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         let (mut rest, mut bytes) = (&self.take(length).as_bytes()[1..length - 1], Vec::new());
         while let Some((&first, after)) = rest.split_first() {
-            let bad_escape =
-                || self.blame(start, Problem::Other("this string has an unknown escape"));
+            let bad_escape = || self.blame(start, UNKNOWN_ESCAPE);
             let (byte, length) =
                 if first == b'\\' { escape(after).ok_or_else(bad_escape)? } else { (first, 0) };
             bytes.push(byte);
             rest = &after[length..];
         }
         Ok(bytes)
+    }
+
+    /// Takes a string that stands for data. There LLVM lacks some of C's escapes.
+    pub fn data_string(&mut self, syntax: Syntax) -> Parsed<Vec<u8>> {
+        let (start, bytes) = (self.at, self.string()?);
+        let mut pieces = self.slice(self.since(start)).split(r"\\");
+        let has_foreign = |piece: &str| [r"\a", r"\v", r"\'"].iter().any(|it| piece.contains(it));
+        match syntax == Syntax::Llvm && pieces.any(has_foreign) {
+            true => Err(self.blame(start, UNKNOWN_ESCAPE)),
+            false => Ok(bytes),
+        }
     }
 
     /// Takes a character constant with any of a string's escapes.

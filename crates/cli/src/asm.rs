@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use gfxisa_asm::{Assembler, Assembly, Diagnostic, ObjectError, ObjectListing, Output, PatchError};
 use gfxisa_isa::{Isa, Target};
-use gfxisa_object::Format;
+use gfxisa_object::{Chip, Format};
 
 use crate::syntax::Syntax;
 use crate::target::{self, OptionalTarget};
@@ -58,8 +58,8 @@ pub struct PatchOptions {
     #[arg(long, value_name = "SOURCE")]
     code: PathBuf,
     /// The target, if the file names no known one
-    #[arg(short, long, value_parser = target::parse)]
-    target: Option<Target>,
+    #[arg(short, long, value_parser = target::chip)]
+    target: Option<Chip>,
     #[command(flatten)]
     surroundings: Surroundings,
     /// Where the result goes, or - for standard output
@@ -125,8 +125,7 @@ pub fn assemble(options: &Options) -> Result<()> {
         options.surroundings.assembler(target::isa(target, options.target.wave64), &options.file);
     let assembler = options.syntax.into_iter().map(Syntax::into).fold(assembler, Assembler::syntax);
     let assembler = options.llvm_version.into_iter().fold(assembler, Assembler::llvm_version);
-    let names = options.target.target.iter().map(|named| named.name.as_str());
-    let assembler = names.fold(assembler, Assembler::device);
+    let assembler = options.target.target.into_iter().fold(assembler, Assembler::chip);
     deliver(assembler.output(output).assemble(source), &name, &options.output)
 }
 
@@ -144,7 +143,7 @@ pub fn patch(options: &PatchOptions) -> Result<()> {
         );
     }
     let target = match options.target {
-        Some(target) => target,
+        Some(chip) => chip.target(),
         None if is_gallium => target::missing(&format!("{name}: {}", ObjectError::NoTarget)),
         None => ObjectListing::new(&file).with_context(|| name.clone())?.target(),
     };

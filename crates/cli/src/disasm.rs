@@ -97,8 +97,7 @@ fn in_dialect(options: &Options, file: &[u8]) -> Result<String> {
     let listing = ClrxListing::default().encoding(options.encoding).config(options.config);
     let listing = listing.hsa_config(options.hsa_config);
     let listing = options.llvm_version.into_iter().fold(listing, ClrxListing::llvm_version);
-    let listing =
-        options.target.target.iter().fold(listing, |listing, named| listing.device(&named.name));
+    let listing = options.target.target.into_iter().fold(listing, ClrxListing::chip);
     Ok(match options.target.target() {
         Some(target) if options.raw => {
             listing.code(target::isa(target, options.target.wave64), file)?
@@ -136,10 +135,11 @@ fn chosen(options: &Options, file: &[u8]) -> Result<Vec<(usize, ObjectListing)>>
     for (number, entry) in
         (1..).zip(&found).filter(|&(number, _)| options.object.is_none_or(|it| it == number))
     {
-        let listing = match wanted.filter(|_| found.len() == 1 || options.object.is_some()) {
-            Some(target) => ObjectListing::with_fallback(&entry.bytes, target),
-            None => ObjectListing::new(&entry.bytes),
-        };
+        let listing =
+            match options.target.target.filter(|_| found.len() == 1 || options.object.is_some()) {
+                Some(chip) => ObjectListing::with_fallback(&entry.bytes, chip),
+                None => ObjectListing::new(&entry.bytes),
+            };
         let listing = match (listing, &options.kernel) {
             (Ok(listing), _) if wanted.is_some_and(|wanted| !serves(listing.target(), wanted)) => {
                 others.push(listing.target().to_string());

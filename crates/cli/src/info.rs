@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gfxisa_object::{CodeObject, Container, Format, Kernel};
+use gfxisa_object::{Chip, CodeObject, Container, Format, Kernel};
 use serde_json::{Map, Value, json};
 
 use crate::{Reported, columns, files};
@@ -17,9 +17,9 @@ pub struct Options {
     /// Print a JSON object
     #[arg(long)]
     json: bool,
-    /// The target of a Gallium binary, which names none
-    #[arg(short, long, value_parser = crate::target::parse)]
-    target: Option<gfxisa_isa::Target>,
+    /// The chip of a Gallium or OpenCL 2.0 binary, which leaves that open
+    #[arg(short, long, value_parser = crate::target::chip)]
+    target: Option<Chip>,
     /// A container of any format, an offload bundle or a program with bundles
     file: PathBuf,
 }
@@ -31,7 +31,7 @@ pub fn run(options: &Options) -> Result<()> {
     let (file, name) = (files::read(&options.file)?, files::name(&options.file));
     if Format::of(&file).is_ok_and(|format| format != Format::Hsa) {
         let container = match options.target {
-            Some(target) => Container::read_for(&file, target),
+            Some(chip) => Container::read_for(&file, chip),
             None => Container::read(&file),
         };
         let container = container.context(name)?;

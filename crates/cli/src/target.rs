@@ -1,6 +1,7 @@
 //! The options that choose an instruction set.
 
 use gfxisa_isa::{Generation, Isa, ParseTargetError, Target, WaveSize};
+use gfxisa_object::Chip;
 
 #[derive(clap::Args)]
 pub struct TargetOptions {
@@ -22,27 +23,21 @@ impl TargetOptions {
 pub struct OptionalTarget {
     /// A processor or target ID (gfx90a:xnack-), a chip (Tahiti) or a generation (rdna3), if the file
     /// states none
-    #[arg(short, long, value_parser = named)]
-    pub target: Option<Named>,
+    #[arg(short, long, value_parser = chip)]
+    pub target: Option<Chip>,
     /// Use waves of 64 lanes where 32 is the default and the file states no size
     #[arg(long)]
     pub wave64: bool,
 }
 
-/// A target with the name that it was given by, which may be one of several chips.
-#[derive(Clone)]
-pub struct Named {
-    pub name: String,
-    pub target: Target,
-}
-
-fn named(text: &str) -> Result<Named, String> {
-    parse(text).map(|target| Named { name: text.into(), target })
+/// A chip or any target, for a command that reads or writes containers.
+pub fn chip(text: &str) -> Result<Chip, String> {
+    text.parse().or_else(|_| parse(text).map(Chip::from))
 }
 
 impl OptionalTarget {
     pub fn target(&self) -> Option<Target> {
-        self.target.as_ref().map(|named| named.target)
+        self.target.map(Chip::target)
     }
 }
 

@@ -147,6 +147,8 @@ fn the_examples_of_the_dialect_and_of_gallium_work() {
         ("disasm -t Pitcairn mesa", 0, ".vgprsnum 4"),
         ("disasm -t Pitcairn --syntax clrx --encoding mesa", 0, "/*bf810000"),
         ("info mesa", 0, "fill"),
+        ("info -t GFX804 mesa", 0, "gfx803"),
+        ("disasm --syntax clrx --raw -t polaris22 raw", 0, ".gpu GFX804"),
     ] {
         let (found, out, message) = run(folder.path(), line);
         assert!(found == code && (out + &message).contains(words), "{line}: {found} {message}");

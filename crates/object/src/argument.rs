@@ -27,11 +27,11 @@ pub struct Argument {
     pub buffer_limit: Option<u64>,
     /// How the source declares an image or a pipe.
     pub access: Option<Access>,
-    /// What the kernel does with the memory.
+    /// What the kernel does with the memory, whatever the source declares.
     pub actual_access: Option<Access>,
     /// Its qualifiers.
     pub qualifiers: Qualifiers,
-    /// Where it lies among the arguments.
+    /// Its offset in bytes among the arguments.
     pub offset: u64,
     /// Its size in bytes. An OpenCL 2.0 kernel gets a structure by address, so there this is more than
     /// what lies at the offset.
@@ -89,7 +89,7 @@ macro_rules! named {
             }
 
             /// The one with this name.
-            pub fn named(name: &str) -> Option<Self> {
+            pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($name => Some(Self::$variant),)* _ => None }
             }
         }
@@ -118,8 +118,9 @@ named! {
     }
     /// The shape of an image.
     ImageShape {
-        Unknown = "image", Line = "image1d", LineArray = "image1d_array", Buffer = "image1d_buffer",
-        Plane = "image2d", PlaneArray = "image2d_array", Volume = "image3d",
+        Unknown = "image", Image1d = "image1d", Image1dArray = "image1d_array",
+        Image1dBuffer = "image1d_buffer", Image2d = "image2d", Image2dArray = "image2d_array",
+        Image3d = "image3d",
     }
 }
 
@@ -145,7 +146,7 @@ impl Scalar {
 
     pub(crate) fn with_short_name(name: &str) -> Option<Self> {
         let short = SHORT_NAMES.into_iter().find(|&(known, _)| known == name);
-        short.map(|(_, scalar)| scalar).or_else(|| Self::named(name))
+        short.map(|(_, scalar)| scalar).or_else(|| Self::from_name(name))
     }
 
     /// Its size in bytes.
@@ -163,7 +164,7 @@ impl Scalar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ArgumentType {
-    /// Nothing in particular.
+    /// `void`, which only a pointee can be.
     Void,
     /// This many numbers: one, or a vector.
     Number(Scalar, u8),
@@ -177,13 +178,13 @@ pub enum ArgumentType {
     Sampler,
     /// An atomic counter of 32 bits.
     Counter32,
-    /// One of 64 bits.
+    /// An atomic counter of 64 bits.
     Counter64,
     /// A pipe.
     Pipe,
     /// A queue on the device.
     Queue,
-    /// An event of such a queue.
+    /// An event of a queue on the device.
     Event,
 }
 
@@ -201,16 +202,17 @@ const PLAIN_TYPES: [(&str, ArgumentType); 9] = [
 
 impl ArgumentType {
     /// The one that prints as `name`.
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         let (scalar, count) = name.split_at(name.trim_end_matches(char::is_numeric).len());
         let count = match count {
             "" => Some(1),
             "2" | "3" | "4" | "8" | "16" => count.parse().ok(),
             _ => None,
         };
-        let number = Scalar::named(scalar).zip(count).map(|(it, count)| Self::Number(it, count));
+        let number =
+            Scalar::from_name(scalar).zip(count).map(|(it, count)| Self::Number(it, count));
         let plain = PLAIN_TYPES.into_iter().find(|&(known, _)| known == name).map(|(_, it)| it);
-        number.or(plain).or_else(|| ImageShape::named(name).map(Self::Image))
+        number.or(plain).or_else(|| ImageShape::from_name(name).map(Self::Image))
     }
 }
 

@@ -6,7 +6,7 @@ use gfxisa_isa::Target;
 
 use crate::driver::{Binary, catalyst, opencl2};
 use crate::elf::{Raw, abi};
-use crate::{Argument, CodeObject, Error, Kernel, gallium};
+use crate::{Argument, Chip, CodeObject, Error, Kernel, gallium};
 
 /// A kind of container. It prints as `AMD Catalyst binary` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,13 +75,14 @@ impl fmt::Display for Format {
 pub struct Container {
     /// Its format.
     pub format: Format,
-    /// Its target. A Gallium binary names none.
+    /// Its target. A Gallium binary has one only from [`Self::read_for`].
     pub target: Option<Target>,
-    /// The name of its chip, where the format knows chips and not processors.
+    /// The [name](Chip::name) of its chip, where the format knows chips and not processors.
     pub chip: Option<&'static str>,
     /// Whether it is of the 32-bit kind of its format.
     pub is_32_bit: bool,
-    /// The driver that it is for: 100 times the major version, and the minor.
+    /// The driver that it is for, as 191205 for 1912.5. For OpenCL 2.0 and Gallium, that is the
+    /// first one that writes such a file.
     pub driver_version: Option<u32>,
     /// Its kernels.
     pub kernels: Vec<KernelSummary>,
@@ -106,7 +107,7 @@ pub struct KernelSummary {
     pub scratch_size: Option<u64>,
     /// The size that its work-groups must have.
     pub required_group: Option<[u64; 3]>,
-    /// Its arguments, with the hidden ones.
+    /// Its arguments, with the hidden ones, if the container describes them.
     pub arguments: Option<Vec<Argument>>,
 }
 
@@ -116,16 +117,24 @@ impl Container {
         Self::read_with(file, None)
     }
 
-    /// As [`Self::read`], with the target to assume if the file names none.
-    pub fn read_for(file: &[u8], target: Target) -> Result<Self, Error> {
-        Self::read_with(file, Some(target))
+    /// As [`Self::read`], with the chip or target to assume if the file leaves that open: a Gallium
+    /// binary names none, and an OpenCL 2.0 binary only its generation for certain.
+    pub fn read_for(file: &[u8], chip: impl Into<Chip>) -> Result<Self, Error> {
+        Self::read_with(file, Some(chip.into()))
     }
 
-    fn read_with(file: &[u8], target: Option<Target>) -> Result<Self, Error> {
+    /// The kernel with this name.
+    pub fn kernel(&self, name: &str) -> Option<&KernelSummary> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    fn read_with(file: &[u8], chip: Option<Chip>) -> Result<Self, Error> {
         match Format::of(file)? {
             Format::Hsa => Ok(Self::from(&CodeObject::read(file)?)),
-            Format::Catalyst | Format::OpenCl2 => Ok(Binary::read(file)?.summary()),
-            Format::Gallium => Ok(gallium::Binary::read(file, None)?.summary(target)),
+            Format::Catalyst | Format::OpenCl2 => Ok(Binary::read(file, chip)?.summary()),
+            Format::Gallium => {
+                Ok(gallium::Binary::read(file, None)?.summary(chip.map(Chip::target)))
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ pub enum Error {
     OtherFormat(crate::Format),
     /// A structure is cut short or contradicts the rest.
     #[error("{structure} at offset {offset:#x}: {cause}")]
+    #[non_exhaustive]
     Damaged {
         /// What kind of structure it is, and which.
         structure: String,
@@ -25,6 +26,7 @@ pub enum Error {
     UnknownProcessor(String),
     /// An address cannot be filled in.
     #[error("cannot link offset {offset:#x} of {section:?}: {cause}")]
+    #[non_exhaustive]
     Link {
         /// The name of the section that needs the address.
         section: String,
@@ -35,6 +37,7 @@ pub enum Error {
     },
     /// The result would exceed a limit.
     #[error("the result would have more than {limit} {unit}")]
+    #[non_exhaustive]
     TooLarge {
         /// The limit.
         limit: u64,

@@ -16,6 +16,7 @@
 
 mod argument;
 mod bundle;
+mod chip;
 mod container;
 #[doc(hidden)]
 pub mod driver;
@@ -23,12 +24,15 @@ pub mod driver;
 pub mod elf;
 mod error;
 #[doc(hidden)]
+pub mod facts;
+#[doc(hidden)]
 pub mod gallium;
 #[doc(hidden)]
 pub mod hsa;
 
 pub use argument::{Access, AddressSpace, Argument, ArgumentType, ImageShape, Qualifiers, Scalar};
 pub use bundle::{Found, find};
+pub use chip::Chip;
 pub use container::{Container, Format, KernelSummary};
 pub use error::Error;
 pub use hsa::code_object::{CodeObject, Kernel};

@@ -504,7 +504,7 @@ pub static OPENCL2_STUB: Record = Record { bytes: 2656, fields: &[
     RecordField { name: "scalar_total", keys: &[], start: 480, width: 32, processors: 0x7ffffffffffff, default: 0, user_sgprs: 0, signed: false, rare: false, joins: false },
     RecordField { name: "stub_size", keys: &[], start: 1472, width: 32, processors: 0x7ffffffffffff, default: 2656, user_sgprs: 0, signed: false, rare: false, joins: false },
     RecordField { name: "first_constant", keys: &[], start: 2848, width: 32, processors: 0x7ffffffffffff, default: 3, user_sgprs: 0, signed: false, rare: false, joins: false },
-    RecordField { name: "features", keys: &[], start: 2880, width: 32, processors: 0x7ffffffffffff, default: 0, user_sgprs: 0, signed: false, rare: false, joins: false },
+    RecordField { name: "features", keys: &[], start: 2880, width: 32, processors: 0x7ffffffffffff, default: 12, user_sgprs: 0, signed: false, rare: false, joins: false },
     RecordField { name: "program_offset", keys: &[], start: 19712, width: 64, processors: 0x7ffffffffffff, default: 2656, user_sgprs: 0, signed: false, rare: false, joins: false },
     RecordField { name: "setup_size", keys: &[], start: 19776, width: 32, processors: 0x7ffffffffffff, default: 256, user_sgprs: 0, signed: false, rare: false, joins: false },
     RecordField { name: "program_size", keys: &[], start: 19808, width: 32, processors: 0x7ffffffffffff, default: 0, user_sgprs: 0, signed: false, rare: false, joins: false },
@@ -1048,13 +1048,39 @@ pub static CLRX_ARCHITECTURES: Glossary = Glossary(&[
     ("GFX1011", 0x7ffffffffffff, &["GCN1.5.1", "NaviDL", "GFX1011"]),
 ]);
 
+pub static CLRX_BORROWED_FORMS: Glossary = Glossary(&[
+    ("vopc", 0x7c1ffe00, &["v_add_f32_dpp", "0x3e"]),
+    ("v_swap_b32", 0x1fc000, &["v_mov_b32_e64", "0x191"]),
+    ("v_swap_b32", 0x7c000000, &["v_mov_b32_e64", "0x1e5"]),
+    ("v_swaprel_b32", 0x7c000000, &["v_mov_b32_e64", "0x1e8"]),
+    ("v_readfirstlane_b32", 0x1ffe00, &["v_readlane_b32", "0x142"]),
+    ("v_readfirstlane_b32", 0x7c000000, &["v_readlane_b32", "0x182"]),
+    ("v_qsad_u8", 0x7, &["v_mqsad_pk_u16_u8", "0x172"]),
+    ("buffer_atomic_rsub", 0x7, &["buffer_atomic_sub", "0x34"]),
+    ("buffer_atomic_rsub_x2", 0x7, &["buffer_atomic_sub_x2", "0x54"]),
+    ("image_atomic_rsub", 0x7, &["image_atomic_sub", "0x13"]),
+    ("image_gather4h_pck", 0x1fc000, &["image_gather4h", "0x4a"]),
+    ("image_gather8h_pck", 0x1fc000, &["image_gather4h", "0x4b"]),
+]);
+
+pub static CLRX_BORROWED_MODIFIERS: Glossary = Glossary(&[
+    ("smem.nv", 0x1fc000, &["15", "1"]),
+    ("flat.nv", 0x1fc000, &["55", "1"]),
+    ("global.nv", 0x1fc000, &["55", "1"]),
+    ("scratch.nv", 0x1fc000, &["55", "1"]),
+    ("v_interp_p2_f16.op_sel", 0x7c000000, &["11", "4"]),
+]);
+
 pub static CLRX_MNEMONICS: Glossary = Glossary(&[
     ("buffer_wbinvl1_vol", 0x1f8, &["buffer_wbinvl1_sc"]),
     ("s_waitcnt_depctr", 0x7ffffffffffff, &["s_waitcnt_decptr"]),
     ("s_cmp_lg_u64", 0x7ffffffffffff, &["s_cmp_lg_u64", "s_cmp_ne_u64"]),
     ("v_mqsad_pk_u16_u8", 0x7, &["v_mqsad_u8"]),
     ("v_mqsad_pk_u16_u8", 0x7c1ffff8, &["v_mqsad_pk_u16_u8", "v_mqsad_u8"]),
-    ("v_qsad_pk_u16_u8", 0x7ffffffffffff, &["v_qsad_pk_u16_u8", "v_qsad_u8"]),
+    ("v_qsad_pk_u16_u8", 0x7c1ffff8, &["v_qsad_pk_u16_u8", "v_qsad_u8"]),
+    ("v_fma_mix_f32", 0x20000, &["v_fma_mix_f32", "v_mad_mix_f32"]),
+    ("v_fma_mixlo_f16", 0x20000, &["v_fma_mixlo_f16", "v_mad_mixlo_f16"]),
+    ("v_fma_mixhi_f16", 0x20000, &["v_fma_mixhi_f16", "v_mad_mixhi_f16"]),
     ("v_add_i32", 0x1ff, &["v_add_i32", "v_add_u32"]),
     ("v_sub_i32", 0x1ff, &["v_sub_i32", "v_sub_u32"]),
     ("v_subrev_i32", 0x1ff, &["v_subrev_i32", "v_subrev_u32"]),
@@ -1233,6 +1259,94 @@ pub static CLRX_ACCESSES: Glossary = Glossary(&[
     ("read_write", 0x7ffffffffffff, &["read_write", "rdwr"]),
 ]);
 
+pub static CLRX_PROGRAM_SETTINGS: Glossary = Glossary(&[
+    ("dims", 0x7ffffffffffff, &["dimensions"]),
+    ("sgprsnum", 0x7ffffffffffff, &["number"]),
+    ("vgprsnum", 0x7ffffffffffff, &["number"]),
+    ("shared_vgprs", 0x7ffffffffffff, &["number"]),
+    ("privmode", 0x7ffffffffffff, &["flag", "priv"]),
+    ("debugmode", 0x7ffffffffffff, &["flag", "debug_mode"]),
+    ("dx10clamp", 0x7ffffffffffff, &["flag", "dx10_clamp"]),
+    ("ieeemode", 0x7ffffffffffff, &["flag", "ieee_mode"]),
+    ("tgsize", 0x7ffffffffffff, &["flag", "system_sgpr_workgroup_info"]),
+    ("floatmode", 0x7ffffffffffff, &["byte", "float_round_mode_32:8"]),
+    ("priority", 0x7ffffffffffff, &["number", "priority"]),
+    ("exceptions", 0x7ffffffffffff, &["rare_byte", "exception_fp_ieee_invalid_op:7"]),
+    ("localsize", 0x7ffffffffffff, &["rare_number"]),
+    ("userdatanum", 0x7ffffffffffff, &["number", "user_sgpr_count"]),
+    ("scratchbuffer", 0x7ffffffffffff, &["rare_number"]),
+    ("pgmrsrc1", 0x7ffffffffffff, &["word", "granulated_workitem_vgpr_count:32"]),
+    ("pgmrsrc2", 0x7ffffffffffff, &["word", "enable_private_segment:32"]),
+    ("pgmrsrc3", 0x7ffffffffffff, &["word", "shared_vgpr_count:32"]),
+    ("spilledsgprs", 0x7ffffffffffff, &["number", "spilled_sgprs"]),
+    ("spilledvgprs", 0x7ffffffffffff, &["number", "spilled_vgprs"]),
+]);
+
+pub static CLRX_DESCRIPTOR_SETTINGS: Glossary = Glossary(&[
+    ("group_segment_fixed_size", 0x7ffffffffffff, &["number", "group_segment_fixed_size"]),
+    ("private_segment_fixed_size", 0x7ffffffffffff, &["number", "private_segment_fixed_size"]),
+]);
+
+pub static CLRX_HEADER_SETTINGS: Glossary = Glossary(&[
+    ("codeversion", 0x7ffffffffffff, &["number", "amd_code_version_major", "amd_code_version_minor"]),
+    ("machine", 0x7ffffffffffff, &["number", "amd_machine_kind", "amd_machine_version_major", "amd_machine_version_minor", "amd_machine_version_stepping"]),
+    ("kernel_code_entry_offset", 0x7ffffffffffff, &["hex", "kernel_code_entry_byte_offset"]),
+    ("kernel_code_prefetch_offset", 0x7ffffffffffff, &["rare_hex", "kernel_code_prefetch_byte_offset"]),
+    ("kernel_code_prefetch_size", 0x7ffffffffffff, &["rare_number", "kernel_code_prefetch_byte_size"]),
+    ("max_scratch_backing_memory", 0x7ffffffffffff, &["rare_number", "max_scratch_backing_memory_byte_size"]),
+    ("use_private_segment_buffer", 0x7ffffffffffff, &["flag", "user_sgpr_private_segment_buffer"]),
+    ("use_dispatch_ptr", 0x7ffffffffffff, &["flag", "user_sgpr_dispatch_ptr"]),
+    ("use_queue_ptr", 0x7ffffffffffff, &["flag", "user_sgpr_queue_ptr"]),
+    ("use_kernarg_segment_ptr", 0x7ffffffffffff, &["flag", "user_sgpr_kernarg_segment_ptr"]),
+    ("use_dispatch_id", 0x7ffffffffffff, &["flag", "user_sgpr_dispatch_id"]),
+    ("use_flat_scratch_init", 0x7ffffffffffff, &["flag", "user_sgpr_flat_scratch_init"]),
+    ("use_private_segment_size", 0x7ffffffffffff, &["flag", "user_sgpr_private_segment_size"]),
+    ("use_grid_workgroup_count", 0x7ffffffffffff, &["axes", "enable_sgpr_grid_workgroup_count_x", "enable_sgpr_grid_workgroup_count_y", "enable_sgpr_grid_workgroup_count_z"]),
+    ("use_wave32", 0x7ffffffffffff, &["flag", "wavefront_size32"]),
+    ("use_ordered_append_gds", 0x7ffffffffffff, &["flag", "enable_ordered_append_gds"]),
+    ("private_elem_size", 0x7ffffffffffff, &["power_from_two", "private_element_size"]),
+    ("use_ptr64", 0x7ffffffffffff, &["flag", "is_ptr64"]),
+    ("use_dynamic_call_stack", 0x7ffffffffffff, &["flag", "uses_dynamic_stack"]),
+    ("use_debug_enabled", 0x7ffffffffffff, &["flag", "is_debug_enabled"]),
+    ("use_xnack_enabled", 0x7ffffffffffff, &["flag", "is_xnack_enabled"]),
+    ("workitem_private_segment_size", 0x7ffffffffffff, &["rare_number", "private_segment_fixed_size"]),
+    ("workgroup_group_segment_size", 0x7ffffffffffff, &["rare_number", "group_segment_fixed_size"]),
+    ("gds_segment_size", 0x7ffffffffffff, &["rare_number", "gds_segment_byte_size"]),
+    ("kernarg_segment_size", 0x7ffffffffffff, &["rare_number", "kernarg_size"]),
+    ("workgroup_fbarrier_count", 0x7ffffffffffff, &["rare_number", "workgroup_fbarrier_count"]),
+    ("wavefront_sgpr_count", 0x7ffffffffffff, &["rare_number", "wavefront_sgpr_count"]),
+    ("workitem_vgpr_count", 0x7ffffffffffff, &["rare_number", "workitem_vgpr_count"]),
+    ("reserved_vgprs", 0x7ffffffffffff, &["registers", "reserved_vgpr_first", "reserved_vgpr_count"]),
+    ("reserved_sgprs", 0x7ffffffffffff, &["registers", "reserved_sgpr_first", "reserved_sgpr_count"]),
+    ("debug_wavefront_private_segment_offset_sgpr", 0x7ffffffffffff, &["rare_number", "debug_wavefront_private_segment_offset_sgpr"]),
+    ("debug_private_segment_buffer_sgpr", 0x7ffffffffffff, &["rare_number", "debug_private_segment_buffer_sgpr"]),
+    ("kernarg_segment_align", 0x7ffffffffffff, &["power", "kernarg_segment_alignment"]),
+    ("group_segment_align", 0x7ffffffffffff, &["power", "group_segment_alignment"]),
+    ("private_segment_align", 0x7ffffffffffff, &["power", "private_segment_alignment"]),
+    ("wavefront_size", 0x7ffffffffffff, &["power", "wavefront_size"]),
+    ("call_convention", 0x7ffffffffffff, &["hex", "call_convention"]),
+    ("runtime_loader_kernel_symbol", 0x7ffffffffffff, &["rare_hex", "runtime_loader_kernel_symbol"]),
+]);
+
+pub static CLRX_USUAL_FEATURES: Glossary = Glossary(&[
+    ("use_private_segment_buffer", 0x7ffffffffffff, &["1"]),
+    ("use_dispatch_ptr", 0x7ffffffffffff, &["1"]),
+    ("use_kernarg_segment_ptr", 0x7ffffffffffff, &["1"]),
+    ("use_ptr64", 0x7ffffffffffff, &["1"]),
+    ("private_elem_size", 0x7ffffffffffff, &["4"]),
+]);
+
+pub static CLRX_USUAL_VALUES: Glossary = Glossary(&[
+    ("float_mode", 0x7ffffffffffff, &["0xc0"]),
+    ("user_registers", 0x7ffffffffffff, &["4"]),
+    ("register_block", 0x7ffffffffffff, &["8"]),
+    ("segment_alignment", 0x7ffffffffffff, &["16"]),
+    ("largest_group", 0x7ffffffffffff, &["256"]),
+    ("argument_alignment", 0x7ffffffffffff, &["4"]),
+    ("argument_block", 0x7ffffffffffff, &["16"]),
+    ("new_elf_flags", 0x7ffffffffffff, &["2"]),
+]);
+
 pub static CLRX_ORDER: Glossary = Glossary(&[
     ("smem", 0x7ffffffffffff, &["glc", "nv", "dlc", "offset"]),
     ("ds", 0x7ffffffffffff, &["offset", "offset0", "offset1", "gds"]),
@@ -1249,6 +1363,7 @@ pub static CLRX_ORDER: Glossary = Glossary(&[
 pub static CLRX_DEFAULTS: Glossary = Glossary(&[
     ("dmask", 0x7ffffffffffff, &["1"]),
     ("op_sel_hi", 0x7ffffffffffff, &["7"]),
+    ("format", 0x7c000000, &["0"]),
     ("dst_sel", 0x7ffffffffffff, &["6"]),
     ("dst_unused", 0x7ffffffffffff, &["0"]),
     ("src0_sel", 0x7ffffffffffff, &["6"]),
@@ -1269,6 +1384,7 @@ pub static CLRX_SIZES: Glossary = Glossary(&[
 
 pub static CLRX_LENDERS: Glossary = Glossary(&[
     ("vopc_sdwa", 0x3e00, &["vop2_sdwa"]),
+    ("smem_plain", 0x7c1ffe00, &["smem_immediate", "glc", "dlc"]),
     ("mtbuf", 0x7ffffffffffff, &["mubuf", "tfe"]),
     ("flat", 0x3ff8, &["mubuf", "tfe"]),
 ]);
@@ -1278,6 +1394,11 @@ pub static CLRX_WIDENING: Glossary = Glossary(&[
     ("mtbuf.data", 0x7ffffffffffff, &["tfe"]),
     ("mtbuf.dst", 0x7ffffffffffff, &["tfe"]),
     ("flat.dst", 0x7ffffffffffff, &["tfe"]),
+]);
+
+pub static CLRX_OPTIONAL: Glossary = Glossary(&[
+    ("mubuf", 0x7ffffffffffff, &["address"]),
+    ("mtbuf", 0x7ffffffffffff, &["address"]),
 ]);
 
 pub static CLRX_OPERANDS: Glossary = Glossary(&[
@@ -1338,6 +1459,11 @@ pub static CLRX_COUNTERS: Glossary = Glossary(&[
     ("vmcnt", 0x7ffffffffffff, &["vmcnt"]),
     ("expcnt", 0x7ffffffffffff, &["expcnt"]),
     ("lgkmcnt", 0x7ffffffffffff, &["lgkmcnt"]),
+]);
+
+pub static CLRX_FILLS: Glossary = Glossary(&[
+    ("opencl2", 0x7ffffffffffff, &["0x55555555"]),
+    ("gallium", 0x7ffffffffffff, &["4"]),
 ]);
 
 pub static CAL_NOTES: Glossary = Glossary(&[
@@ -1459,6 +1585,35 @@ pub static CATALYST_CHIPS: Glossary = Glossary(&[
     ("GFX804", 0x7ffffffffffff, &["0x412", "0x32"]),
 ]);
 
+pub static CATALYST_ELF: Glossary = Glossary(&[
+    ("first_gpu_machine", 0x7ffffffffffff, &["1001"]),
+    ("last_gpu_machine", 0x7ffffffffffff, &["1999"]),
+    ("first_cpu_machine", 0x7ffffffffffff, &["2001"]),
+    ("last_cpu_machine", 0x7ffffffffffff, &["2999"]),
+    ("kernel_machine", 0x7ffffffffffff, &["125"]),
+    ("kernel_os_abi", 0x7ffffffffffff, &["100"]),
+    ("kernel_abi_version", 0x7ffffffffffff, &["1"]),
+    ("kernel_flags", 0x7ffffffffffff, &["1"]),
+    ("encodings_segment", 0x7ffffffffffff, &["0x70000002"]),
+]);
+
+pub static CATALYST_VALUES: Glossary = Glossary(&[
+    ("revision", 0x7ffffffffffff, &["111"]),
+    ("old_revision", 0x7ffffffffffff, &["104"]),
+    ("first_kernel_id", 0x7ffffffffffff, &["1024"]),
+    ("slot", 0x7ffffffffffff, &["16"]),
+    ("image_size", 0x7ffffffffffff, &["32"]),
+    ("first_constant_buffer", 0x7ffffffffffff, &["2"]),
+    ("grid_slots", 0x7ffffffffffff, &["15"]),
+    ("most_slots", 0x7ffffffffffff, &["4096"]),
+    ("usual_group", 0x7ffffffffffff, &["256"]),
+    ("usual_user_registers", 0x7ffffffffffff, &["2"]),
+    ("uav_image", 0x7ffffffffffff, &["2"]),
+    ("uav_buffer", 0x7ffffffffffff, &["4"]),
+    ("image_dimensions", 0x7ffffffffffff, &["2"]),
+    ("old_image_format", 0x7ffffffffffff, &["3"]),
+]);
+
 pub static GALLIUM_KINDS: Glossary = Glossary(&[
     ("0", 0x7ffffffffffff, &["scalar", "by_value"]),
     ("1", 0x7ffffffffffff, &["constant", "global_buffer", "constant"]),
@@ -1477,6 +1632,56 @@ pub static GALLIUM_SEMANTICS: Glossary = Glossary(&[
     ("2", 0x7ffffffffffff, &["gridoffset", "hidden_global_offset", "3"]),
     ("3", 0x7ffffffffffff, &["imgsize", "hidden_image_size", "3"]),
     ("4", 0x7ffffffffffff, &["imgformat", "hidden_image_format", "2"]),
+]);
+
+pub static GALLIUM_VERSIONS: Glossary = Glossary(&[
+    ("llvm_with_spills", 0x7ffffffffffff, &["30900"]),
+    ("llvm_with_headers", 0x7ffffffffffff, &["40000"]),
+    ("mesa_with_executables", 0x7ffffffffffff, &["170000"]),
+]);
+
+pub static GALLIUM_PARTS: Glossary = Glossary(&[
+    ("text", 0x7ffffffffffff, &["0"]),
+    ("executable", 0x7ffffffffffff, &["2"]),
+]);
+
+pub static HSA_METADATA_KEYS: Glossary = Glossary(&[
+    ("amdhsa.version", 0x7ffffffffffff, &["Version"]),
+    ("amdhsa.printf", 0x7ffffffffffff, &["Printf"]),
+    ("amdhsa.kernels", 0x7ffffffffffff, &["Kernels"]),
+    (".name", 0x7ffffffffffff, &["Name"]),
+    (".language_version", 0x7ffffffffffff, &["LanguageVersion"]),
+    (".args", 0x7ffffffffffff, &["Args"]),
+    (".type_name", 0x7ffffffffffff, &["TypeName"]),
+    (".size", 0x7ffffffffffff, &["Size"]),
+    (".offset", 0x7ffffffffffff, &["Align"]),
+    (".value_kind", 0x7ffffffffffff, &["ValueKind"]),
+    (".value_type", 0x7ffffffffffff, &["ValueType"]),
+    (".symbol", 0x7ffffffffffff, &["SymbolName"]),
+    (".language", 0x7ffffffffffff, &["Language"]),
+    (".reqd_workgroup_size", 0x7ffffffffffff, &["Attrs/ReqdWorkGroupSize"]),
+    (".workgroup_size_hint", 0x7ffffffffffff, &["Attrs/WorkGroupSizeHint"]),
+    (".vec_type_hint", 0x7ffffffffffff, &["Attrs/VecTypeHint"]),
+    (".device_enqueue_symbol", 0x7ffffffffffff, &["Attrs/RuntimeHandle"]),
+    (".kernarg_segment_size", 0x7ffffffffffff, &["CodeProps/KernargSegmentSize"]),
+    (".kernarg_segment_align", 0x7ffffffffffff, &["CodeProps/KernargSegmentAlign"]),
+    (".group_segment_fixed_size", 0x7ffffffffffff, &["CodeProps/GroupSegmentFixedSize"]),
+    (".private_segment_fixed_size", 0x7ffffffffffff, &["CodeProps/PrivateSegmentFixedSize"]),
+    (".wavefront_size", 0x7ffffffffffff, &["CodeProps/WavefrontSize"]),
+    (".sgpr_count", 0x7ffffffffffff, &["CodeProps/NumSGPRs"]),
+    (".vgpr_count", 0x7ffffffffffff, &["CodeProps/NumVGPRs"]),
+    (".sgpr_spill_count", 0x7ffffffffffff, &["CodeProps/NumSpilledSGPRs"]),
+    (".vgpr_spill_count", 0x7ffffffffffff, &["CodeProps/NumSpilledVGPRs"]),
+    (".max_flat_workgroup_size", 0x7ffffffffffff, &["CodeProps/MaxFlatWorkGroupSize"]),
+    (".fixed_workgroup_size", 0x7ffffffffffff, &["CodeProps/FixedWorkGroupSize"]),
+    (".pointee_align", 0x7ffffffffffff, &["PointeeAlign"]),
+    (".address_space", 0x7ffffffffffff, &["AddrSpaceQual"]),
+    (".access", 0x7ffffffffffff, &["AccQual"]),
+    (".actual_access", 0x7ffffffffffff, &["ActualAccQual"]),
+    (".is_const", 0x7ffffffffffff, &["IsConst"]),
+    (".is_restrict", 0x7ffffffffffff, &["IsRestrict"]),
+    (".is_volatile", 0x7ffffffffffff, &["IsVolatile"]),
+    (".is_pipe", 0x7ffffffffffff, &["IsPipe"]),
 ]);
 
 pub static OPENCL2_TYPES: Glossary = Glossary(&[
@@ -1568,4 +1773,48 @@ pub static OPENCL2_VERSIONS: Glossary = Glossary(&[
 
 pub static OPENCL2_EARLY_VERSIONS: Glossary = Glossary(&[
     ("80001", 0x7ffffffffffff, &["Fiji"]),
+]);
+
+pub static OPENCL2_ELF: Glossary = Glossary(&[
+    ("machine_32", 0x7ffffffffffff, &["0xaf5a"]),
+    ("machine_64", 0x7ffffffffffff, &["0xaf5b"]),
+    ("inner_os_abi", 0x7ffffffffffff, &["64"]),
+    ("sampler_relocation", 0x7ffffffffffff, &["4"]),
+    ("sampler_symbol", 0x7ffffffffffff, &["12"]),
+    ("alignment", 0x7ffffffffffff, &["8"]),
+]);
+
+pub static OPENCL2_SECTIONS: Glossary = Glossary(&[
+    ("variables", 0x7ffffffffffff, &[".hsadata_global_agent", "0x900003", "0x60000001"]),
+    ("zeros", 0x7ffffffffffff, &[".hsabss_global_agent", "0x900003", "0x60000001"]),
+    ("constants", 0x7ffffffffffff, &[".hsadata_readonly_agent", "0xa00003", "0x60000002"]),
+    ("code", 0x7ffffffffffff, &[".hsatext", "0xc00007", "0x60000003"]),
+]);
+
+pub static OPENCL2_NOTES: Glossary = Glossary(&[
+    ("version", 0x7ffffffffffff, &["1", "0x0100000000000000"]),
+    ("model_32", 0x7ffffffffffff, &["2", "0x0100000000000000", "0x01000100"]),
+    ("model_64", 0x7ffffffffffff, &["2", "0x0100000000000000", "0x01010100"]),
+    ("producer", 0x7ffffffffffff, &["4", "0x190000000100000000000000", "AMD HSA Runtime Finalizer", "0x00000000"]),
+    ("old_producer_32", 0x7ffffffffffff, &["4", "0xb0a6f200"]),
+    ("old_producer_64", 0x7ffffffffffff, &["4", "0xf08317fbfc7f0000"]),
+    ("options_32", 0x7ffffffffffff, &["5", "0x3200", "-hsa_call_convention=0 -use-buffer-for-hsa-global ", "0x0052"]),
+    ("options_64", 0x7ffffffffffff, &["5", "0x1600", "-hsa_call_convention=0", "0x0000"]),
+    ("old_options_32", 0x7ffffffffffff, &["5", "0x3100", "-hsa_call_convention=0 -use-buffer-for-hsa-globa", "0x0000"]),
+    ("old_options_64", 0x7ffffffffffff, &["5", "0x1600", "-hsa_call_convention=", "0x0000"]),
+    ("pro_options", 0x7ffffffffffff, &["5", "0x1600", "-hsa_call_convention=0", "0x0074"]),
+    ("isa", 0x7ffffffffffff, &["3", "0x04000700", "AMD", "0x00", "AMDGPU"]),
+    ("old_isa", 0x7ffffffffffff, &["3", "0x04000700", "AMD", "0x00", "AMDGPU", "0x00000000"]),
+]);
+
+pub static OPENCL2_VALUES: Glossary = Glossary(&[
+    ("first_kernel_id", 0x7ffffffffffff, &["1024"]),
+    ("trailer", 0x7ffffffffffff, &["6"]),
+    ("pipe_alignment", 0x7ffffffffffff, &["256"]),
+    ("queue_alignment", 0x7ffffffffffff, &["4"]),
+    ("old_queue_alignment", 0x7ffffffffffff, &["2"]),
+    ("old_argument_power", 0x7ffffffffffff, &["3"]),
+    ("old_local_power", 0x7ffffffffffff, &["2"]),
+    ("old_scratch_power", 0x7ffffffffffff, &["4"]),
+    ("old_queue_power", 0x7ffffffffffff, &["3"]),
 ]);

@@ -4,7 +4,7 @@ use gfxisa_asm::{Assembler, ClrxListing, ObjectListing};
 use gfxisa_isa::Isa;
 use gfxisa_object::driver::{Area, Binary, Part};
 use gfxisa_object::{
-    Access, AddressSpace, ArgumentType, CodeObject, Container, Error, Format, Scalar,
+    Access, AddressSpace, ArgumentType, Chip, CodeObject, Container, Error, Format, Scalar,
 };
 use gfxisa_tests::objects::check_lossless;
 use rayon::prelude::*;
@@ -51,7 +51,7 @@ fn in_dialect(file: &[u8], config: bool) -> String {
 
 /// The word at `offset` of one of the first kernel's records.
 fn record_word(file: &[u8], part: Part, offset: usize) -> u32 {
-    let record = &Binary::read(file).unwrap().kernels[0].records[&part];
+    let record = &Binary::read(file, None).unwrap().kernels[0].records[&part];
     u32::from_le_bytes(record[offset..][..4].try_into().unwrap())
 }
 
@@ -236,13 +236,32 @@ fn a_catalyst_binary_has_a_real_driver_and_the_chip_of_its_metadata() {
 }
 
 #[test]
+fn a_named_chip_settles_what_an_opencl2_binary_leaves_open() {
+    let file = again(".format amdcl2\n.gpu GFX804\n.driver_version 244200\n.kernel k\ns_endpgm");
+    // The first has the file's number in a later driver, and the second in none.
+    for (name, found, driver) in [
+        ("Ellesmere", "Ellesmere", 234_800),
+        ("Tonga", "Tonga", 223_600),
+        ("gfx803", "GFX804", 223_600),
+        ("Vega10", "GFX804", 223_600),
+    ] {
+        let chip: Chip = name.parse().unwrap();
+        let container = Container::read_for(&file, chip).unwrap();
+        assert_eq!((container.chip, container.driver_version), (Some(found), Some(driver)));
+        let text = ObjectListing::with_fallback(&file, chip).unwrap().to_string();
+        assert_has(&text, &[&format!(".gpu {found}")]);
+        assert_eq!(again(&text), file, "{name}");
+    }
+}
+
+#[test]
 fn the_first_driver_with_data_pads_it_before_the_code() {
     let constants = |more: &str| {
         let file = again(&format!(
             ".format amdcl2\n.gpu Bonaire\n{more}\n.globaldata\n.long 1\n.rwdata\n.long 2\n.bssdata\n.skip 12"
         ));
         check_lossless(&file).unwrap();
-        let areas = Binary::read(&file).unwrap().areas;
+        let areas = Binary::read(&file, None).unwrap().areas;
         assert_eq!(areas[&Area::Zeros].alignment, 8);
         areas[&Area::Constants].bytes.len()
     };

@@ -28,7 +28,7 @@ fn listing(file: &[u8]) -> String {
 
 fn in_dialect(file: &[u8], config: bool) -> String {
     ClrxListing::default()
-        .device("Pitcairn")
+        .chip("Pitcairn".parse().unwrap())
         .config(config)
         .container(file, Some(PITCAIRN))
         .unwrap()
@@ -195,6 +195,24 @@ fn kernels_are_listed_by_name_whatever_that_is() {
     // Without settings, as clrxasm makes it.
     assert_has(&text, &[".entry 0x0000b848, 0x000c0000", ".entry 0x0000b84c, 0x00001788"]);
     assert_eq!(in_dialect(&build(&text, KINDS[0]), false), text);
+}
+
+#[test]
+fn a_relocation_holds_clrxs_word_until_it_is_filled_in() {
+    let file = file(KINDS[0]);
+    let Binary { elf, text, .. } = Binary::read(&file, None).unwrap();
+    assert_eq!(elf.sections[text].bytes[4..8], [4, 0, 0, 0]);
+    assert_has(&listing(&file), &[".reloc_fill 0x00000004"]);
+}
+
+#[test]
+fn the_first_kernel_may_have_any_name() {
+    for name in [r"a\nb", &"k".repeat(5000)] {
+        let source = format!(".gallium; .gpu Pitcairn; .kernel \"{name}\"; .text; \"{name}\":");
+        let file = build(&source, KINDS[0]);
+        assert!(Container::read(&file).unwrap().kernel(&name.replace(r"\n", "\n")).is_some());
+        assert_eq!(container(&listing(&file), &[]).unwrap().code, file);
+    }
 }
 
 #[test]

@@ -4,14 +4,18 @@ mod driver;
 mod gallium;
 mod rocm;
 
-use gfxisa_asm::{Assembler, Assembly, ClrxListing, Error, ObjectError, Output, Syntax};
+use gfxisa_asm::{Assembler, Assembly, ClrxListing, Error, Listing, ObjectError, Output, Syntax};
 use gfxisa_isa::{Isa, Target, WaveSize};
 use gfxisa_tests::tsv;
 
 use crate::{assert_none, data};
 
 fn assemble(target: &str, source: &str) -> Result<Assembly, Error> {
-    Assembler::for_target(target).unwrap().device(target).syntax(Syntax::Clrx).assemble(source)
+    Assembler::for_target(target)
+        .unwrap()
+        .chip(target.parse().unwrap())
+        .syntax(Syntax::Clrx)
+        .assemble(source)
 }
 
 /// The container that a source describes, in the syntax that it opens with.
@@ -95,6 +99,8 @@ fn mistakes_are_named_where_they_stand() {
         (".gpu Fiji", 1, ".gpu", "for Fiji"),
         ("v_mov_b32 v0, v1 glc", 1, "glc", "glc"),
         ("ds_read_b32 v0, v1 offset:65536", 1, "65536", "65535"),
+        (".oldmodparam; ds_read_b32 v0, v1 gds:2", 1, "2", "0 to 1"),
+        (".altmacro; .macro m\nlocal a\ns_nop 0\nlocal b\n.byte 256\n.endm; m", 5, "256", "255"),
     ];
     assert_none(cases.into_iter().filter_map(|(source, line, token, words)| {
         let Err(error) = assemble("Tahiti", source) else {
@@ -105,6 +111,39 @@ fn mistakes_are_named_where_they_stand() {
             (first.line(), first.token()) == (line, token) && first.message().contains(words);
         (!is_right).then(|| format!("{source}: {error} at {:?}", first.token()))
     }));
+}
+
+#[test]
+fn a_borrowed_form_keeps_the_limits_of_its_own() {
+    for text in [
+        "v_cmp_lt_f32 s[2:3], v1, v2 row_shl:1",
+        "v_cmp_lt_f32 vcc, s1, v2 row_shl:1",
+        "v_cmp_lt_f32 vcc, 1, v2 row_shl:1",
+        "v_cmp_lt_f64 vcc, v[0:1], v[2:3] row_shl:1",
+        "v_swap_b32 v1, s2 vop3",
+        "buffer_atomic_rsub v1, v3, s[4:7], s2 idxen",
+        "buffer_load_dword v1, s[4:7], s2 offen",
+    ] {
+        assert!(assemble("gfx900", text).is_err(), "{text}");
+    }
+}
+
+#[test]
+fn llvms_syntax_has_none_of_the_additions() {
+    let isa = Isa::new(Target::GFX900);
+    for text in [
+        "v_cmp_lt_f32 vcc, v1, v2 row_shl:1",
+        "flat_load_dword v1, v[2:3] nv",
+        "v_swap_b32_e64 v1, v2",
+    ] {
+        assert!(gfxisa_asm::assemble(isa, text).is_err(), "{text}");
+        let listing = Listing::new(isa, &assemble("gfx900", text).unwrap().code).to_string();
+        assert!(listing.trim_start().starts_with(".long"), "{listing}");
+    }
+    for text in [r#".ascii "\a""#, r#".asciz "\\\v""#, r#".ascii "" "\'""#, r#".file "\a""#] {
+        assert!(gfxisa_asm::assemble(isa, text).unwrap_err().to_string().contains("escape"));
+    }
+    assert_eq!(gfxisa_asm::assemble(isa, r#".ascii "\\a""#).unwrap(), br"\a");
 }
 
 #[test]

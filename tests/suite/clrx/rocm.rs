@@ -87,6 +87,29 @@ fn a_distance_may_be_turned_round_and_worked_on() {
 }
 
 #[test]
+fn global_data_starts_at_a_whole_word() {
+    for name in ["a", "ab", "abc"] {
+        // The branch is in reach only with the true distance.
+        let source = format!(
+            ".rocm; .gpu Fiji; .globaldata; .global {name}; .int 0; {name}: .int 1
+            .text; here: s_branch here + ((here - {name}) & 0xffffe0)"
+        );
+        let object = CodeObject::read(&container(&source, &[]).unwrap().code).unwrap();
+        assert_eq!(object.address_of(name).unwrap() % 4, 0);
+    }
+}
+
+#[test]
+fn a_number_has_an_entry_too() {
+    let source = ".rocm; .gpu Fiji; .global n, entry; .gotsym n, entry; n = 334";
+    let file = container(source, &[]).unwrap().code;
+    assert_has(&ClrxListing::default().container(&file, None).unwrap(), &[".gotsym n"]);
+    let object = CodeObject::read(&file).unwrap();
+    let entry = object.address_of("entry").unwrap() as usize;
+    assert_eq!(object.image(1 << 20).unwrap()[entry..][..8], 334u64.to_le_bytes());
+}
+
+#[test]
 fn defaults_are_those_of_clrx() {
     for (start, wanted) in [
         (".gpu Bonaire", &[".gpu Bonaire", ".machine 1, 7, 0, 0", ".pgmrsrc2 0x00010000"][..]),
@@ -94,6 +117,7 @@ fn defaults_are_those_of_clrx() {
             ".gpu Ellesmere; .newbinfmt",
             &[".machine 1, 8, 0, 4", ".pgmrsrc2 0x00000000", ".md_group_segment_fixed_size 1000"],
         ),
+        (".gpu Fiji; .kernel k; .config; .md_language \"C\"", &[".md_language \"C\", 0, 0"]),
         (".gpu GFX1010", &[".gpu GFX1010", ".pgmrsrc1 0x000c0000"]),
     ] {
         let source = format!(

@@ -59,7 +59,7 @@ fn check(path: &Path) -> Result<Tally> {
         .config(form == "config")
         .hsa_config(form == "hsa-config");
     if Format::of(&file) == Ok(Format::Gallium) {
-        style = style.device(chip);
+        style = style.chip(chip.parse()?);
     }
     let list =
         |file: &[u8]| style.container(file, Some(fallback)).map_err(|error| error.to_string());

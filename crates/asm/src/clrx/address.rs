@@ -21,13 +21,17 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    /// The number for a value that is the distance from one section to another.
+    /// The number for a value that is the distance from one section to another. It is 0 until
+    /// a pass has shown it.
     pub fn distance(&self, value: Value) -> Option<i64> {
         let (Some(Base::Section(to, _)), Some(from), true) = (value.base, value.less, self.exist)
         else {
             return None;
         };
         self.are_used.set(true);
+        if self.known.is_empty() {
+            return Some(0);
+        }
         let address = |section: u32| self.known.get(section as usize).copied().unwrap_or(0);
         Some(value.number.wrapping_add_unsigned(address(to).wrapping_sub(address(from))))
     }
@@ -64,7 +68,8 @@ impl Addresses {
         let resolved = |value: Value| match self.distance(value).filter(|_| value.suffix.is_none())
         {
             Some(number) => {
-                Value { forward: value.forward.or(Some(start)), ..Value::plain(number) }
+                let (forward, is_pending) = (value.forward.or(Some(start)), self.known.is_empty());
+                Value { forward, is_pending, ..Value::plain(number) }
             }
             None => value,
         };

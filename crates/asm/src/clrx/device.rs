@@ -6,6 +6,7 @@ use gfxisa_isa::containers::{
     CLRX_ARCHITECTURES, CLRX_DEVICES, CLRX_HEADER_VERSIONS, CLRX_VERSIONS,
 };
 use gfxisa_isa::{Isa, Target, internal};
+use gfxisa_object::Chip;
 
 use super::ANYWHERE;
 
@@ -32,7 +33,11 @@ impl Device {
 
     /// The device with this name in CLRX, or else the one for a target of this name.
     pub fn named(name: &str) -> Option<Self> {
-        Self::with_own_name(name).or_else(|| Self::of(name.parse().ok()?))
+        Self::for_chip(name.parse().ok()?)
+    }
+
+    pub fn for_chip(chip: Chip) -> Option<Self> {
+        chip.name().and_then(Self::with_own_name).or_else(|| Self::of(chip.target()))
     }
 
     fn with_own_name(name: &str) -> Option<Self> {

@@ -1,8 +1,9 @@
 //! How sources and listings of either syntax write the configuration and the notes of a Catalyst or
 //! OpenCL 2.0 kernel.
 
-use gfxisa_isa::containers::{CAL_NOTES, USER_DATA_CLASSES};
+use gfxisa_isa::containers::{CAL_NOTES, CLRX_FILLS, USER_DATA_CLASSES};
 use gfxisa_object::driver::{Config, Dimensions, Setting, VECTOR_LIMIT, catalyst, name_of, words};
+use gfxisa_object::facts::number_in;
 use gfxisa_object::{Access, AddressSpace, Argument, ArgumentType, Format};
 
 use super::Syntax;
@@ -12,7 +13,7 @@ use super::listing::name;
 use crate::tokens::quoted;
 
 /// What CLRX puts where the driver fills in an address.
-pub const RELOCATION_FILL: u32 = 0x5555_5555;
+pub const RELOCATION_FILL: u32 = number_in(&CLRX_FILLS, "opencl2");
 /// The last word of an argument that is only read or only written.
 pub const USES: [(&str, Access); 2] = [("rdonly", Access::ReadOnly), ("wronly", Access::WriteOnly)];
 /// The notes that are one number, which may stand on the directive's line.

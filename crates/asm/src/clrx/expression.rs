@@ -38,6 +38,15 @@ impl Parser<'_> {
         Ok(if condition.is_pending { condition } else { Value { forward, ..chosen } })
     }
 
+    /// An expression has no floats, so there `.5` is a name.
+    pub fn dotted_symbol(&mut self) -> Parsed<Value> {
+        let (start, name) = (self.cursor.at, self.cursor.take(self.cursor.loose_word().len()));
+        let value =
+            self.look_up(name, start).map_err(|problem| self.cursor.blame(start, problem))?;
+        self.provisional |= value.is_pending;
+        Ok(value)
+    }
+
     /// A number that may name later symbols, and is 0 until they are known.
     pub fn late_integer(&mut self) -> Parsed<i64> {
         let start = self.cursor.at;

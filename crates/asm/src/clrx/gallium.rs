@@ -47,15 +47,16 @@ impl Recipe<'_> {
 /// Writes `.args`, with `indents` before that and before each argument.
 pub fn write_arguments(out: &mut String, arguments: &[Argument], indents: [&str; 2]) {
     out.extend([indents[0], ".args\n"]);
-    for &[kind, size, target_size, alignment, extension, semantic] in arguments {
+    for &Argument { kind, size, target_size, target_alignment, extends_sign, semantic } in arguments
+    {
         let name = |names: &Glossary, number: u32| {
             names.word(&number.to_string(), ANYWHERE).map_or(number.to_string(), String::from)
         };
         let (kind, semantic) = (name(&GALLIUM_KINDS, kind), name(&GALLIUM_SEMANTICS, semantic));
         let extension =
-            EXTENSIONS.get(extension as usize).map_or(extension.to_string(), |&it| it.into());
+            EXTENSIONS.get(extends_sign as usize).map_or(extends_sign.to_string(), |&it| it.into());
         *out += &format!(
-            "{}.arg {kind}, {size}, {target_size}, {alignment}, {extension}, {semantic}\n",
+            "{}.arg {kind}, {size}, {target_size}, {target_alignment}, {extension}, {semantic}\n",
             indents[1]
         );
     }

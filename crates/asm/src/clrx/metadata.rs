@@ -2,23 +2,21 @@
 
 use gfxisa_core::containers::Glossary;
 use gfxisa_isa::containers::{CLRX_ACCESSES, CLRX_ADDRESS_SPACES};
-use gfxisa_object::hsa::metadata::Value;
+pub use gfxisa_object::hsa::metadata::{Key, get};
+use gfxisa_object::hsa::metadata::{Value, key};
 
-/// A key in version 2, where a slash leads into an inner map, and in later versions.
-pub type Key = [&'static str; 2];
-
-pub const VERSION: Key = ["Version", "amdhsa.version"];
-pub const PRINTF: Key = ["Printf", "amdhsa.printf"];
-pub const KERNELS: Key = ["Kernels", "amdhsa.kernels"];
-pub const NAME: Key = ["Name", ".name"];
-pub const LANGUAGE_VERSION: Key = ["LanguageVersion", ".language_version"];
-pub const ARGUMENTS: Key = ["Args", ".args"];
-pub const TYPE_NAME: Key = ["TypeName", ".type_name"];
-pub const SIZE: Key = ["Size", ".size"];
+pub const VERSION: Key = key("amdhsa.version");
+pub const PRINTF: Key = key("amdhsa.printf");
+pub const KERNELS: Key = key("amdhsa.kernels");
+pub const NAME: Key = key(".name");
+pub const LANGUAGE_VERSION: Key = key(".language_version");
+pub const ARGUMENTS: Key = key(".args");
+pub const TYPE_NAME: Key = key(".type_name");
+pub const SIZE: Key = key(".size");
 /// An argument's alignment in version 2, and later its offset.
-pub const PLACE: Key = ["Align", ".offset"];
-pub const VALUE_KIND: Key = ["ValueKind", ".value_kind"];
-pub const VALUE_TYPE: Key = ["ValueType", ".value_type"];
+pub const PLACE: Key = key(".offset");
+pub const VALUE_KIND: Key = key(".value_kind");
+pub const VALUE_TYPE: Key = key(".value_type");
 
 /// How a directive's value is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,57 +33,47 @@ pub enum Shape {
 /// A kernel's directives without their dots, in the order of a listing.
 #[rustfmt::skip]
 pub const KERNEL: &[(&str, Shape, Key)] = &[
-    ("md_symname", Shape::Text, ["SymbolName", ".symbol"]),
-    ("md_language", Shape::Language, ["Language", ".language"]),
-    ("reqd_work_group_size", Shape::Sizes, ["Attrs/ReqdWorkGroupSize", ".reqd_workgroup_size"]),
-    ("work_group_size_hint", Shape::Sizes, ["Attrs/WorkGroupSizeHint", ".workgroup_size_hint"]),
-    ("vectypehint", Shape::Word, ["Attrs/VecTypeHint", ".vec_type_hint"]),
-    ("runtime_handle", Shape::Word, ["Attrs/RuntimeHandle", ".device_enqueue_symbol"]),
-    ("md_kernarg_segment_size", Shape::Number, ["CodeProps/KernargSegmentSize", ".kernarg_segment_size"]),
-    ("md_kernarg_segment_align", Shape::Number, ["CodeProps/KernargSegmentAlign", ".kernarg_segment_align"]),
-    ("md_group_segment_fixed_size", Shape::Number, ["CodeProps/GroupSegmentFixedSize", ".group_segment_fixed_size"]),
-    ("md_private_segment_fixed_size", Shape::Number, ["CodeProps/PrivateSegmentFixedSize", ".private_segment_fixed_size"]),
-    ("md_wavefront_size", Shape::Number, ["CodeProps/WavefrontSize", ".wavefront_size"]),
-    ("md_sgprsnum", Shape::Number, ["CodeProps/NumSGPRs", ".sgpr_count"]),
-    ("md_vgprsnum", Shape::Number, ["CodeProps/NumVGPRs", ".vgpr_count"]),
-    ("spilledsgprs", Shape::Number, ["CodeProps/NumSpilledSGPRs", ".sgpr_spill_count"]),
-    ("spilledvgprs", Shape::Number, ["CodeProps/NumSpilledVGPRs", ".vgpr_spill_count"]),
-    ("max_flat_work_group_size", Shape::Number, ["CodeProps/MaxFlatWorkGroupSize", ".max_flat_workgroup_size"]),
-    ("fixed_work_group_size", Shape::Sizes, ["CodeProps/FixedWorkGroupSize", ".fixed_workgroup_size"]),
+    ("md_symname", Shape::Text, key(".symbol")),
+    ("md_language", Shape::Language, key(".language")),
+    ("reqd_work_group_size", Shape::Sizes, key(".reqd_workgroup_size")),
+    ("work_group_size_hint", Shape::Sizes, key(".workgroup_size_hint")),
+    ("vectypehint", Shape::Word, key(".vec_type_hint")),
+    ("runtime_handle", Shape::Word, key(".device_enqueue_symbol")),
+    ("md_kernarg_segment_size", Shape::Number, key(".kernarg_segment_size")),
+    ("md_kernarg_segment_align", Shape::Number, key(".kernarg_segment_align")),
+    ("md_group_segment_fixed_size", Shape::Number, key(".group_segment_fixed_size")),
+    ("md_private_segment_fixed_size", Shape::Number, key(".private_segment_fixed_size")),
+    ("md_wavefront_size", Shape::Number, key(".wavefront_size")),
+    ("md_sgprsnum", Shape::Number, key(".sgpr_count")),
+    ("md_vgprsnum", Shape::Number, key(".vgpr_count")),
+    ("spilledsgprs", Shape::Number, key(".sgpr_spill_count")),
+    ("spilledvgprs", Shape::Number, key(".vgpr_spill_count")),
+    ("max_flat_work_group_size", Shape::Number, key(".max_flat_workgroup_size")),
+    ("fixed_work_group_size", Shape::Sizes, key(".fixed_workgroup_size")),
 ];
 
 /// What follows the type in `.arg`: each key, the names of its values if it is no number, and the
 /// kinds of argument that have it.
 pub static DETAILS: [(Key, Option<&Glossary>, &[&str]); 4] = [
-    (["PointeeAlign", ".pointee_align"], None, &["dynamic_shared_pointer"]),
+    (key(".pointee_align"), None, &["dynamic_shared_pointer"]),
     (
-        ["AddrSpaceQual", ".address_space"],
+        key(".address_space"),
         Some(&CLRX_ADDRESS_SPACES),
         &["dynamic_shared_pointer", "global_buffer"],
     ),
-    (["AccQual", ".access"], Some(&CLRX_ACCESSES), &["image", "pipe"]),
-    (
-        ["ActualAccQual", ".actual_access"],
-        Some(&CLRX_ACCESSES),
-        &["image", "pipe", "global_buffer"],
-    ),
+    (key(".access"), Some(&CLRX_ACCESSES), &["image", "pipe"]),
+    (key(".actual_access"), Some(&CLRX_ACCESSES), &["image", "pipe", "global_buffer"]),
 ];
 /// The access of an argument that states none.
 pub const NO_ACCESS: &str = "default";
 
 /// The words that may end an `.arg`.
 pub const FLAGS: [(&str, Key); 4] = [
-    ("const", ["IsConst", ".is_const"]),
-    ("restrict", ["IsRestrict", ".is_restrict"]),
-    ("volatile", ["IsVolatile", ".is_volatile"]),
-    ("pipe", ["IsPipe", ".is_pipe"]),
+    ("const", key(".is_const")),
+    ("restrict", key(".is_restrict")),
+    ("volatile", key(".is_volatile")),
+    ("pipe", key(".is_pipe")),
 ];
-
-/// What `map` has under a key of either version.
-pub fn get(map: &Value, key: Key) -> Option<&Value> {
-    let found = key.map(|path| path.split('/').fold(map, |map, step| &map[step]));
-    found.into_iter().find(|value| !value.is_nil())
-}
 
 /// The value at `path` in `map`, which is made if it is missing.
 fn entry<'a>(map: &'a mut Value, path: &str) -> &'a mut Value {

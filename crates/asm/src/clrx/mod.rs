@@ -8,6 +8,7 @@ pub mod driver;
 pub mod expression;
 pub mod gallium;
 pub mod listing;
+mod loan;
 pub mod metadata;
 mod print;
 mod read;
@@ -28,6 +29,9 @@ pub enum Syntax {
     /// may leave bits out.
     Clrx,
 }
+
+/// The symbol that is defined while `.oldmodparam` holds. No file gets it.
+pub const LIMITED_FLAGS: &str = ".L oldmodparam";
 
 /// The set of all processors, for a glossary that is the same on each.
 pub const ANYWHERE: u128 = u128::MAX;

@@ -30,8 +30,20 @@ impl Sheets {
     /// The text of an instruction, with `symbol` for its branch target or its literal. One with a
     /// reserved value has none.
     pub fn print(&mut self, machine: Machine, raw: &Raw, symbol: Option<&str>) -> Option<String> {
-        let (view, sheet) = (View::new(machine, raw.form, raw.words), self.of(machine, raw.form));
-        let printer = Printer { view, sheet: &sheet, processor: self.processor, symbol };
+        let sheet = self.of(machine, raw.form);
+        self.text(View::new(machine, raw.form, raw.words), &sheet, symbol)
+    }
+
+    /// The text of the instruction in `bytes`, if it is one that only the dialect has.
+    pub fn print_loan(&mut self, machine: Machine, bytes: &[u8]) -> Option<String> {
+        let loans = self.loans(machine);
+        let (loan, raw) = loans.iter().find_map(|it| Some((*it, it.recognise(machine, bytes)?)))?;
+        let sheet = self.for_loan(machine, loan);
+        self.text(View::new(machine, raw.form, raw.words), &sheet, None)
+    }
+
+    fn text(&self, view: View, sheet: &Sheet, symbol: Option<&str>) -> Option<String> {
+        let printer = Printer { view, sheet, processor: self.processor, symbol };
         let mut words = vec![printer.operands()?];
         for modifier in &sheet.modifiers {
             let is_set = modifier.field().get(&view.words) != modifier.default;
@@ -47,7 +59,8 @@ impl Sheets {
             unused.filter(|&(_, bits)| bits != 0).map(|(name, bits)| format!("{name}={bits:#x}")),
         );
         let has_modifiers = words.len() > 1;
-        let mut tags = suffixes(machine.tables, view.form);
+        let lent = sheet.loan.and_then(|loan| loan.suffix(view.machine));
+        let mut tags = suffixes(view.machine.tables, view.form).chain(lent);
         let tag = tags.find_map(|suffix| CLRX_ENCODINGS.word(suffix, self.processor));
         words.extend(
             tag.filter(|_| !has_modifiers && printer.fits_shorter_form()).map(String::from),
@@ -77,6 +90,9 @@ impl Printer<'_> {
     /// Whether the operands alone would give a form that the assembler tries earlier.
     fn fits_shorter_form(&self) -> bool {
         let (view, machine) = (&self.view, self.view.machine);
+        if self.sheet.loan.is_some_and(|loan| loan.own.is_some()) {
+            return self.sheet.operands.iter().all(|it| self.signs(it) == [false; 3]);
+        }
         let takes_all = |other: View| {
             let takes = |(own, other): (&Operand, &gfxisa_core::tables::Slot)| {
                 let Some((slot, other)) = own.slot.coded().zip(other.coded()) else { return true };
@@ -248,7 +264,7 @@ impl Printer<'_> {
 
     fn modifier(&self, modifier: &Modifier) -> Option<String> {
         let tables = self.view.machine.tables;
-        let text = known(text_of(|line| self.view.print_modifier(line, modifier.slot)))?;
+        let text = known(text_of(|line| self.view.print_modifier(line, &modifier.slot)))?;
         let renamed = |key: &str| CLRX_MODIFIERS.word(key, self.processor);
         let Some((keyword, value)) = text.split_once(':').filter(|_| renamed(&text).is_none())
         else {

@@ -6,13 +6,14 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use gfxisa_core::containers::Glossary;
 use gfxisa_core::tables::{CodedSlot, Extras, ModifierSlot, Shown, Slot, Syntax};
-use gfxisa_core::{Field, Machine, View, Words};
+use gfxisa_core::{Field, Machine, Run, View, Words};
 use gfxisa_isa::containers::{
-    CLRX_COUNTS, CLRX_DEFAULTS, CLRX_LENDERS, CLRX_MNEMONICS, CLRX_ORDER, CLRX_UNUSED_FIELDS,
-    CLRX_WIDENING,
+    CLRX_BORROWED_MODIFIERS, CLRX_COUNTS, CLRX_DEFAULTS, CLRX_LENDERS, CLRX_MNEMONICS,
+    CLRX_OPTIONAL, CLRX_ORDER, CLRX_UNUSED_FIELDS, CLRX_WIDENING,
 };
 use gfxisa_isa::{Isa, internal};
 
+use super::loan::Loan;
 use crate::mnemonic::Mnemonics;
 
 /// The format whose order of modifiers holds for any that has none.
@@ -24,9 +25,15 @@ pub struct Sheets {
     pub processor: u128,
     pub(super) mnemonics: Mnemonics,
     known: HashMap<u16, Rc<Sheet>>,
+    loans: Option<Rc<[Loan]>>,
+    borrowed: HashMap<Loan, Rc<Sheet>>,
 }
 
 pub struct Sheet {
+    /// The form that places its operands and modifiers.
+    pub form: u16,
+    /// How it differs from that, if it only borrows the form.
+    pub loan: Option<Loan>,
     pub mnemonic: &'static str,
     pub format: &'static str,
     pub operands: Vec<Operand>,
@@ -36,10 +43,13 @@ pub struct Sheet {
     pub unused: Vec<(&'static str, Field)>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Operand {
     pub slot: &'static Slot,
     /// Its place among the form's own operands, if it is one.
     pub position: Option<usize>,
+    /// Whether the text may leave it out if nothing uses it, though LLVM's may not.
+    pub may_be_idle: bool,
     /// The bits of `neg`, `abs` and `sext`.
     pub signs: [Option<u8>; 3],
     /// The bit of `neg` where a listing has that in a modifier's list.
@@ -52,7 +62,9 @@ pub struct Operand {
 
 pub struct Modifier {
     pub name: &'static str,
-    pub slot: &'static ModifierSlot,
+    pub slot: ModifierSlot,
+    /// Its bits in the form of the layout that has most. Giving it a value clears the others.
+    pub whole: Field,
     pub default: u32,
     pub shown: Shown,
     /// Whether `default` is the dialect's own.
@@ -68,13 +80,23 @@ impl Modifier {
 impl Sheets {
     pub fn new(isa: Isa) -> Self {
         let processor = internal::processor_set(isa.target());
-        Self { processor, mnemonics: Mnemonics::default(), known: HashMap::default() }
+        let (mnemonics, known, loans, borrowed) = Default::default();
+        Self { processor, mnemonics, known, loans, borrowed }
     }
 
     pub fn of(&mut self, machine: Machine, form: u16) -> Rc<Sheet> {
-        let new =
-            || Rc::new(Sheet::new(View::new(machine, form, Words::default()), self.processor));
+        let new = || Rc::new(Sheet::new(machine, form, self.processor));
         self.known.entry(form).or_insert_with(new).clone()
+    }
+
+    pub fn loans(&mut self, machine: Machine) -> Rc<[Loan]> {
+        let all = || Loan::all(machine, self.processor, &mut self.mnemonics).into();
+        self.loans.get_or_insert_with(all).clone()
+    }
+
+    pub fn for_loan(&mut self, machine: Machine, loan: Loan) -> Rc<Sheet> {
+        let new = || Rc::new(Sheet::for_loan(machine, loan, self.processor));
+        self.borrowed.entry(loan).or_insert_with(new).clone()
     }
 }
 
@@ -83,11 +105,13 @@ fn overlaps(field: Field, bits: &Words) -> bool {
 }
 
 impl Sheet {
-    fn new(view: View, processor: u128) -> Self {
-        let tables = view.machine.tables;
+    fn new(machine: Machine, form: u16, processor: u128) -> Self {
+        let (view, tables) = (View::new(machine, form, Words::default()), machine.tables);
         let own = tables.str(view.mnemonic().text);
         let format = tables.str(tables.format_names[view.layout.format as usize]);
         let mut sheet = Self {
+            form,
+            loan: None,
             mnemonic: CLRX_MNEMONICS.word(own, processor).unwrap_or(own),
             format,
             operands: Vec::new(),
@@ -115,6 +139,18 @@ impl Sheet {
         sheet
     }
 
+    fn for_loan(machine: Machine, loan: Loan, processor: u128) -> Self {
+        let mnemonic = CLRX_MNEMONICS.word(loan.name, processor).unwrap_or(loan.name);
+        let lent =
+            Self { mnemonic, loan: Some(loan), ..Self::new(machine, loan.lender, processor) };
+        let Some(own) = loan.own else { return lent };
+        let own = Self::new(machine, own, processor).operands.into_iter().map(|own| {
+            let placed = lent.operands.iter().find(|it| it.slot.role == own.slot.role);
+            Operand { position: own.position, ..*placed.unwrap_or(&own) }
+        });
+        Self { operands: own.collect(), ..lent }
+    }
+
     /// Each of the modifiers that are `offered` comes with the number of its form's operands.
     fn add_modifiers(
         &mut self,
@@ -124,8 +160,8 @@ impl Sheet {
     ) {
         let tables = view.machine.tables;
         let mut taken = view.signature.idle.map(|bits| !bits);
-        let mut slots: Vec<(&ModifierSlot, Shown)> =
-            view.modifiers().map(|it| (it, it.shown)).collect();
+        let own = view.modifiers().copied().chain(borrowed_modifiers(view, self.format, processor));
+        let mut slots: Vec<(ModifierSlot, Shown)> = own.map(|it| (it, it.shown)).collect();
         let operands = view.operands().count();
         for &(slot, count) in offered.iter().filter(|(slot, _)| slot.shown != Shown::Never) {
             // A list has an item for each operand.
@@ -134,14 +170,14 @@ impl Sheet {
             let is_new = slots.iter().all(|(own, _)| own.modifier != slot.modifier);
             if fits && is_new && !overlaps(slot.immediate.field, &taken) {
                 slot.immediate.field.mark(&mut taken);
-                slots.push((slot, Shown::IfSet));
+                slots.push((*slot, Shown::IfSet));
             }
         }
         // Where a list says what an operand's own signs would, CLRX has the list.
         for &(slot, _) in offered.iter().filter(|&&(_, count)| count == operands) {
             let is_new = slots.iter().all(|(own, _)| own.modifier != slot.modifier);
             if is_new && overlaps(slot.immediate.field, &sign_bits(view)) {
-                slots.push((slot, Shown::IfSet));
+                slots.push((*slot, Shown::IfSet));
             }
         }
         self.modifiers.extend(slots.into_iter().map(|(slot, shown)| {
@@ -151,7 +187,17 @@ impl Sheet {
             let default = preset.map_or(field.get(&view.signature.template), |it| it & field.max());
             let shown =
                 if preset.is_some() && shown == Shown::Always { Shown::IfSet } else { shown };
-            Modifier { name, slot, default, shown, is_preset: preset.is_some() }
+            let alike =
+                offered.iter().filter(|it| preset.is_some() && it.0.modifier == slot.modifier);
+            let whole = alike.map(|it| it.0.immediate.field).max_by_key(|it| it.width());
+            Modifier {
+                name,
+                slot,
+                whole: whole.unwrap_or(field),
+                default,
+                shown,
+                is_preset: preset.is_some(),
+            }
         }));
         let order = match CLRX_ORDER.words(self.format, processor) {
             [] => CLRX_ORDER.words(USUAL_FORMAT, processor),
@@ -194,6 +240,7 @@ impl Sheet {
             Operand {
                 slot,
                 position,
+                may_be_idle: CLRX_OPTIONAL.words(self.format, processor).contains(&role(slot)),
                 signs: [sign(|it| it.neg), sign(|it| it.abs), sign(|it| it.sext)],
                 listed_neg: bit(|it| it.neg).filter(is_listed),
                 widener,
@@ -244,17 +291,37 @@ impl Sheet {
     }
 }
 
-/// One form for each signature in a layout.
-fn forms_in(machine: Machine, layout: &str) -> Vec<View> {
+/// The modifiers that only the dialect has in a form. Each is written as one of its name and width.
+fn borrowed_modifiers(view: &View, format: &str, processor: u128) -> Vec<ModifierSlot> {
+    let tables = view.machine.tables;
+    let slot = |(key, words): (&str, &[&str])| {
+        let owners = [format, tables.str(view.mnemonic().text)];
+        let (_, name) = key.split_once('.').filter(|(owner, _)| owners.contains(owner))?;
+        let run = Run(words.first()?.parse().ok()?, words.get(1)?.parse().ok()?);
+        let mut slot = *tables.modifiers.iter().find(|it| {
+            tables.str(tables.modifier_names[it.modifier as usize]) == name
+                && (it.immediate.field.width(), it.shown) == (run.width(), Shown::IfSet)
+        })?;
+        slot.immediate.field = Field(run, Default::default(), 0);
+        Some(slot)
+    };
+    CLRX_BORROWED_MODIFIERS.on(processor).filter_map(slot).collect()
+}
+
+/// The forms in a layout.
+pub(super) fn rows_in(machine: Machine, layout: &str) -> impl Iterator<Item = u16> + use<> {
     let tables = machine.tables;
     let name = tables.layout_names.iter().position(|&name| tables.str(name) == layout);
-    let mut rows: Vec<u16> = (0..tables.forms.len() as u16)
-        .filter(|&row| {
-            let form = &tables.forms[usize::from(row)];
-            machine.is_among(form.profiles())
-                && Some(tables.layouts[form.layout()].name as usize) == name
-        })
-        .collect();
+    (0..name.map_or(0, |_| tables.forms.len() as u16)).filter(move |&row| {
+        let form = &tables.forms[usize::from(row)];
+        machine.is_among(form.profiles())
+            && Some(tables.layouts[form.layout()].name as usize) == name
+    })
+}
+
+/// One form for each signature in a layout.
+fn forms_in(machine: Machine, layout: &str) -> Vec<View> {
+    let (tables, mut rows) = (machine.tables, rows_in(machine, layout).collect::<Vec<_>>());
     rows.sort_by_key(|&row| tables.forms[usize::from(row)].signature());
     rows.dedup_by_key(|row| tables.forms[usize::from(*row)].signature());
     rows.into_iter().map(|row| View::new(machine, row, Words::default())).collect()

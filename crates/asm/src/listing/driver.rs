@@ -4,13 +4,13 @@
 use std::ops::Range;
 
 use gfxisa_isa::containers::OPENCL2_SAMPLER;
-use gfxisa_object::Format;
 use gfxisa_object::driver::{
     Amendment, Area, Binary, Blob, Described, Kernel, Link, Part, Shell, Value, catalyst, opencl2,
     words,
 };
 use gfxisa_object::elf::{Elf, Fixup, Header, Meaning, Place, Referent, Section, Symbol, abi};
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
+use gfxisa_object::{Chip, Format};
 
 use super::printer::Printer;
 use super::{ObjectError, ObjectListing, layout, parts};
@@ -59,8 +59,8 @@ impl Script {
 }
 
 impl ObjectListing {
-    pub(super) fn driver_binary(file: &[u8]) -> Result<Self, ObjectError> {
-        let binary = Binary::read(file)?;
+    pub(super) fn driver_binary(file: &[u8], chip: Option<Chip>) -> Result<Self, ObjectError> {
+        let binary = Binary::read(file, chip)?;
         let (elf, script) = stand_in(&binary);
         let identity = Identity { target: binary.platform.target, version: *VERSIONS.start() };
         Ok(Self {

@@ -7,7 +7,7 @@ use gfxisa_isa::Target;
 use gfxisa_isa::containers::AMD_KERNEL_CODE_T;
 use gfxisa_object::Descriptor;
 use gfxisa_object::elf::Place;
-use gfxisa_object::gallium::{Binary, Part, program_info};
+use gfxisa_object::gallium::{Binary, Part, fill_relocations, program_info};
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 use gfxisa_object::hsa::site::Site;
 
@@ -71,6 +71,9 @@ pub fn write_module(out: &mut String, binary: &Binary, target: Target, names: &N
     }
     if !module.tail.is_empty() {
         *out += &format!("\t.module_tail {}\n", quoted(&module.tail));
+    }
+    if let fill @ 1.. = binary.relocation_fill() {
+        *out += &format!("\t.reloc_fill {fill:#010x}\n");
     }
     if binary.follows_symbols && !module.kernels.is_sorted_by_key(|kernel| kernel.offset) {
         *out += "\t.proginfo_as_listed\n";
@@ -195,8 +198,13 @@ impl ObjectListing {
             });
         let (kernels, identity) =
             (kernels.collect(), Identity { target, version: *VERSIONS.end() });
+        let mut elf = binary.elf.clone();
+        // `.reloc_fill` says that once for all.
+        if binary.relocation_fill() != 0 {
+            fill_relocations(&mut elf, 0);
+        }
         Ok(Self {
-            elf: binary.elf.clone(),
+            elf,
             identity,
             kernels,
             gallium: Some(Box::new(binary)),

@@ -4,11 +4,11 @@ use std::fmt;
 use std::ops::Range;
 
 use gfxisa_isa::Target;
-use gfxisa_object::Format;
 use gfxisa_object::elf::{Elf, Place};
 use gfxisa_object::gallium::Binary;
 use gfxisa_object::hsa::identity::Identity;
 use gfxisa_object::hsa::site::{Boundaries, Site};
+use gfxisa_object::{Chip, Format};
 
 use super::driver::Script;
 use super::printer::{Extent, Printer};
@@ -60,17 +60,19 @@ impl ObjectListing {
         Self::read(file, None)
     }
 
-    /// As [`Self::new`], with the target to assume if the file names no known one.
-    pub fn with_fallback(file: &[u8], target: Target) -> Result<Self, ObjectError> {
-        Self::read(file, Some(target))
+    /// As [`Self::new`], with the chip or target to assume if the file names no known one. That of an
+    /// OpenCL 2.0 binary can be any of its generation.
+    pub fn with_fallback(file: &[u8], chip: impl Into<Chip>) -> Result<Self, ObjectError> {
+        Self::read(file, Some(chip.into()))
     }
 
-    fn read(file: &[u8], fallback: Option<Target>) -> Result<Self, ObjectError> {
+    fn read(file: &[u8], chip: Option<Chip>) -> Result<Self, ObjectError> {
+        let fallback = chip.map(Chip::target);
         match Format::of(file)? {
             Format::Gallium => {
                 return Self::gallium(file, fallback.ok_or(ObjectError::NoTarget)?, None);
             }
-            Format::Catalyst | Format::OpenCl2 => return Self::driver_binary(file),
+            Format::Catalyst | Format::OpenCl2 => return Self::driver_binary(file, chip),
             _ => {}
         }
         let elf = Elf::read_exactly(file)?;

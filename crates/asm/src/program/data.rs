@@ -153,9 +153,9 @@ impl Program<'_> {
 
     pub(super) fn strings(&mut self, reader: &mut Reader<'_>, ending: &[u8]) -> Done {
         reader.each(|reader| {
-            let mut bytes = reader.cursor.string()?;
+            let mut bytes = reader.cursor.data_string(reader.text.syntax)?;
             while ending.is_empty() && reader.cursor.byte(0) == b'"' {
-                bytes.extend(reader.cursor.string()?);
+                bytes.extend(reader.cursor.data_string(reader.text.syntax)?);
             }
             self.append(reader, &[&bytes, ending].concat())
         })

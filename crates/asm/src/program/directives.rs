@@ -210,7 +210,7 @@ impl Program<'_> {
         if reader.cursor.at_number() {
             self.debug_information(reader)
         } else {
-            Ok(reader.cursor.string().map(drop)?)
+            Ok(reader.cursor.data_string(reader.text.syntax).map(drop)?)
         }
     }
 

@@ -76,7 +76,8 @@ impl Program<'_> {
     /// Reads the file whose name comes next, or a little more of it than there is room for.
     fn file(&self, reader: &mut Reader<'_>) -> Done<(PathBuf, Vec<u8>)> {
         let start = reader.cursor.at;
-        let name = reader.cursor.text_string()?;
+        let name = reader.cursor.data_string(reader.text.syntax)?;
+        let name = String::from_utf8_lossy(&name).into_owned();
         if self.options.folders.is_empty() {
             return reader
                 .refuse("this assembler may not read files: give it a folder with `include_from`");

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use gfxisa_isa::containers::{
-    AMD_KERNEL_CODE_T, ASIDE_FOR_FLAT_SCRATCH, ASIDE_FOR_VCC, DRIVER_SCALAR_LIMIT,
-    DRIVER_VECTOR_LIMIT, LOCAL_MEMORY,
+    AMD_KERNEL_CODE_T, ASIDE_FOR_FLAT_SCRATCH, ASIDE_FOR_VCC, CLRX_USUAL_VALUES,
+    DRIVER_SCALAR_LIMIT, DRIVER_VECTOR_LIMIT, LOCAL_MEMORY,
 };
 
 use super::{
-    Amendment, Kernel, Part, Platform, Records, amendment, catalyst, fixed, names, opencl2,
+    Amendment, Kernel, Part, Platform, Records, amendment, catalyst, fixed, names, number_in,
+    opencl2,
 };
 use crate::hsa::descriptor::{
     GROUP_IDS, HAS_SCRATCH, ITEM_IDS, LDS_BLOCKS, SCALAR_BLOCKS, USER_REGISTERS, VECTOR_BLOCKS,
@@ -74,8 +75,7 @@ const PLAIN_FIELDS: [(Setting, &str); 8] = [
 ];
 pub(super) const RSRC1: &str = "compute_pgm_rsrc1";
 pub(super) const RSRC2: &str = "compute_pgm_rsrc2";
-/// Keeps 16-bit and 64-bit denormals.
-const USUAL_FLOAT_MODE: u32 = 0xc0;
+const USUAL_FLOAT_MODE: u32 = number_in(&CLRX_USUAL_VALUES, "float_mode");
 
 /// The dimensions whose numbers a kernel gets, with a bit for each of X, Y and Z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -270,12 +270,9 @@ impl Config {
         words.set(HAS_SCRATCH, self.has(Setting::ScratchSize).into());
         words.set(USER_REGISTERS, user_registers.into());
         if let Some(Dimensions { groups, items }) = self.dimensions {
-            (0..)
-                .zip(GROUP_IDS)
-                .for_each(|(bit, field)| words.set(field, (groups >> bit & 1).into()));
             let items =
                 items.unwrap_or(if self.has(Setting::UsesEnqueue) { 0b111 } else { groups });
-            words.set(ITEM_IDS, items.max(1).ilog2().into());
+            words.set_dimensions([groups, items].map(u64::from));
         }
         words.join(LDS_BLOCKS, platform.lds_blocks(lds));
         PLAIN_FIELDS
@@ -309,8 +306,8 @@ pub(super) fn blank_words(platform: Platform) -> Descriptor {
 }
 
 fn dimensions(words: &Descriptor) -> Dimensions {
-    let groups = (0..).zip(GROUP_IDS).map(|(bit, field)| (words.value(field) as u32) << bit).sum();
-    Dimensions { groups, items: Some(((2 << words.value(ITEM_IDS)) - 1) & 0b111) }
+    let [groups, items] = words.dimensions().map(|bits| bits as u32);
+    Dimensions { groups, items: Some(items) }
 }
 
 impl Part {

@@ -21,14 +21,15 @@ pub use amendment::{Amendment, Value};
 pub use config::{Config, Context, Described, Dimensions, Reading, Setting, VECTOR_LIMIT};
 use foldhash::HashSet;
 pub use frame::{Frame, REST};
-use gfxisa_core::containers::{Figure, Glossary, Record};
+use gfxisa_core::containers::{Glossary, Record};
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 pub use platform::Platform;
 pub use shell::Shell;
 
 use crate::elf::{Elf, Loss, Relocation, Symbol, Written};
-use crate::{Descriptor, Error, Format};
+use crate::facts::{fixed, number, number_in};
+use crate::{Chip, Descriptor, Error, Format};
 
 /// A program.
 #[derive(Clone, Debug)]
@@ -148,11 +149,12 @@ impl Binary {
         }
     }
 
-    /// Reads a file, so that [`Self::write`] gives the same bytes.
-    pub fn read(file: &[u8]) -> Result<Self, Error> {
+    /// Reads a file, so that [`Self::write`] gives the same bytes. A `chip` settles what an OpenCL 2.0
+    /// binary leaves open.
+    pub fn read(file: &[u8], chip: Option<Chip>) -> Result<Self, Error> {
         match Format::of(file)? {
             Format::Catalyst => catalyst::read(file),
-            Format::OpenCl2 => opencl2::read(file),
+            Format::OpenCl2 => opencl2::read(file, chip),
             _ => Err(Error::Foreign("it is no Catalyst or OpenCL 2.0 binary".into())),
         }
     }
@@ -203,11 +205,6 @@ impl Kernel {
 /// The first of the losses that writing has caused.
 type Losses = Option<Loss>;
 
-/// The value of a figure that is the same on all processors.
-const fn fixed(figure: &Figure) -> u32 {
-    figure.0[0].1
-}
-
 /// The number that a glossary gives for `key`.
 pub fn number_of(glossary: &Glossary, key: &str) -> Option<u32> {
     number(glossary.word(key, u128::MAX)?)
@@ -219,10 +216,6 @@ pub fn name_of(glossary: &Glossary, wanted: u32) -> Option<&'static str> {
     entries
         .find(|(_, words)| words.first().and_then(|it| number(it)) == Some(wanted))
         .map(|it| it.0)
-}
-
-fn number(text: &str) -> Option<u32> {
-    text.strip_prefix("0x").map_or_else(|| text.parse(), |it| u32::from_str_radix(it, 16)).ok()
 }
 
 /// The whole words in `bytes`.

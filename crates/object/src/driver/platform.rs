@@ -9,7 +9,7 @@ use gfxisa_isa::containers::{
 
 use super::opencl2::{FULL_HEADERS, INNER_FILES, NAMED_GENERATIONS};
 use super::{number, number_of};
-use crate::{Error, Format};
+use crate::{Chip, Error, Format};
 
 /// What a binary is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,20 +140,40 @@ impl Clues {
             .filter(|_| self.gfxip.is_some())
     }
 
-    /// The first driver and chip that explain all of them.
-    pub fn likeliest(&self) -> Result<Platform, Error> {
-        let range = match (self.era, self.names_generation) {
+    /// The drivers that write such a file.
+    fn drivers(&self) -> std::ops::Range<u32> {
+        match (self.era, self.names_generation) {
             (..=INNER_FILES, _) => self.era..self.era + 1,
             (_, Some(false)) => self.era..NAMED_GENERATIONS,
             (_, Some(true)) => NAMED_GENERATIONS..u32::MAX,
             (_, None) => self.era..u32::MAX,
+        }
+    }
+
+    /// Each of those with each chip to which it gives the file's number.
+    fn candidates(&self) -> impl Iterator<Item = Platform> {
+        drivers().filter(|it| self.drivers().contains(it)).flat_map(|driver| self.numbered(driver))
+    }
+
+    /// What stands in the place of `guess` for a user who names another chip of its generation.
+    pub fn overruled(&self, guess: Platform, chip: Chip) -> Option<Platform> {
+        let is_meant = |it: &Platform| {
+            it.target == chip.target().processor() && chip.name().is_none_or(|name| name == it.chip)
         };
-        let candidates =
-            || drivers().filter(|it| range.contains(it)).flat_map(|driver| self.numbered(driver));
+        if is_meant(&guess) || guess.target.generation() != chip.target().generation() {
+            return None;
+        }
+        let all = CLRX_DEVICES.on(u128::MAX).filter_map(|it| self.platform(it.0, guess.driver));
+        self.candidates().chain(all.filter(|it| it.first_driver().is_some())).find(is_meant)
+    }
+
+    /// The first driver and chip that explain all of them.
+    pub fn likeliest(&self) -> Result<Platform, Error> {
+        let range = self.drivers();
         let is_noted = |platform: &Platform| Some(platform.gfxip()) == self.gfxip;
         // A stepping is easily left at 0, so the number counts for more.
-        (candidates().find(is_noted))
-            .or_else(|| candidates().find(|it| self.has_major(it)))
+        (self.candidates().find(is_noted))
+            .or_else(|| self.candidates().find(|it| self.has_major(it)))
             .or_else(|| self.noted(range.start, is_noted))
             .or_else(|| self.noted(range.start, |it| self.has_major(it)))
             .ok_or_else(|| Error::UnknownProcessor(format!("OpenCL 2.0's chip {}", self.code)))

@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 use gfxisa_core::containers::Glossary;
-use gfxisa_isa::containers::OPENCL2_SETUP_ARGUMENTS;
+use gfxisa_isa::containers::{CATALYST_VALUES, OPENCL2_SETUP_ARGUMENTS};
 
-use super::{Platform, number_of};
+use super::{Platform, number_in, number_of};
 use crate::{AddressSpace, Argument, ArgumentType};
 
 /// The room of an argument in a Catalyst kernel's buffer is a multiple of this.
-pub const SLOT: u64 = 16;
+pub const SLOT: u64 = number_in(&CATALYST_VALUES, "slot") as u64;
 
 /// The numbers that one kind of resource can have.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,9 +87,9 @@ pub fn number_size(of: ArgumentType, least_element: u64) -> Option<u64> {
 pub fn type_named(name: &str) -> Option<ArgumentType> {
     match name {
         "clk_event_t" => Some(ArgumentType::Event),
-        "queue_t" | "sampler_t" => ArgumentType::named(name.trim_end_matches("_t")),
+        "queue_t" | "sampler_t" => ArgumentType::from_name(name.trim_end_matches("_t")),
         "pointer" | "sampler" | "queue" | "clkevent" | "counter64" => None,
-        _ => ArgumentType::named(name).filter(|_| !name.starts_with("half")),
+        _ => ArgumentType::from_name(name).filter(|_| !name.starts_with("half")),
     }
 }
 

@@ -7,11 +7,12 @@ mod summary;
 use std::ops::Range;
 
 use gfxisa_isa::Target;
-use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, GALLIUM_PROGRAM_INFO};
+use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, GALLIUM_PROGRAM_INFO, GALLIUM_VERSIONS};
 pub use layout::{header, lay_out};
 pub use module::{Argument, Kernel, Module, Part, argument_offsets, is_module};
 
 use crate::elf::{Elf, Place, abi};
+use crate::facts::number_in;
 use crate::hsa::descriptor::ENTRY;
 use crate::{Descriptor, Error};
 
@@ -20,11 +21,11 @@ pub const CONFIG_SECTION: &str = ".AMDGPU.config";
 /// The symbols for the two words of the scratch buffer's address.
 pub const SCRATCH_SYMBOLS: [&str; 2] = ["SCRATCH_RSRC_DWORD0", "SCRATCH_RSRC_DWORD1"];
 /// From this version of LLVM on, the program info counts spilled registers.
-pub const LLVM_WITH_SPILLS: u32 = 30_900;
+pub const LLVM_WITH_SPILLS: u32 = number_in(&GALLIUM_VERSIONS, "llvm_with_spills");
 /// From this one on, an `amd_kernel_code_t` stands before each kernel's code.
-pub const LLVM_WITH_HEADERS: u32 = 40_000;
+pub const LLVM_WITH_HEADERS: u32 = number_in(&GALLIUM_VERSIONS, "llvm_with_headers");
 /// From this version of Mesa on, the ELF file's part has another type.
-pub const MESA_WITH_EXECUTABLES: u32 = 170_000;
+pub const MESA_WITH_EXECUTABLES: u32 = number_in(&GALLIUM_VERSIONS, "mesa_with_executables");
 
 /// The bytes of the program info that a version of LLVM writes for a kernel.
 pub fn program_info_size(llvm_version: u32) -> usize {
@@ -106,13 +107,9 @@ impl Binary {
         let has_spills =
             self.program_infos().iter().flatten().any(|it| it.len() == GALLIUM_PROGRAM_INFO.bytes);
         let is_header = |code: &[u8]| {
-            let says = |name: &str, value: u64| {
-                AMD_KERNEL_CODE_T
-                    .fields
-                    .iter()
-                    .any(|field| field.name == name && field.get(code) == value)
-            };
-            says(ENTRY, AMD_KERNEL_CODE_T.bytes as u64) && says("amd_machine_kind", 1)
+            let fields = AMD_KERNEL_CODE_T.fields.iter();
+            let mut signs = fields.filter(|it| [ENTRY, "amd_machine_kind"].contains(&it.name));
+            signs.all(|field| field.get(code) == field.default)
         };
         let text = &self.elf.sections[self.text];
         let mut starts = self
@@ -130,6 +127,16 @@ impl Binary {
             (true, false) => LLVM_WITH_SPILLS,
             (false, _) => 0,
         }
+    }
+
+    /// The word that each relocation holds until the driver fills it in, or 0 if they differ.
+    pub fn relocation_fill(&self) -> u32 {
+        let mut words = self.elf.sections.iter().flat_map(|section| {
+            let word = |at: u64| section.bytes.get(at as usize..)?.first_chunk().copied();
+            section.fixups.iter().map(move |fixup| word(fixup.offset))
+        });
+        let first = words.next().flatten().filter(|&first| words.all(|word| word == Some(first)));
+        first.map_or(0, u32::from_le_bytes)
     }
 
     /// The section of the program info.
@@ -177,6 +184,16 @@ impl Binary {
             entry..next.map_or(self.elf.sections[self.text].bytes.len(), |&next| next.max(entry))
         };
         self.module.kernels.iter().map(own).collect()
+    }
+}
+
+/// Makes each relocation of `elf` hold `word`.
+pub fn fill_relocations(elf: &mut Elf, word: u32) {
+    for section in &mut elf.sections {
+        for fixup in &section.fixups {
+            let rest = section.bytes.get_mut(fixup.offset as usize..).unwrap_or_default();
+            rest.first_chunk_mut().into_iter().for_each(|own| *own = word.to_le_bytes());
+        }
     }
 }
 

@@ -2,20 +2,53 @@
 
 use std::ops::Range;
 
-use gfxisa_isa::containers::{GALLIUM_ARGUMENT, GALLIUM_SEMANTICS};
+use gfxisa_core::containers::RecordField;
+use gfxisa_isa::containers::{GALLIUM_ARGUMENT, GALLIUM_PARTS, GALLIUM_SEMANTICS};
 
 use super::MESA_WITH_EXECUTABLES;
 use crate::Error;
 use crate::elf::abi;
+use crate::facts::number_in;
 
 const WORD: usize = size_of::<u32>();
 /// The type of the part with the code, before Mesa 17 and since.
-const CODE_TYPES: [u32; 2] = [0, 2];
-/// A file that starts with a longer name is taken for no module.
+const CODE_TYPES: [u32; 2] =
+    [number_in(&GALLIUM_PARTS, "text"), number_in(&GALLIUM_PARTS, "executable")];
+/// A damaged file that starts with a longer name is taken for no module.
 const LONGEST_FIRST_NAME: usize = 4096;
 
-/// The values of a `gallium_argument`, in the order of its fields.
-pub type Argument = [u32; 6];
+/// A `gallium_argument`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the reference describes each")]
+pub struct Argument {
+    pub kind: u32,
+    pub size: u32,
+    pub target_size: u32,
+    pub target_alignment: u32,
+    pub extends_sign: u32,
+    pub semantic: u32,
+}
+
+impl Argument {
+    /// Each value with its field.
+    fn fields(&mut self) -> impl Iterator<Item = (&mut u32, &'static RecordField)> {
+        let Self { kind, size, target_size, target_alignment, extends_sign, semantic } = self;
+        let values = [kind, size, target_size, target_alignment, extends_sign, semantic];
+        values.into_iter().zip(GALLIUM_ARGUMENT.fields)
+    }
+
+    fn read(bytes: &[u8]) -> Self {
+        let mut argument = Self::default();
+        argument.fields().for_each(|(value, field)| *value = field.get(bytes) as u32);
+        argument
+    }
+
+    fn to_bytes(mut self) -> Vec<u8> {
+        let mut bytes = vec![0; GALLIUM_ARGUMENT.bytes];
+        self.fields().for_each(|(value, field)| field.set(&mut bytes, (*value).into()));
+        bytes
+    }
+}
 
 /// A module without its ELF file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -63,28 +96,24 @@ impl Part {
 
 /// Where each argument lies among a kernel's, and how many bytes the driver passes for it.
 pub fn argument_offsets(arguments: &[Argument]) -> impl Iterator<Item = Range<u64>> {
-    arguments.iter().scan(0u64, |end, &[_, _, size, alignment, _, semantic]| {
-        let count = GALLIUM_SEMANTICS.words(&semantic.to_string(), u128::MAX).get(2);
-        let start = end.next_multiple_of(alignment.max(1).into());
-        *end = start + u64::from(size) * count.and_then(|it| it.parse().ok()).unwrap_or(1);
+    arguments.iter().scan(0u64, |end, argument| {
+        let count = GALLIUM_SEMANTICS.words(&argument.semantic.to_string(), u128::MAX).get(2);
+        let count = count.and_then(|it| it.parse().ok()).unwrap_or(1);
+        let start = end.next_multiple_of(argument.target_alignment.max(1).into());
+        *end = start + u64::from(argument.target_size) * count;
         Some(start..*end)
     })
 }
 
-/// Whether a file starts as a module does. It has no magic number.
+/// Whether a file is a module. It has no magic number, so a damaged one must start with a likely name.
 pub fn is_module(file: &[u8]) -> bool {
     let mut reader = Reader { file, at: 0 };
-    match reader.word("") {
-        Ok(0) => Module::read(file).is_ok(),
-        Ok(count) => {
-            let is_name = |name: &[u8]| {
-                (1..LONGEST_FIRST_NAME).contains(&name.len())
-                    && !name.iter().any(u8::is_ascii_control)
-            };
-            count <= u16::MAX.into() && reader.counted("").is_ok_and(|name| is_name(&file[name]))
-        }
-        Err(_) => false,
-    }
+    let is_name = |name: &[u8]| {
+        (1..LONGEST_FIRST_NAME).contains(&name.len()) && !name.iter().any(u8::is_ascii_control)
+    };
+    reader.word("").is_ok_and(|count| (1..=u16::MAX.into()).contains(&count))
+        && reader.counted("").is_ok_and(|name| is_name(&file[name]))
+        || Module::read(file).is_ok()
 }
 
 struct Reader<'a> {
@@ -121,9 +150,7 @@ impl Reader<'_> {
         let name = name.map_err(|_| Error::damaged(what, start, "its name is not UTF-8"))?;
         let (part, offset, count) = (self.word(what)?, self.word(what)?, self.word(what)?);
         let all = self.take(what, (count as usize).saturating_mul(GALLIUM_ARGUMENT.bytes))?;
-        let argument =
-            |bytes| std::array::from_fn(|index| GALLIUM_ARGUMENT.fields[index].get(bytes) as u32);
-        let arguments = self.file[all].chunks(GALLIUM_ARGUMENT.bytes).map(argument).collect();
+        let arguments = self.file[all].chunks(GALLIUM_ARGUMENT.bytes).map(Argument::read).collect();
         Ok((Kernel { name, offset, arguments }, part))
     }
 }
@@ -190,12 +217,7 @@ impl Module {
                 ],
                 &[],
             );
-            for argument in &kernel.arguments {
-                let mut bytes = vec![0; GALLIUM_ARGUMENT.bytes];
-                let fields = GALLIUM_ARGUMENT.fields.iter().zip(argument);
-                fields.for_each(|(field, &value)| field.set(&mut bytes, value.into()));
-                put(&[], &bytes);
-            }
+            kernel.arguments.iter().for_each(|argument| put(&[], &argument.to_bytes()));
         }
         put(&[self.parts.len() as u32], &[]);
         for part in &self.parts {

@@ -57,16 +57,18 @@ impl Binary {
     }
 }
 
-fn argument(&[kind, .., semantic]: &super::Argument, bytes: Range<u64>) -> Argument {
-    let words = GALLIUM_KINDS.words(&kind.to_string(), u128::MAX);
-    let hidden = GALLIUM_SEMANTICS.words(&semantic.to_string(), u128::MAX).get(1);
+fn argument(own: &super::Argument, bytes: Range<u64>) -> Argument {
+    let words = GALLIUM_KINDS.words(&own.kind.to_string(), u128::MAX);
+    let hidden = GALLIUM_SEMANTICS.words(&own.semantic.to_string(), u128::MAX).get(1);
     let detail = |index: usize| words.get(index).copied().unwrap_or_default();
-    let address_space = AddressSpace::named(detail(2));
+    let address_space = AddressSpace::from_name(detail(2));
     Argument {
         kind: hidden.copied().unwrap_or(detail(1)).into(),
-        value_type: address_space.map(|_| ArgumentType::Pointer).or(ArgumentType::named(detail(2))),
+        value_type: address_space
+            .map(|_| ArgumentType::Pointer)
+            .or(ArgumentType::from_name(detail(2))),
         address_space,
-        access: Access::named(detail(3)),
+        access: Access::from_name(detail(3)),
         offset: bytes.start,
         size: bytes.end - bytes.start,
         ..Argument::default()

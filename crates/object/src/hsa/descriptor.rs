@@ -140,6 +140,19 @@ impl Descriptor {
             .unwrap_or(1)
     }
 
+    /// The dimensions in which the work-group's and the work-item's numbers are loaded, with a bit
+    /// for each of X, Y and Z.
+    pub fn dimensions(&self) -> [u64; 2] {
+        let groups = (0..).zip(GROUP_IDS).map(|(axis, field)| self.value(field) << axis).sum();
+        [groups, ((2 << self.value(ITEM_IDS)) - 1) % (1 << GROUP_IDS.len())]
+    }
+
+    /// A work-item's number is loaded in each dimension up to the last of `items`.
+    pub fn set_dimensions(&mut self, [groups, items]: [u64; 2]) {
+        (0..).zip(GROUP_IDS).for_each(|(axis, field)| self.set(field, groups >> axis & 1));
+        self.set(ITEM_IDS, items.checked_ilog2().unwrap_or(0).into());
+    }
+
     /// How many scalar registers the driver loads, by the fields that ask for some.
     pub fn user_registers(&self) -> u64 {
         self.layout()

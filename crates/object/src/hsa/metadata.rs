@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
+use gfxisa_isa::containers::HSA_METADATA_KEYS;
 use heck::ToSnakeCase;
 pub use rmpv::Value;
 
@@ -11,7 +12,23 @@ use super::packed::Node;
 use super::site::{DESCRIPTOR_SUFFIX, Site};
 use super::yaml;
 use crate::elf::Elf;
+use crate::facts::words_in;
 use crate::{Access, AddressSpace, Argument, ArgumentType, Error, Qualifiers, Scalar};
+
+/// A key in version 2, where a slash leads into an inner map, and in later versions.
+pub type Key = [&'static str; 2];
+
+/// The key that later versions write as `name`. Only for constants.
+pub const fn key(name: &'static str) -> Key {
+    [words_in(&HSA_METADATA_KEYS, name)[0], name]
+}
+
+/// What `map` has under a key of either version.
+pub fn get<'a>(map: &'a Value, [old, new]: [&str; 2]) -> Option<&'a Value> {
+    let mut found =
+        [new, old].into_iter().map(|it| it.split('/').fold(map, |map, step| &map[step]));
+    found.find(|value| !value.is_nil())
+}
 
 /// The body of a metadata note.
 pub fn pack(document: &Value) -> Vec<u8> {
@@ -53,9 +70,10 @@ impl Metadata {
                 _ => continue,
             };
             let document = Node::read(&bytes).map_err(damaged)?;
-            let kernels = document.get("amdhsa.kernels").or_else(|| document.get("Kernels"));
+            let ([old, new], [old_name, _]) = const { (key("amdhsa.kernels"), key(".name")) };
+            let kernels = document.get(new).or_else(|| document.get(old));
             for entry in kernels.into_iter().flat_map(Node::items) {
-                let symbol = entry.get(".symbol").or_else(|| entry.get("Name"));
+                let symbol = entry.get(".symbol").or_else(|| entry.get(old_name));
                 let name = symbol.and_then(Node::as_str).unwrap_or_default();
                 entries
                     .insert(name.trim_end_matches(DESCRIPTOR_SUFFIX).into(), entry.bytes().into());
@@ -78,80 +96,81 @@ impl Metadata {
     pub fn disagreements(&self, site: &Site) -> impl Iterator<Item = String> {
         let entry = self.entry(&site.name);
         REPEATED.into_iter().filter_map(move |key| {
-            let (said, own) = (entry.as_ref()?.get([key, key])?, site.descriptor.get(&key[1..])?);
+            let (said, own) =
+                (get(&entry.as_ref()?.0, [key, key])?, site.descriptor.get(&key[1..])?);
             (said.as_u64() != Some(own))
                 .then(|| format!("`{key}` is {own} in this descriptor, and {said} in the metadata"))
         })
     }
 }
 
-/// A map of the metadata. Each key is given as later versions write it, and as version 2 does.
+/// A map of the metadata. Each key is given as later versions write it.
 #[derive(Clone, Debug)]
 pub(super) struct Entry(pub Value);
 
 impl Entry {
-    fn get(&self, keys: [&str; 2]) -> Option<&Value> {
-        keys.into_iter().map(|key| &self.0[key]).find(|value| !value.is_nil())
+    fn get(&self, key: &str) -> Option<&Value> {
+        get(&self.0, [HSA_METADATA_KEYS.word(key, u128::MAX)?, key])
     }
 
-    fn text(&self, keys: [&str; 2]) -> Option<String> {
-        self.get(keys)?.as_str().map(String::from)
+    fn text(&self, key: &str) -> Option<String> {
+        self.get(key)?.as_str().map(String::from)
     }
 
-    fn number(&self, keys: [&str; 2]) -> Option<u64> {
-        self.get(keys)?.as_u64()
+    fn number(&self, key: &str) -> Option<u64> {
+        self.get(key)?.as_u64()
     }
 
-    fn list(&self, keys: [&str; 2]) -> impl Iterator<Item = Self> {
-        self.get(keys).and_then(Value::as_array).into_iter().flatten().cloned().map(Self)
+    fn list(&self, key: &str) -> impl Iterator<Item = Self> {
+        self.get(key).and_then(Value::as_array).into_iter().flatten().cloned().map(Self)
     }
 
     pub fn largest_group(&self) -> Option<u64> {
-        let old = &self.0["CodeProps"]["MaxFlatWorkGroupSize"];
-        self.0[".max_flat_workgroup_size"].as_u64().or(old.as_u64())
+        self.number(".max_flat_workgroup_size")
     }
 
     pub fn required_group(&self) -> Option<[u64; 3]> {
-        let lists = [&self.0[".reqd_workgroup_size"], &self.0["Attrs"]["ReqdWorkGroupSize"]];
-        lists.into_iter().find_map(|it| Some([it[0].as_u64()?, it[1].as_u64()?, it[2].as_u64()?]))
+        let sizes = self.get(".reqd_workgroup_size")?;
+        Some([sizes[0].as_u64()?, sizes[1].as_u64()?, sizes[2].as_u64()?])
     }
 
     pub fn arguments(&self) -> Vec<Argument> {
         let mut end = 0u64;
         let argument = |entry: Self| {
-            let next = end.checked_next_multiple_of(entry.0["Align"].as_u64().unwrap_or(1));
-            let offset = entry.0[".offset"].as_u64().or(next).unwrap_or(end);
-            let size = entry.number([".size", "Size"]).unwrap_or(0);
+            let [alignment, offset] = const { key(".offset") }.map(|key| entry.0[key].as_u64());
+            let next = end.checked_next_multiple_of(alignment.unwrap_or(1));
+            let offset = offset.or(next).unwrap_or(end);
+            let size = entry.number(".size").unwrap_or(0);
             end = offset.saturating_add(size);
-            let word = |keys: [&str; 2]| entry.text(keys).map(|word| word.to_snake_case());
-            let flag = |keys: [&str; 2]| entry.get(keys).and_then(Value::as_bool) == Some(true);
-            let access = |keys: [&str; 2]| Access::named(&word(keys)?);
-            let kind = word([".value_kind", "ValueKind"]).unwrap_or_default();
-            let type_name = entry.text([".type_name", "TypeName"]);
-            let element = word([".value_type", "ValueType"]);
+            let word = |key: &str| entry.text(key).map(|word| word.to_snake_case());
+            let flag = |key: &str| entry.get(key).and_then(Value::as_bool) == Some(true);
+            let access = |key: &str| Access::from_name(&word(key)?);
+            let kind = word(".value_kind").unwrap_or_default();
+            let type_name = entry.text(".type_name");
+            let element = word(".value_type");
             let (value_type, pointee) = types(&kind, type_name.as_deref(), element.as_deref());
             Argument {
-                name: entry.text([".name", "Name"]),
+                name: entry.text(".name"),
                 type_name,
                 kind,
                 value_type,
                 pointee,
-                pointee_alignment: entry.number([".pointee_align", "PointeeAlign"]),
-                address_space: word([".address_space", "AddrSpaceQual"])
-                    .and_then(|name| AddressSpace::named(&name)),
-                access: access([".access", "AccQual"]),
-                actual_access: access([".actual_access", "ActualAccQual"]),
+                pointee_alignment: entry.number(".pointee_align"),
+                address_space: word(".address_space")
+                    .and_then(|name| AddressSpace::from_name(&name)),
+                access: access(".access"),
+                actual_access: access(".actual_access"),
                 qualifiers: Qualifiers {
-                    is_const: flag([".is_const", "IsConst"]),
-                    is_restrict: flag([".is_restrict", "IsRestrict"]),
-                    is_volatile: flag([".is_volatile", "IsVolatile"]),
+                    is_const: flag(".is_const"),
+                    is_restrict: flag(".is_restrict"),
+                    is_volatile: flag(".is_volatile"),
                 },
                 offset,
                 size,
                 ..Argument::default()
             }
         };
-        self.list([".args", "Args"]).map(argument).collect()
+        self.list(".args").map(argument).collect()
     }
 }
 
@@ -162,15 +181,15 @@ fn types(
     element: Option<&str>,
 ) -> (Option<ArgumentType>, Option<ArgumentType>) {
     let bare = type_name.map(|name| name.trim_end_matches('*').trim_end_matches("_t"));
-    let named = bare.and_then(ArgumentType::named).or_else(|| match element? {
+    let named = bare.and_then(ArgumentType::from_name).or_else(|| match element? {
         "struct" => Some(ArgumentType::Structure),
         short => Some(ArgumentType::Number(Scalar::with_short_name(short)?, 1)),
     });
     match kind {
         "global_buffer" | "dynamic_shared_pointer" => (Some(ArgumentType::Pointer), named),
-        "sampler" | "pipe" | "queue" => (ArgumentType::named(kind), None),
+        "sampler" | "pipe" | "queue" => (ArgumentType::from_name(kind), None),
         "image" if !matches!(named, Some(ArgumentType::Image(_))) => {
-            (ArgumentType::named(kind), None)
+            (ArgumentType::from_name(kind), None)
         }
         _ => (named, None),
     }

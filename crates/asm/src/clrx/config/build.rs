@@ -4,30 +4,24 @@ use gfxisa_core::containers::{Figure, Record};
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::{
     AMD_KERNEL_CODE_T, ASIDE_FOR_FLAT_SCRATCH, ASIDE_FOR_VCC, ASIDE_FOR_XNACK_MASK,
-    GALLIUM_PROGRAM_INFO, GALLIUM_SCRATCH_BLOCK, LDS_BLOCK, LOCAL_MEMORY, SCALAR_BLOCK,
-    SCALAR_LIMIT,
+    CLRX_USUAL_FEATURES, CLRX_USUAL_VALUES, GALLIUM_PROGRAM_INFO, GALLIUM_SCRATCH_BLOCK, LDS_BLOCK,
+    LOCAL_MEMORY, SCALAR_BLOCK, SCALAR_LIMIT,
 };
 use gfxisa_object::Descriptor;
+use gfxisa_object::driver::number_of;
+use gfxisa_object::facts::number_in;
 use gfxisa_object::hsa::descriptor::{SCALAR_BLOCKS, VECTOR_BLOCKS};
 use gfxisa_object::hsa::figure;
 
 use super::*;
 use crate::grants;
 
-/// Denormals of 16 and 64 bits are kept.
-const USUAL_FLOAT_MODE: u64 = 0xc0;
+const USUAL_FLOAT_MODE: u64 = number_in(&CLRX_USUAL_VALUES, "float_mode") as u64;
 /// The user registers of a kernel without a header.
-const USUAL_USER_REGISTERS: u64 = 4;
-const USUAL_ALIGNMENT: u64 = 16;
+const USUAL_USER_REGISTERS: u64 = number_in(&CLRX_USUAL_VALUES, "user_registers") as u64;
+const USUAL_ALIGNMENT: u64 = number_in(&CLRX_USUAL_VALUES, "segment_alignment") as u64;
 /// CLRX counts scalar and shared registers in blocks of this many on every processor.
-pub(super) const USUAL_BLOCK: u32 = 8;
-const FEATURES: [(&str, u64); 5] = [
-    ("use_private_segment_buffer", 1),
-    ("use_dispatch_ptr", 1),
-    ("use_kernarg_segment_ptr", 1),
-    ("use_ptr64", 1),
-    ("private_elem_size", 4),
-];
+pub(super) const USUAL_BLOCK: u32 = number_in(&CLRX_USUAL_VALUES, "register_block");
 
 /// The registers that a kernel's code writes.
 #[derive(Clone, Copy, Default)]
@@ -88,7 +82,7 @@ impl Builder<'_> {
         ] {
             draft.put(setting, field, draft.number(setting).unwrap_or(0))?;
         }
-        HEADER.iter().chain(DESCRIPTOR).try_for_each(|setting| draft.apply(setting))?;
+        HEADER.iter().chain(&*DESCRIPTOR).try_for_each(|setting| draft.apply(setting))?;
         let counts = draft.program(Some(&draft.record.clone()), has_lds_blocks)?;
         for (field, count) in
             ["wavefront_sgpr_count", "workitem_vgpr_count"].into_iter().zip(counts)
@@ -161,10 +155,10 @@ impl Draft<'_> {
 
     fn values(&self, name: &str) -> Option<Vec<u64>> {
         let Builder { config, defaults, .. } = self.builder;
-        let feature =
-            FEATURES.iter().find(|it| it.0 == name && config.0.contains_key(USUAL_FEATURES.name));
+        let feature = number_of(&CLRX_USUAL_FEATURES, name)
+            .filter(|_| config.0.contains_key(USUAL_FEATURES.name));
         let given = config.0.get(&self.given_as(name)).cloned();
-        given.or(feature.map(|it| vec![it.1])).or_else(|| defaults.0.get(name).cloned())
+        given.or(feature.map(|it| vec![it.into()])).or_else(|| defaults.0.get(name).cloned())
     }
 
     fn number(&self, name: &str) -> Option<u64> {
@@ -236,8 +230,8 @@ impl Draft<'_> {
             (Style::Axes, &[axes]) => (0..AXES.len()).map(|axis| axes >> axis & 1).collect(),
             _ => values,
         };
-        for (field, value) in fields.iter().zip(values) {
-            if setting.width.is_none() && setting.style != Style::Flag {
+        for ((field, value), (_, width)) in fields.iter().zip(values).zip(&setting.fields) {
+            if width.is_none() && setting.style != Style::Flag {
                 field.set(self.record.bytes_mut(), 0);
             }
             self.add(setting.name, field, value)?;
@@ -269,10 +263,7 @@ impl Draft<'_> {
             self.add("floatmode", &fields[0], USUAL_FLOAT_MODE)?;
         }
         if let Some(&[groups, items]) = self.values("dims").as_deref() {
-            (0..)
-                .zip(GROUP_IDS)
-                .for_each(|(axis, field)| self.record.set(field, groups >> axis & 1));
-            self.record.set(ITEM_IDS, items.checked_ilog2().unwrap_or(0).into());
+            self.record.set_dimensions([groups, items]);
         }
         let stated =
             self.record.get("private_segment_fixed_size").filter(|_| self.builder.masks_words);

@@ -13,15 +13,9 @@ impl Config {
         let target = record.target();
         let times =
             |field: &str, block: Option<u32>| Some(vec![record.get(field)? * u64::from(block?)]);
-        for setting in PROGRAM {
+        for setting in &*PROGRAM {
             let values = match setting.name {
-                "dims" => {
-                    let groups =
-                        (0..).zip(GROUP_IDS).map(|(axis, it)| record.get(it).unwrap_or(0) << axis);
-                    let items =
-                        record.get(ITEM_IDS).map(|last| ((2 << last) - 1) % (1 << AXES.len()));
-                    items.map(|items| vec![groups.sum(), items])
-                }
+                "dims" => Some(record.dimensions().into()),
                 "sgprsnum" => {
                     record.get(SCALAR_BLOCKS).map(|it| vec![(it + 1) * u64::from(USUAL_BLOCK)])
                 }
@@ -40,7 +34,7 @@ impl Config {
 
     /// Adds the further settings of a header or a descriptor.
     pub fn add_header(&mut self, record: &Descriptor) {
-        let own = if is_descriptor(record) { DESCRIPTOR } else { &[] };
+        let own = if is_descriptor(record) { &DESCRIPTOR[..] } else { &[] };
         let others = HEADER.iter().filter(|it| own.iter().all(|own| own.fields != it.fields));
         self.0.extend(
             own.iter().chain(others).filter_map(|it| Some((it.name.into(), it.read(record)?))),

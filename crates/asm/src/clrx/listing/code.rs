@@ -113,6 +113,7 @@ impl<'a> Code<'a> {
             let symbol = label.as_ref().or_else(|| self.literals.get(&(line.end - WORD)));
             self.sheets.print(machine, &raw, symbol.map(String::as_str))
         });
+        let text = text.or_else(|| self.sheets.print_loan(machine, &self.bytes[line.clone()]));
         *out += &if self.encoding { format!("/*{:17}*/ ", hex("", " ")) } else { INDENT.into() };
         *out += &text.unwrap_or_else(|| format!(".int {}", hex("0x", ", ")));
         out.push('\n');

@@ -9,7 +9,7 @@ mod rocm;
 use code::Code;
 use gfxisa_isa::{Isa, Target, WaveSize};
 use gfxisa_object::driver::Binary;
-use gfxisa_object::{Descriptor, Format};
+use gfxisa_object::{Chip, Descriptor, Format};
 
 use super::config::{self, CONTROL_BYTES, Config};
 use super::device::Device;
@@ -23,11 +23,11 @@ const INDENTS: [&str; 2] = ["    ", "        "];
 /// ```
 /// use gfxisa_isa::{Isa, Target};
 ///
-/// let listing = gfxisa_asm::ClrxListing::default().device("Ellesmere");
+/// let listing = gfxisa_asm::ClrxListing::default().chip("Ellesmere".parse()?);
 /// let text = listing.code(Isa::new(Target::GFX803), &[0x70, 0x00, 0x8c, 0xbf])?;
 /// assert!(text.starts_with(".rawcode\n.gpu Ellesmere\n"));
 /// assert!(text.ends_with("s_waitcnt       vmcnt(0) & lgkmcnt(0)\n"));
-/// # Ok::<(), gfxisa_asm::ObjectError>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ClrxListing {
@@ -35,7 +35,7 @@ pub struct ClrxListing {
     config: bool,
     pub(crate) hsa_config: bool,
     llvm_version: Option<u32>,
-    device: Option<Device>,
+    chip: Option<Chip>,
 }
 
 impl ClrxListing {
@@ -63,10 +63,10 @@ impl ClrxListing {
         Self { llvm_version: Some(version), ..self }
     }
 
-    /// Names the chip for `.gpu`, among those of the target. Another name changes nothing.
+    /// Names the chip for `.gpu`, among those of the target. A chip of another processor changes nothing.
     #[must_use]
-    pub fn device(self, name: &str) -> Self {
-        Self { device: Device::named(name), ..self }
+    pub fn chip(self, chip: Chip) -> Self {
+        Self { chip: Some(chip), ..self }
     }
 
     /// Lists bare machine code.
@@ -81,7 +81,10 @@ impl ClrxListing {
     pub fn container(&self, file: &[u8], target: Option<Target>) -> Result<String, ObjectError> {
         match Format::of(file)? {
             Format::Gallium => self.gallium(file, target.ok_or(ObjectError::NoTarget)?),
-            Format::Catalyst | Format::OpenCl2 => Ok(self.driver_binary(&Binary::read(file)?)),
+            Format::Catalyst | Format::OpenCl2 => {
+                let chip = self.chip.or(target.map(Chip::from));
+                Ok(self.driver_binary(&Binary::read(file, chip)?))
+            }
             _ => self.rocm(file, target),
         }
     }
@@ -92,7 +95,10 @@ impl ClrxListing {
     }
 
     pub(crate) fn device_for(&self, target: Target) -> Result<Device, ObjectError> {
-        let named = self.device.filter(|device| device.target == target.processor());
+        let named = self
+            .chip
+            .and_then(Device::for_chip)
+            .filter(|device| device.target == target.processor());
         named.or_else(|| Device::of(target)).ok_or(ObjectError::NotInDialect(target))
     }
 

@@ -80,7 +80,7 @@ impl ClrxListing {
         let identity = Identity::of(&elf, target)?;
         let mut object = Object { kernels: Site::all(&elf, identity.target)?, elf, identity };
         object.add_functions();
-        let noted = Device::with_version(object.version()).filter(|_| self.device.is_none());
+        let noted = Device::with_version(object.version()).filter(|_| self.chip.is_none());
         let device = noted.map_or_else(|| self.device_for(identity.target), Ok)?;
         let mut out = format!(".rocm\n.gpu {}\n", device.name);
         write_identity(&mut out, &object);

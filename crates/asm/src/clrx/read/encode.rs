@@ -17,30 +17,39 @@ const SCALAR_GROUP: u16 = 4;
 impl Statement<'_> {
     /// `whole` is where the statement stands.
     pub fn encode(mut self, attempt: Attempt, whole: Range<usize>) -> Parsed<Raw> {
-        let mut encoder = Encoder::new(self.view.machine, attempt.form);
-        self.view.words = encoder.view().words;
+        let (machine, loan) = (self.view.machine, self.sheet.loan);
+        // With a form of its own in another layout, the encoder only checks the operands.
+        let own = loan.and_then(|loan| loan.own);
+        let mut encoder = Encoder::new(machine, own.unwrap_or(self.sheet.form));
+        self.view.words = loan.map_or(encoder.view().words, |loan| loan.blank(machine));
         self.add_operand_bits()?;
         self.values.iter().for_each(|(field, value)| field.set(&mut self.view.words, *value));
         let mut has_literal = false;
         for (operand, argument) in self.sheet.operands.iter().zip(&self.arguments) {
-            let Some((position, slot)) = operand.position.zip(operand.slot.coded()) else {
-                continue;
-            };
+            let Some(position) = operand.position else { continue };
+            let checked = own.and_then(|_| encoder.view().operands().nth(position));
+            let checked = checked.unwrap_or(operand.slot);
+            let Some((slot, placed)) = checked.coded().zip(operand.slot.coded()) else { continue };
             let given =
                 argument.as_ref().map(|(it, _)| self.stand_in(operand, slot, it.given, attempt));
             has_literal |= matches!(given, Some(Given::Literal(_))) && !slot.empty_literal;
             let written = match given {
+                Some(Given::Number(_) | Given::Literal(_)) if own.is_some() => {
+                    Err(Cause::NotAccepted { accepts: slot.accepts & placed.accepts })
+                }
                 Some(given) if given != Given::Off || !operand.slot.optional => {
                     encoder.operand(position, slot, &given.into())
                 }
-                _ => encoder.omit(position, operand.slot),
+                _ => encoder.omit(position, checked),
             };
             let span = argument.as_ref().map_or(&whole, |(_, span)| span);
             written.map_err(|cause| Failure { span: span.clone(), problem: cause.into() })?;
         }
         let required = self.sheet.modifiers.iter().filter(|it| it.shown == Shown::Required);
         let implied = required.map(|it| it.field()).filter(|_| attempt.is_lenient);
-        for field in self.values.iter().map(|&(field, _)| field).chain(implied) {
+        for field in
+            self.values.iter().map(|&(field, _)| field).chain(implied).filter(|_| own.is_none())
+        {
             // Bits that an operand has written are set below.
             let _ = encoder.set(field, field.get(&self.view.words));
         }
@@ -54,11 +63,15 @@ impl Statement<'_> {
                 Err(Failure { span, problem: fault.cause.into() })
             }
             _ => {
-                let mut words = encoder.view().words;
-                self.values.iter().for_each(|(field, value)| field.set(&mut words, *value));
+                let mut words = if own.is_some() { self.view.words } else { encoder.view().words };
+                let marks = loan.iter().flat_map(|loan| &loan.marks);
+                self.values
+                    .iter()
+                    .chain(marks)
+                    .for_each(|(field, value)| field.set(&mut words, *value));
                 Ok(Raw {
                     words,
-                    form: attempt.form,
+                    form: self.sheet.form,
                     length: self.view.layout.words + u8::from(has_literal),
                 })
             }

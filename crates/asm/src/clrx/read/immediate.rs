@@ -1,12 +1,13 @@
 //! Reads the value of an immediate or a modifier.
 
 use gfxisa_core::containers::Glossary;
-use gfxisa_core::tables::{ImmediateSlot, Part, Span, Spelling, Symbolic, Syntax};
+use gfxisa_core::tables::{Files, ImmediateSlot, Part, Span, Spelling, Symbolic, Syntax};
 use gfxisa_isa::containers::{
-    CLRX_HARDWARE_REGISTERS, CLRX_MESSAGE_OPERATIONS, CLRX_MESSAGES, CLRX_VALUES,
+    CLRX_HARDWARE_REGISTERS, CLRX_MESSAGE_OPERATIONS, CLRX_MESSAGES, CLRX_REGISTERS, CLRX_VALUES,
 };
 
 use super::Statement;
+use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::failure::{Furthest, Parsed, Problem};
 
@@ -58,7 +59,10 @@ impl Parser<'_> {
         let processor = statement.processor;
         match spelling.syntax {
             Syntax::Number(syntax) => {
-                if !self.cursor.eat(b'@') && self.named_operand()?.is_some() {
+                // CLRX knows its own names for sources only where a source stands.
+                let is_symbol = CLRX_REGISTERS.key(self.cursor.word(), processor).is_some();
+                if !self.cursor.eat(b'@') && !is_symbol && self.named_operand(Files::MAX)?.is_some()
+                {
                     return Err(self.cursor.blame(start, Problem::Expected("a constant")));
                 }
                 let was_provisional = std::mem::take(&mut self.provisional);
@@ -91,16 +95,37 @@ impl Parser<'_> {
             {
                 self.formats(parts.of(tables.parts), processor)
             }
+            Syntax::Symbolic(Symbolic::Attribute, ..) => {
+                let text = self.dotted_name();
+                let mut parser = Parser { cursor: Cursor::new(&text, 0), ..*self };
+                let value = parser.spelled(slot, spelling, &statement.view);
+                value.map_err(|failure| self.cursor.blame(start, failure.problem))
+            }
             _ => self.spelled(slot, spelling, &statement.view),
         }
     }
 
-    /// Takes one of `names`, in any letter case and with or without its prefix.
+    /// Takes two words and the dot between them, around which there may be spaces.
+    fn dotted_name(&mut self) -> String {
+        let mut text = String::from(self.cursor.take(self.cursor.word().len()));
+        if !text.contains('.') && self.cursor.byte(0) == b'.' {
+            text += self.cursor.take(self.cursor.word().len());
+        }
+        if text.ends_with('.') {
+            text += self.cursor.take(self.cursor.word().len());
+        }
+        text
+    }
+
+    /// Takes one of `names`, in any letter case and with or without its prefix. Zeros may lead a number
+    /// at its end.
     fn value_named(&mut self, prefix: Span, names: Span, processor: u128) -> Option<u32> {
         let (tables, word) = (self.tables(), self.cursor.loose_word());
         let short = without(word, tables.str(prefix)).unwrap_or(word);
+        let (stem, digits) = short.split_at(short.trim_end_matches(char::is_numeric).len());
+        let unpadded = digits.parse::<u32>().map(|number| format!("{stem}{number}"));
         let is_meant = |name: &str| {
-            name.eq_ignore_ascii_case(short)
+            name.eq_ignore_ascii_case(unpadded.as_deref().unwrap_or(short))
                 || CLRX_VALUES
                     .words(name, processor)
                     .iter()

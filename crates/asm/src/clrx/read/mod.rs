@@ -10,6 +10,7 @@ use gfxisa_core::tables::SlotKind;
 use gfxisa_core::{Argument, Field, Given, Machine, Raw, View, Words};
 use gfxisa_isa::containers::{CLRX_MNEMONICS, CLRX_SIZES};
 
+use super::loan::Loan;
 use super::sheet::{Sheet, Sheets};
 use crate::effort::Effort;
 use crate::expression::Parser;
@@ -27,12 +28,20 @@ struct Statement<'a> {
     values: Vec<(Field, u32)>,
 }
 
-/// One way to read a statement.
+/// What a mnemonic may stand for.
 #[derive(Clone, Copy)]
+enum Choice {
+    Form(u16),
+    Loan(Loan),
+}
+
+/// One way to read a statement.
+#[derive(Clone, Copy, Default)]
 struct Attempt {
-    form: u16,
     /// Whether the optional operands are left out.
     is_short: bool,
+    /// Whether those are that only the dialect may leave out.
+    omits_idle: bool,
     /// Whether to take what CLRX takes and LLVM's rules forbid.
     is_lenient: bool,
     /// Whether a constant is a literal even if it could be inline.
@@ -56,57 +65,92 @@ impl Sheets {
             Some((find(name)?, Some(words)))
         })
     }
+
+    fn loans_named(&mut self, machine: Machine, word: &str) -> Vec<Choice> {
+        let (tables, loans, mut found) = (machine.tables, self.loans(machine), Vec::new());
+        for (name, suffix) in splits(tables, word) {
+            let name = CLRX_MNEMONICS.key(name, self.processor).unwrap_or(name);
+            let is_meant = |loan: &&Loan| {
+                loan.name == name && (suffix.is_empty() || loan.suffix(machine) == Some(suffix))
+            };
+            found.extend(loans.iter().filter(is_meant).copied().map(Choice::Loan));
+        }
+        found
+    }
 }
 
 impl Parser<'_> {
     /// Reads the instruction that starts at the cursor.
     pub fn clrx_instruction(&mut self, sheets: &mut Sheets) -> Parsed<Raw> {
-        let (start, word) = (*self, self.cursor.word().to_ascii_lowercase());
-        let found = sheets.forms(self.machine, &word);
-        let (forms, words) = found.ok_or_else(|| self.cursor.fail(Problem::UnknownMnemonic))?;
-        let mut furthest = Furthest::default();
+        let (word, mut furthest) = (self.cursor.word().to_ascii_lowercase(), Furthest::default());
+        let (forms, words) = sheets.forms(self.machine, &word).unwrap_or_default();
+        let own = forms.iter().map(|&form| Choice::Form(form)).collect::<Vec<_>>();
+        let found = self.first_fit(sheets, &own, words, &mut furthest).or_else(|| {
+            let loans = sheets.loans_named(self.machine, &word);
+            self.first_fit(sheets, &loans, None, &mut furthest)
+        });
+        found.ok_or_else(|| furthest.or_else(|| self.cursor.fail(Problem::UnknownMnemonic)))
+    }
+
+    /// Reads the instruction in the first of `choices` that takes it, and that has this many `words`.
+    fn first_fit(
+        &mut self,
+        sheets: &mut Sheets,
+        choices: &[Choice],
+        words: Option<u8>,
+        furthest: &mut Furthest,
+    ) -> Option<Raw> {
+        let start = *self;
+        let plain = Attempt::default();
         let ways = [
-            (false, false, false),
-            (false, true, false),
-            (true, false, false),
-            (false, false, true),
+            plain,
+            Attempt { is_short: true, ..plain },
+            Attempt { is_lenient: true, ..plain },
+            Attempt { has_literal: true, ..plain },
+            Attempt { omits_idle: true, is_lenient: true, ..plain },
         ];
-        for (is_lenient, is_short, has_literal) in ways {
-            for &form in forms.iter().filter(|_| !has_literal || words.is_some()) {
-                *self = start;
-                self.cursor.advance(word.len());
-                let attempt = Attempt { form, is_short, is_lenient, has_literal };
-                match self.attempt(sheets, attempt, start.cursor.at) {
-                    Ok(raw) if words.is_none_or(|words| words == raw.length) => return Ok(raw),
+        for attempt in ways.into_iter().filter(|it| !it.has_literal || words.is_some()) {
+            for &choice in choices {
+                let sheet = match choice {
+                    Choice::Form(form) => sheets.of(self.machine, form),
+                    Choice::Loan(loan) => sheets.for_loan(self.machine, loan),
+                };
+                if attempt.omits_idle && !sheet.operands.iter().any(|it| it.may_be_idle) {
+                    continue;
+                }
+                match self.attempt(&sheet, sheets.processor, attempt) {
+                    Ok(raw) if words.is_none_or(|words| words == raw.length) => return Some(raw),
                     Ok(_) => {
                         let problem = Problem::Other(
                             "this instruction cannot have the size that its suffix asks for",
                         );
                         furthest.note_at(usize::MAX, start.cursor.fail(problem));
                     }
-                    Err((reached, failure)) if !is_short => furthest.note_at(reached, failure),
-                    Err(_) => {}
+                    Err(_) if attempt.is_short || attempt.omits_idle => {}
+                    Err((reached, failure)) => furthest.note_at(reached, failure),
                 }
+                *self = start;
             }
         }
-        Err(furthest.or_else(|| start.cursor.fail(Problem::UnknownMnemonic)))
+        None
     }
 
     /// A failure comes with how far the text was understood.
     fn attempt(
         &mut self,
-        sheets: &mut Sheets,
+        sheet: &Sheet,
+        processor: u128,
         attempt: Attempt,
-        start: usize,
     ) -> Result<Raw, (usize, Failure)> {
         self.symbols.effort.add(Effort::ATTEMPT);
-        let sheet = sheets.of(self.machine, attempt.form);
+        let start = self.cursor.at;
+        self.cursor.advance(self.cursor.word().len());
         let presets = sheet.modifiers.iter().filter(|modifier| modifier.is_preset);
         let presets = presets.map(|modifier| (modifier.field(), modifier.default));
         let mut statement = Statement {
-            sheet: &sheet,
-            view: View::new(self.machine, attempt.form, Words::default()),
-            processor: sheets.processor,
+            sheet,
+            view: View::new(self.machine, sheet.form, Words::default()),
+            processor,
             arguments: Vec::new(),
             values: presets.chain(sheet.unused.iter().map(|&(_, field)| (field, 0))).collect(),
         };
@@ -127,7 +171,8 @@ impl Parser<'_> {
         let mut is_first = true;
         for operand in &statement.sheet.operands {
             let slot = operand.slot;
-            let is_left_out = slot.optional && (attempt.is_short || self.cursor.at_statement_end());
+            let is_left_out = slot.optional && (attempt.is_short || self.cursor.at_statement_end())
+                || operand.may_be_idle && attempt.omits_idle;
             let is_read_already = slot.listed && list.is_some();
             if !is_left_out && !is_read_already {
                 if self.cursor.at_statement_end() {

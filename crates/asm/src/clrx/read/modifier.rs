@@ -1,10 +1,11 @@
 //! Reads modifiers, in any order.
 
 use gfxisa_core::tables::{Spelling, Syntax};
-use gfxisa_core::{Cause, Field};
+use gfxisa_core::{Cause, Field, View, Words};
 use gfxisa_isa::containers::{CLRX_ENCODINGS, CLRX_MODIFIERS};
 
 use super::Statement;
+use crate::clrx::LIMITED_FLAGS;
 use crate::clrx::sheet::Modifier;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
@@ -23,9 +24,10 @@ impl Parser<'_> {
             }
             self.cursor.advance(word.len());
             if !self.clrx_modifier(statement, &word)? {
-                return Err(
-                    start.fail(Problem::UnknownModifier(statement.view.mnemonic().operation))
-                );
+                let own = statement.sheet.loan.and_then(|loan| loan.own);
+                let view =
+                    own.map_or(statement.view, |it| View::new(self.machine, it, Words::default()));
+                return Err(start.fail(Problem::UnknownModifier(view.mnemonic().operation)));
             }
         }
         Ok(())
@@ -69,7 +71,7 @@ impl Parser<'_> {
             )?,
             None => self.modifier_bits(modifier, &spellings(modifier), statement)?,
         };
-        statement.values.push((modifier.field(), value));
+        statement.values.extend([(modifier.whole, 0), (modifier.field(), value)]);
         Ok(true)
     }
 
@@ -99,7 +101,12 @@ impl Parser<'_> {
 
     /// Whether a flag is on. It is, unless a colon and an expression say otherwise.
     fn flag(&mut self) -> Parsed<bool> {
-        Ok(!self.cursor.eat(b':') || self.late_integer()? != 0)
+        let limit = self.symbols.all.get(LIMITED_FLAGS).and_then(|it| it.by(self.moment.epoch));
+        Ok(match self.cursor.eat(b':') {
+            false => true,
+            true if limit.is_some() => self.late_integer_to(1)? != 0,
+            true => self.late_integer()? != 0,
+        })
     }
 
     /// Reads a bit for each source, as a number or a list.
@@ -117,6 +124,13 @@ impl Parser<'_> {
             self.cursor.expect(b']')?;
         } else {
             bits = self.late_integer_to((1 << SIGNS.len()) - 1)?;
+        }
+        // An interpolation's immediate lies in the first source's field, and has that one's bit.
+        let has_immediate = statement.sheet.operands.iter().any(|it| it.slot.coded().is_none());
+        if has_immediate && bits % 2 == 0 {
+            bits >>= 1;
+        } else if has_immediate {
+            return Err(self.cursor.blame(start, Cause::NoOperandModifier("this modifier")));
         }
         for bit in statement.sheet.operands.iter().filter_map(|operand| operand.signs[sign]) {
             statement.values.push((Field::bit(bit), bits & 1));

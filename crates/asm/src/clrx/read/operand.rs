@@ -1,6 +1,6 @@
 //! Reads registers and constants.
 
-use gfxisa_core::tables::{CodedSlot, Content};
+use gfxisa_core::tables::{CodedSlot, Content, Files};
 use gfxisa_core::{Argument, Cause, FloatFormat, Given, Number, Register};
 use gfxisa_isa::containers::CLRX_REGISTERS;
 
@@ -25,13 +25,13 @@ impl Parser<'_> {
         let neg = ahead.cursor.eat(b'-')
             && (ahead.cursor.byte(0) == b'|'
                 || ahead.cursor.eat_call("abs")
-                || ahead.named_operand()?.is_some());
+                || ahead.named_operand(slot.accepts)?.is_some());
         if neg {
             self.cursor.advance(1);
         }
         let call = self.cursor.eat_call("abs");
         let bars = !call && self.cursor.eat(b'|');
-        let given = match self.named_operand()? {
+        let given = match self.named_operand(slot.accepts)? {
             Some(Given::Number(Number::Float(value))) => {
                 self.float(slot, value, None, is_literal)?
             }
@@ -52,7 +52,7 @@ impl Parser<'_> {
 
     /// Reads what follows the `%` in the definition of a register symbol.
     pub fn register_symbol(&mut self) -> Parsed<Given> {
-        match self.named_operand()? {
+        match self.named_operand(Files::MAX)? {
             Some(given) => Ok(given),
             None if let Some((value, _)) = self.cursor.suffixed_float() => {
                 Ok(Given::Number(Number::Float(value)))
@@ -67,7 +67,7 @@ impl Parser<'_> {
         self.cursor.expect(b'[')?;
         while all.is_empty() || self.cursor.eat(b',') {
             let start = self.cursor;
-            let Some(Given::Register(first)) = self.named_operand()? else {
+            let Some(Given::Register(first)) = self.named_operand(Files::MAX)? else {
                 return Err(start.fail(Problem::Expected("a register")));
             };
             let indices = (0..first.count.into()).map(|step| first.index.saturating_add(step));
@@ -77,12 +77,20 @@ impl Parser<'_> {
     }
 
     /// Reads registers or a register symbol, and the part of those in brackets, if such a name is next.
-    pub(super) fn named_operand(&mut self) -> Parsed<Option<Given>> {
+    /// A symbol hides the name of a register only if that is not in `files`.
+    pub(super) fn named_operand(&mut self, files: Files) -> Parsed<Option<Given>> {
         let word = self.cursor.word();
         let symbol = || self.symbols.all.get(&self.symbols.resolved(word, self.moment.epoch));
+        let is_register = |mut ahead: Self| {
+            ahead.own_register(word).ok().flatten().is_some_and(|it| files >> it.file & 1 != 0)
+        };
         let given = match symbol().and_then(|symbol| symbol.by(self.moment.epoch)) {
             _ if word.is_empty() => None,
-            Some(Definition::Operand(given)) if self.cursor.eat_word(word) => Some(**given),
+            Some(Definition::Operand(given))
+                if !is_register(*self) && self.cursor.eat_word(word) =>
+            {
+                Some(**given)
+            }
             _ => self.own_register(word)?.map(Given::Register),
         };
         match given {
@@ -137,9 +145,9 @@ impl Parser<'_> {
     ) -> Parsed<Given> {
         let is_call = self.cursor.eat_call("lit");
         let is_literal = is_literal || is_call;
-        self.cursor.eat(b'@');
-        let start = self.cursor.at;
-        let given = if let Some((value, format)) = self.cursor.suffixed_float() {
+        let (is_expression, start) = (self.cursor.eat(b'@'), self.cursor.at);
+        let float = if is_expression { None } else { self.cursor.suffixed_float() };
+        let given = if let Some((value, format)) = float {
             let given = self.float(slot, value, format, is_literal);
             given.map_err(|failure| self.cursor.blame(start, failure.problem))?
         } else {

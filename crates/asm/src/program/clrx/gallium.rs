@@ -1,10 +1,11 @@
 //! The directives of a Gallium binary, and its making.
 
 use gfxisa_core::containers::Glossary;
-use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, GALLIUM_KINDS, GALLIUM_SEMANTICS};
+use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_FILLS, GALLIUM_KINDS, GALLIUM_SEMANTICS};
 use gfxisa_object::elf::{Elf, Relocation, abi};
+use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::{
-    self, CONFIG_SECTION, LLVM_WITH_HEADERS, Module, Part, SCRATCH_SYMBOLS,
+    self, Argument, CONFIG_SECTION, LLVM_WITH_HEADERS, Module, Part, SCRATCH_SYMBOLS,
 };
 
 use crate::clrx::ANYWHERE;
@@ -20,6 +21,8 @@ use crate::text::Site;
 use crate::value::{Base, Value};
 
 const WORD: u32 = size_of::<u32>() as u32;
+/// What CLRX puts where the driver fills in an address.
+const RELOCATION_FILL: u32 = number_in(&CLRX_FILLS, "gallium");
 
 /// What a source has said of the module, besides its kernels.
 #[derive(Default)]
@@ -28,6 +31,8 @@ pub struct Gallium {
     /// Whether the program info is in the order of the kernels, and not in that of their code.
     follows_kernels: bool,
     has_scratch_symbol: bool,
+    /// The word that each relocation holds.
+    fill: Option<u32>,
 }
 
 #[rustfmt::skip]
@@ -37,6 +42,7 @@ pub const DIRECTIVES: &[(&[&str], Handler)] = &[
     (&[".proginfo"], |it, text| it.kernel_block(text).map(|kernel| _ = kernel.program_info.get_or_insert_default())),
     (&[".entry"], |it, text| it.program_entry(text)),
     (&[".scratchsym"], |it, text| it.scratch_symbol(text)),
+    (&[".reloc_fill"], |it, text| it.word(text).map(|fill| it.gallium.fill = Some(fill))),
     (&[".module_part"], |it, text| it.module_part(text)),
     (&[".module_tail"], |it, text| Ok(text.cursor.string().map(|bytes| it.gallium.module.tail.extend(bytes))?)),
     (&[".proginfo_as_listed"], |it, _| { it.gallium.follows_kernels = true; Ok(()) }),
@@ -67,7 +73,7 @@ impl Program<'_> {
         };
         let padded = size.checked_next_multiple_of(WORD).unwrap_or(size);
         let target_size = if follows(reader) { self.word(reader)? } else { padded };
-        let alignment = if follows(reader) {
+        let target_alignment = if follows(reader) {
             self.word(reader)?
         } else {
             padded.checked_next_power_of_two().unwrap_or(1)
@@ -75,19 +81,15 @@ impl Program<'_> {
         let extension = |word: &str| {
             EXTENSIONS.iter().position(|it| it.eq_ignore_ascii_case(word)).map(|it| it as u32)
         };
-        let extension = if follows(reader) { self.named_or_number(reader, extension)? } else { 0 };
+        let extends_sign =
+            if follows(reader) { self.named_or_number(reader, extension)? } else { 0 };
         let semantic = match follows(reader) {
             true => self.named_or_number(reader, |word| number_named(&GALLIUM_SEMANTICS, word))?,
             false => implied.unwrap_or(0),
         };
-        self.kernel(reader)?.arguments.push([
-            kind,
-            size,
-            target_size,
-            alignment,
-            extension,
-            semantic,
-        ]);
+        let argument =
+            Argument { kind, size, target_size, target_alignment, extends_sign, semantic };
+        self.kernel(reader)?.arguments.push(argument);
         Ok(())
     }
 
@@ -165,8 +167,7 @@ impl Program<'_> {
         }
         if self.records.is_empty() {
             self.switch_to(sections::usual(".text"));
-            self.sections.all[0].alignment =
-                self.sections.all[0].alignment.max(self.entry_alignment());
+            self.align_code_and_data();
             // The driver takes every global symbol for a kernel.
             self.symbols
                 .all
@@ -269,6 +270,9 @@ impl Program<'_> {
         }
         let (symbols, kernels): (Vec<usize>, _) = kernels.into_iter().unzip();
         gallium::lay_out(elf, &symbols);
+        if let Some(word) = self.gallium.fill.or(self.is_clrx().then_some(RELOCATION_FILL)) {
+            gallium::fill_relocations(elf, word);
+        }
         let has_addends =
             elf.sections.iter().flat_map(|it| &it.fixups).any(|fixup| fixup.addend != 0);
         if has_addends && elf.sections.iter().any(|section| section.kind == abi::SHT_REL) {

@@ -295,6 +295,14 @@ impl Program<'_> {
         }
     }
 
+    /// Scalar loads ignore the low bits of an address, so the global data must start at a whole word.
+    pub(super) fn align_code_and_data(&mut self) {
+        self.sections.all[0].alignment = self.sections.all[0].alignment.max(self.entry_alignment());
+        for data in self.sections.all.iter_mut().filter(|it| it.name == ".rodata") {
+            data.alignment = data.alignment.max(size_of::<u32>() as u64);
+        }
+    }
+
     pub(super) fn entry_alignment(&self) -> u64 {
         gfxisa_object::hsa::figure(&gfxisa_isa::containers::ENTRY_ALIGNMENT, self.isa.target())
             .unwrap_or(1)

@@ -24,8 +24,8 @@ impl Program<'_> {
             KERNEL.iter().find(|it| it.0 == name && self.setup.format == Some(Format::Rocm))?;
         Some(self.metadata_value(reader, shape).and_then(|value| {
             self.describe(reader, key, value)?;
-            if shape == Shape::Language && reader.cursor.eat(b',') {
-                let version: [u32; 2] = self.words(reader)?;
+            if shape == Shape::Language {
+                let version = if reader.cursor.eat(b',') { self.words(reader)? } else { [0u32; 2] };
                 self.describe(reader, LANGUAGE_VERSION, version.into_iter().collect())?;
             }
             Ok(())

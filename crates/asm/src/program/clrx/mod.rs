@@ -13,7 +13,7 @@ mod symbols;
 pub use driver::Driver;
 pub use gallium::Gallium;
 pub use kernels::{COLLECTOR, Kernels};
-pub use macros::{locals, skip_labels, squeezed};
+pub use macros::{skip_labels, squeezed, stages};
 pub use rocm::Rocm;
 pub use setup::{DIRECTIVES as SETUP, Format, Setup, stated_device};
 
@@ -58,7 +58,9 @@ const DIRECTIVES: &[(&[&str], Handler)] = &[
 
     (&[".abort"], |it, text| it.end().and(text.refuse("the source ends the assembly here"))),
     (&[".fail"], |it, text| it.fail(text)),
-    (&[".file", ".lflags", ".line", ".ln", ".sbttl", ".title", ".version", ".nobuggyfplit", ".oldmodparam", ".nooldmodparam"], ignore),
+    (&[".file", ".lflags", ".line", ".ln", ".sbttl", ".title", ".version", ".nobuggyfplit"], ignore),
+    (&[".oldmodparam"], |it, _| it.limit_flags(true)),
+    (&[".nooldmodparam"], |it, _| it.limit_flags(false)),
     (&[".main", ".cf_start", ".cf_end", ".cf_jump", ".cf_cjump", ".cf_call", ".cf_ret"], ignore),
     (&[".regvar", ".usereg", ".rvlin", ".rvlin_once"], |_, text| text.refuse("`.regvar` and its register variables are not supported: name registers with `NAME = %v[FIRST:LAST]`")),
     (&[".buggyfplit"], |_, text| text.refuse("`.buggyfplit` is not supported: write such floats as the integers that they should be")),

@@ -1,8 +1,9 @@
 //! The dialect's directives for an HSA code object, and what they make.
 
-use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, KERNEL_DESCRIPTOR, READS_PC};
+use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_USUAL_VALUES, KERNEL_DESCRIPTOR, READS_PC};
 use gfxisa_object::Descriptor;
 use gfxisa_object::elf::{Elf, Relocation, STT_AMDGPU_HSA_KERNEL, Section, abi};
+use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::CONFIG_SECTION;
 use gfxisa_object::hsa::descriptor::ENTRY;
 use gfxisa_object::hsa::identity::VERSIONS;
@@ -24,11 +25,11 @@ const METADATA: &str = "metadata";
 const ADDRESS_TABLE: &str = ".got";
 const ADDRESS: usize = size_of::<u64>();
 /// What a kernel's metadata says unless the source does.
-const USUAL_GROUP: u64 = 256;
-const USUAL_ALIGNMENT: u64 = 4;
-const ARGUMENT_BLOCK: u64 = 16;
+const USUAL_GROUP: u32 = number_in(&CLRX_USUAL_VALUES, "largest_group");
+const USUAL_ALIGNMENT: u32 = number_in(&CLRX_USUAL_VALUES, "argument_alignment");
+const ARGUMENT_BLOCK: u64 = number_in(&CLRX_USUAL_VALUES, "argument_block") as u64;
 /// The flags of the later files of version 2.
-const NEW_FLAGS: u32 = 2;
+const NEW_FLAGS: u32 = number_in(&CLRX_USUAL_VALUES, "new_elf_flags");
 
 /// What a source has said of the code object, besides its kernels.
 pub struct Rocm {
@@ -40,6 +41,8 @@ pub struct Rocm {
     pub(super) has_packed_metadata: bool,
     target: Option<Vec<u8>>,
     pub(super) document: Value,
+    /// The symbol of each `.gotsym`, and its entry.
+    entries: Vec<(String, Moment)>,
 }
 
 impl Default for Rocm {
@@ -52,6 +55,7 @@ impl Default for Rocm {
             has_packed_metadata,
             target: None,
             document: Value::Nil,
+            entries: Vec::new(),
         }
     }
 }
@@ -105,7 +109,8 @@ impl Program<'_> {
         };
         self.in_section(table, |program| {
             let later = program.put_off(reader.text, reader.cursor.at);
-            reader.cursor.name()?;
+            let symbol = program.symbols.resolved(reader.cursor.name()?, later.moment.epoch).into();
+            program.rocm.entries.push((symbol, later.moment));
             if reader.cursor.eat(b',') {
                 let name = reader.cursor.name()?;
                 program.label(reader, name)?;
@@ -113,6 +118,22 @@ impl Program<'_> {
             program.deferred.push((later, Task::Datum(ADDRESS as u8)));
             program.append(reader, &[0; ADDRESS])
         })
+    }
+
+    /// A number needs no relocation, but CLRX and its listings know an entry only by that.
+    fn name_plain_entries(&mut self) {
+        for (name, Moment { section, offset, .. }) in std::mem::take(&mut self.rocm.entries) {
+            let is_plain = self.final_value(&name).is_some_and(|value| value.is_plain());
+            if let Some(symbol) = self.symbols.all.names.find(&name)
+                && is_plain
+                && self.symbols.all[symbol].binding == Some(abi::STB_GLOBAL)
+            {
+                let (kind, subject) = (Relocation::ABS64, Subject::Symbol(symbol as u32));
+                let reference =
+                    Reference { section, offset, kind, subject, addend: 0, is_explicit: true };
+                self.references.push(reference);
+            }
+        }
     }
 
     /// Whether `place` is one of those entries, which the loader fills in.
@@ -133,6 +154,7 @@ impl Program<'_> {
             return;
         };
         self.check_distances(start);
+        self.name_plain_entries();
         let is_placed =
             |it: &&mut crate::symbols::Symbol| it.kind == abi::STT_NOTYPE && it.last().is_some();
         self.symbols
@@ -140,7 +162,7 @@ impl Program<'_> {
             .values_mut()
             .filter(is_placed)
             .for_each(|symbol| symbol.kind = abi::STT_OBJECT);
-        self.sections.all[0].alignment = self.sections.all[0].alignment.max(self.entry_alignment());
+        self.align_code_and_data();
         // The runtimes that take the later files need metadata.
         let is_needed = (self.rocm.is_new || has_descriptors)
             && self.collected(METADATA).is_none()

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::clrx::LIMITED_FLAGS;
 use crate::clrx::text::PATH_MARK;
 use crate::program::limits::DEEPEST_NESTING;
 use crate::program::{Done, Program, Reader};
@@ -47,6 +48,15 @@ impl Program<'_> {
         let name = self.symbols.resolved(reader.cursor.name()?, self.epoch);
         if !self.symbols.remove(&name, self.epoch) {
             self.reports.warn(reader.head_site(), "this symbol is not defined");
+        }
+        Ok(())
+    }
+
+    /// Whether a flag's value must be 0 or 1. As a symbol, that holds for what is put off too.
+    pub(super) fn limit_flags(&mut self, are_limited: bool) -> Done {
+        self.symbols.remove(LIMITED_FLAGS, self.epoch);
+        if are_limited {
+            self.symbols.define(LIMITED_FLAGS, self.epoch, Definition::Number(1), false);
         }
         Ok(())
     }

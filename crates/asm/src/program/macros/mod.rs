@@ -8,6 +8,8 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use repetitions::REPETITION;
+
 use super::arguments::plain_argument;
 use super::{Done, Program, Reader, Stop};
 use crate::cursor::{is_word_byte, word_length};
@@ -17,8 +19,9 @@ use crate::text::{Caller, Text};
 
 /// The words that open a kind of body, and those that close it.
 type Brackets = [&'static [&'static str]; 2];
-const MACRO: Brackets = [&[".macro"], &[".endm", ".endmacro"]];
+pub const MACRO: Brackets = [&[".macro"], &[".endm", ".endmacro"]];
 
+const IN_CALL: &str = "in this call of a macro";
 const NO_SUCH_MACRO: &str = "no macro has this name";
 /// The first so many macros stay ready for a call. Each later one does after a few calls.
 const READY_AT_ONCE: usize = 1 << 10;
@@ -153,25 +156,6 @@ impl Macro {
         Self { parameters, body, uses: Cell::new(0), gaps: Default::default() }
     }
 
-    /// This macro with a further parameter for each name that it declares with CLRX's `local`, and
-    /// the arguments for a call. `made` counts such names.
-    fn with_locals(&self, mut arguments: Vec<String>, made: &mut u64) -> (Self, Vec<String>) {
-        let (locals, rest) = super::clrx::locals(self.body.as_str());
-        arguments.extend((*made..).take(locals.len()).map(|number| format!(".LL{number}")));
-        *made += locals.len() as u64;
-        let names = self.parameters.iter().map(|it| it.name.clone()).chain(locals);
-        let parameters = names.map(|name| Parameter { name, ..Parameter::default() }).collect();
-        let (bytes, first_line) = (0..rest.len(), self.body.first_line);
-        let text = Text::new(rest, self.body.text.file.clone(), first_line, None);
-        (
-            Self {
-                uses: self.uses.clone(),
-                ..Self::new(Body { text, bytes, first_line }, parameters)
-            },
-            arguments,
-        )
-    }
-
     /// The body with `arguments` in it, cut short once it has more than `room` bytes.
     fn expand(&self, arguments: &[String], macros: &Macros, room: u64) -> String {
         let (body, uses) = (self.body.as_str(), self.uses.replace(self.uses.get() + 1));
@@ -265,17 +249,49 @@ impl Program<'_> {
             // The body may name none of them.
             self.symbols.effort.add(arguments.iter().map(|it| it.len() + 1).sum());
         }
-        let role = "in this call of a macro";
-        let text = match self.is_clrx() && self.macros.are_alternate {
-            false => self.expansion(reader, called, &arguments, role),
-            true => {
-                let (own, arguments) = called.with_locals(arguments, &mut self.macros.locals);
-                self.expansion(reader, &own, &arguments, role)
-            }
-        };
-        self.macros.calls += 1;
-        self.read_nested(reader, &text)?;
+        if self.is_clrx() && self.macros.are_alternate {
+            self.call_with_locals(reader, called, arguments)?;
+        } else {
+            let text = self.expansion(reader, called, &arguments, IN_CALL);
+            self.macros.calls += 1;
+            self.read_nested(reader, &text)?;
+        }
         self.leave_expansion();
+        Ok(())
+    }
+
+    /// Each name that a macro declares with CLRX's `local` is a further parameter from there on.
+    #[inline(never)]
+    fn call_with_locals(
+        &mut self,
+        reader: &Reader<'_>,
+        called: &Macro,
+        mut arguments: Vec<String>,
+    ) -> Done {
+        let named = |name: String| Parameter { name, ..Parameter::default() };
+        let mut parameters: Vec<_> =
+            called.parameters.iter().map(|it| named(it.name.clone())).collect();
+        let (call, mut first_line) = (self.macros.calls, called.body.first_line);
+        self.macros.calls += 1;
+        for (locals, lines) in super::clrx::stages(called.body.as_str()) {
+            let numbers = (self.macros.locals..).take(locals.len());
+            arguments.extend(numbers.map(|number| format!(".LL{number}")));
+            self.macros.locals += locals.len() as u64;
+            parameters.extend(locals.into_iter().map(named));
+            self.symbols.effort.add(parameters.len());
+            let (bytes, file) = (0..lines.len(), called.body.text.file.clone());
+            let body = Body { text: Text::new(lines, file, first_line, None), bytes, first_line };
+            let stage = Macro { uses: called.uses.clone(), ..Macro::new(body, parameters) };
+            let later = std::mem::replace(&mut self.macros.calls, call);
+            let text = self.expansion(reader, &stage, &arguments, IN_CALL);
+            self.macros.calls = later;
+            first_line += stage.body.as_str().matches('\n').count();
+            parameters = stage.parameters;
+            self.read_nested(reader, &text)?;
+            if self.stop != Stop::No {
+                break;
+            }
+        }
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use crate::failure::Problem;
 use crate::program::{Done, Program, Reader, Stop};
 use crate::text::Text;
 
-const REPETITION: Brackets =
+pub const REPETITION: Brackets =
     [&[".rept", ".rep", ".irp", ".irpc", ".for", ".while"], &[".endr", ".endrept"]];
 
 impl Program<'_> {

@@ -4,7 +4,7 @@ use gfxisa_isa::containers::{self as spec, CATALYST_IMAGES, CATALYST_RESOURCES};
 
 use super::{
     CONSTANTS_AS_BUFFERS, EXACT_PRIVATE_SIZE, LAST_WITH_OPTIONAL_UAV, PRINTF_ALWAYS,
-    SHORT_USER_DATA,
+    SHORT_USER_DATA, constant,
 };
 use crate::driver::config::MOST_ARGUMENTS;
 use crate::driver::resources::{
@@ -13,15 +13,16 @@ use crate::driver::resources::{
 use crate::driver::{Config, Context, Platform, Reading, Setting, fixed};
 use crate::{Access, AddressSpace, Argument, ArgumentType, ImageShape, Scalar};
 
-const FIRST_KERNEL_ID: usize = 1024;
+const FIRST_KERNEL_ID: usize = constant("first_kernel_id") as usize;
+const REVISIONS: [u32; 2] = [constant("old_revision"), constant("revision")];
 /// The bytes that describe an image.
-const IMAGE_SIZE: u64 = 32;
+const IMAGE_SIZE: u64 = constant("image_size") as u64;
 const PRIVATE_ID: u32 = fixed(&spec::CATALYST_PRIVATE_ID);
 pub const PRINTF_ID: u32 = fixed(&spec::CATALYST_PRINTF_ID);
 pub const CONSTANTS_ID: u32 = fixed(&spec::CATALYST_CONSTANTS_ID);
 const UNUSED_ID: u32 = fixed(&spec::CATALYST_UNUSED_ID);
 /// Before constants were buffers, the first two constant buffers held sizes and arguments.
-pub const FIRST_CONSTANT_BUFFER: u32 = 2;
+pub const FIRST_CONSTANT_BUFFER: u32 = constant("first_constant_buffer");
 pub const BUFFER_COUNT: u32 = fixed(&spec::CATALYST_BUFFERS);
 
 const ACCESSES: [(&str, Access); 3] =
@@ -191,7 +192,7 @@ pub fn write(config: &Config, context: &Context<'_>) -> Result<String, String> {
     let (platform, id) = (context.platform, FIRST_KERNEL_ID + context.index);
     let mut lines = vec![
         format!("ARGSTART:__OpenCL_{}_kernel", context.name),
-        format!("version:3:1:{}", if platform.driver < SHORT_USER_DATA { 104 } else { 111 }),
+        format!("version:3:1:{}", REVISIONS[usize::from(platform.driver >= SHORT_USER_DATA)]),
         format!("device:{}", platform.chip.to_lowercase()),
         format!("uniqueid:{id}"),
     ];
@@ -277,7 +278,7 @@ fn read_argument(kind: &str, fields: &[&str], reading: Reading) -> Option<Argume
         ("value", [element, count, _, offset, ..]) => {
             let count = if *count == "1" { "" } else { count };
             (
-                ArgumentType::named(&format!(
+                ArgumentType::from_name(&format!(
                     "{}{count}",
                     Scalar::with_short_name(element)?.name()
                 ))?,
@@ -289,7 +290,7 @@ fn read_argument(kind: &str, fields: &[&str], reading: Reading) -> Option<Argume
                 (Some(meaning(&ACCESSES, access)?), Some(resource.parse().ok()?));
             let (shape, _) =
                 CATALYST_IMAGES.on(u128::MAX).find(|it| it.1.first() == Some(shape))?;
-            (ArgumentType::Image(ImageShape::named(shape)?), offset)
+            (ArgumentType::Image(ImageShape::from_name(shape)?), offset)
         }
         ("counter", ["32", resource, _, offset, ..]) => {
             argument.resource = Some(resource.parse().ok()?);

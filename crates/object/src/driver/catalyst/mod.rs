@@ -4,6 +4,8 @@ mod lines;
 mod metadata;
 mod notes;
 
+use std::ops::RangeInclusive;
+
 use gfxisa_isa::containers::{self as spec, CAL_ENCODING, CATALYST_CHIPS, CATALYST_HEADER};
 pub(super) use lines::{metadata_entries, metadata_from};
 pub use notes::{note, split_notes};
@@ -13,7 +15,7 @@ use super::frame::{Frame, Piece};
 use super::shell::Recipe;
 use super::{
     Area, Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Setting,
-    Shell, Slicer, fixed, name_of, nested, number, padded,
+    Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
 };
 use crate::elf::{Elf, Header, Info, Raw, Reach, Segment, Strings, Table, abi};
 use crate::{Descriptor, Error, Format};
@@ -33,32 +35,40 @@ const PRIVATE_SIZE_TWICE: u32 = fixed(&spec::CATALYST_PRIVATE_SIZE_TWICE);
 /// What a driver counts as if its version cannot be read.
 const NEWEST: u32 = 99_999_909;
 
-/// The same driver's builds for a CPU have machine numbers from here on.
-const CPU_MACHINES: std::ops::Range<u16> = 2001..3000;
+const fn in_elf(key: &str) -> u32 {
+    number_in(&spec::CATALYST_ELF, key)
+}
+
+const fn constant(key: &str) -> u32 {
+    number_in(&spec::CATALYST_VALUES, key)
+}
+
+/// The same driver's builds for a CPU have these machine numbers.
+const CPU_MACHINES: RangeInclusive<u32> = in_elf("first_cpu_machine")..=in_elf("last_cpu_machine");
 /// Its builds for graphics chips, from before GCN too, have these.
-const GPU_MACHINES: std::ops::Range<u16> = 1001..2000;
+const GPU_MACHINES: RangeInclusive<u32> = in_elf("first_gpu_machine")..=in_elf("last_gpu_machine");
 const PREFIX: &str = "__OpenCL_";
 const OPTIONS: &str = "__OpenCL_compile_options";
 const CONSTANTS: [&str; 2] = ["__OpenCL_0_global", "__OpenCL_2_global"];
 const ENCODINGS: &str = ".encodings";
 const NOTES: &str = ".notes";
-const PT_ENCODINGS: abi::ProgramType = abi::ProgramType(0x7000_0002);
+const PT_ENCODINGS: abi::ProgramType = abi::ProgramType(in_elf("encodings_segment"));
 const KERNEL_HEADER: Header = Header {
     kind: abi::ET_EXEC,
-    os_abi: 100,
-    abi_version: 1,
-    flags: 1,
-    machine: 125,
+    os_abi: in_elf("kernel_os_abi") as u8,
+    abi_version: in_elf("kernel_abi_version") as u8,
+    flags: in_elf("kernel_flags"),
+    machine: in_elf("kernel_machine") as u16,
     is_32_bit: true,
 };
 
 /// Whether an ELF file for this machine is a Catalyst binary, or why it is of no use if it is one.
 pub(crate) fn recognise(machine: u16) -> Result<bool, Error> {
     match name_of(&CATALYST_CHIPS, machine.into()) {
-        _ if CPU_MACHINES.contains(&machine) => Err(Error::Foreign(format!(
+        _ if CPU_MACHINES.contains(&machine.into()) => Err(Error::Foreign(format!(
             "it is a Catalyst binary built for an x86 CPU (ELF machine {machine}), not for a GPU"
         ))),
-        None if GPU_MACHINES.contains(&machine) => {
+        None if GPU_MACHINES.contains(&machine.into()) => {
             Err(Error::UnknownProcessor(format!("Catalyst's chip {machine}")))
         }
         chip => Ok(chip.is_some()),

@@ -10,7 +10,7 @@ use super::metadata::{
     BUFFER_COUNT, CONSTANTS_ID, FIRST_CONSTANT_BUFFER, PRINTF_ID, is_buffer, is_image, room,
     sampler_arguments,
 };
-use super::{CONSTANTS_AS_BUFFERS, SHORT_USER_DATA};
+use super::{CONSTANTS_AS_BUFFERS, SHORT_USER_DATA, constant};
 use crate::driver::amendment::{Entry, Value};
 use crate::driver::config::{RSRC2, VECTOR_LIMIT, blank_words};
 use crate::driver::resources::{SLOT, is_used, points_to, type_of};
@@ -25,10 +25,16 @@ const WORD: u32 = size_of::<u32>() as u32;
 const MOST_USER_DATA: usize = fixed(&CATALYST_USER_DATA) as usize;
 const LOCAL_LIMIT: u32 = fixed(&CATALYST_LOCAL_LIMIT);
 const LOCAL_BLOCK: u32 = fixed(&CATALYST_LOCAL_BLOCK);
-const USUAL_GROUP: [u32; 3] = [256, 0, 0];
+const USUAL_GROUP: [u32; 3] = [constant("usual_group"), 0, 0];
 /// In slots: a constant buffer of unknown size, and the one that holds the grid's sizes.
-const LARGEST_CONSTANT_BUFFER: u32 = 4096;
-const GRID_BUFFER: u32 = 15;
+const LARGEST_CONSTANT_BUFFER: u32 = constant("most_slots");
+const GRID_BUFFER: u32 = constant("grid_slots");
+const USUAL_USER_REGISTERS: u32 = constant("usual_user_registers");
+/// What a `cal_uav` holds.
+const IMAGE: u64 = constant("uav_image") as u64;
+const BUFFER: u64 = constant("uav_buffer") as u64;
+const IMAGE_DIMENSIONS: u64 = constant("image_dimensions") as u64;
+const OLD_IMAGE_FORMAT: u64 = constant("old_image_format") as u64;
 
 /// A note's bytes. Unlike other notes, it has no padding.
 pub fn note(kind: u32, body: &[u8]) -> Vec<u8> {
@@ -112,14 +118,23 @@ fn writable(config: &Config, platform: Platform) -> Vec<u32> {
             ArgumentType::Image(shape) if is_old => {
                 let dimensions = CATALYST_IMAGES.words(shape.name(), u128::MAX).last();
                 let dimensions = dimensions.and_then(|it| number(it)).unwrap_or(0).into();
-                (0, entry(resource, 2, &[("dimensions", dimensions), ("format", 3)]))
+                (
+                    0,
+                    entry(
+                        resource,
+                        IMAGE,
+                        &[("dimensions", dimensions), ("format", OLD_IMAGE_FORMAT)],
+                    ),
+                )
             }
-            ArgumentType::Image(_) => (0, entry(resource, 2, &[("dimensions", 2)])),
-            _ => (2, entry(resource, 4, &[])),
+            ArgumentType::Image(_) => {
+                (0, entry(resource, IMAGE, &[("dimensions", IMAGE_DIMENSIONS)]))
+            }
+            _ => (2, entry(resource, BUFFER, &[])),
         })
         .collect();
     if config.has(Setting::UsesPrintf) {
-        entries.push((1, entry(config.get(Setting::UavId), if is_old { 4 } else { 0 }, &[])));
+        entries.push((1, entry(config.get(Setting::UavId), if is_old { BUFFER } else { 0 }, &[])));
     }
     entries.sort_by_key(|&(rank, _)| is_old.then_some(rank));
     entries.into_iter().flat_map(|(_, words)| words).collect()
@@ -148,7 +163,8 @@ fn constant_buffers(config: &Config, context: &Context<'_>) -> Vec<u32> {
 fn program_info(config: &Config, platform: Platform, used: &[u32]) -> Vec<u32> {
     let has_local_arguments = config.arguments.iter().any(|it| points_to(it, AddressSpace::Local));
     let local = if has_local_arguments { LOCAL_LIMIT } else { config.get(Setting::LocalSize) };
-    let loaded = Some(user_registers(config)).filter(|&count| count > 0).unwrap_or(2);
+    let loaded =
+        Some(user_registers(config)).filter(|&count| count > 0).unwrap_or(USUAL_USER_REGISTERS);
     let header = config.program_words(platform, loaded, local);
     let mut user_data = config.user_data.concat();
     if platform.driver < SHORT_USER_DATA {

@@ -2,12 +2,14 @@
 
 use gfxisa_isa::containers::{OPENCL2_KINDS, OPENCL2_RESOURCES, OPENCL2_SPACES, OPENCL2_TYPES};
 
-use super::{FULL_HEADERS, INNER_FILES};
+use super::{FULL_HEADERS, INNER_FILES, constant};
 use crate::driver::resources::{self, Pool, SLOT, is_used, name, type_name, type_named, type_of};
 use crate::driver::{Platform, Reading, name_of, number_of};
 use crate::{Access, AddressSpace, Argument, ArgumentType, Descriptor, ImageShape, Scalar};
 
-const PIPE_ALIGNMENT: u64 = 256;
+const PIPE_ALIGNMENT: u64 = constant("pipe_alignment");
+const QUEUE_ALIGNMENT: u64 = constant("queue_alignment");
+const OLD_QUEUE_ALIGNMENT: u64 = constant("old_queue_alignment");
 /// Each use of a pointer has its place here, counted from 1.
 const USES: [Access; 3] = [Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
 /// Signed and unsigned numbers of one size.
@@ -136,7 +138,8 @@ pub fn write(
             vec![("pointee_alignment", 1)],
         ),
         ArgumentType::Queue => {
-            ("queue", "queue", 1, vec![("pointee_alignment", if is_old { 2 } else { 4 })])
+            let alignment = if is_old { OLD_QUEUE_ALIGNMENT } else { QUEUE_ALIGNMENT };
+            ("queue", "queue", 1, vec![("pointee_alignment", alignment)])
         }
         ArgumentType::Pointer => {
             let target = pointee(argument, platform).ok_or_else(refusal)?;
@@ -153,9 +156,12 @@ pub fn write(
             1,
             pointer((code("structure"), PIPE_ALIGNMENT), AddressSpace::Global, true),
         ),
-        ArgumentType::Event => {
-            ("pointer", "pointer", 1, pointer((code("queue"), 4), AddressSpace::Global, false))
-        }
+        ArgumentType::Event => (
+            "pointer",
+            "pointer",
+            1,
+            pointer((code("queue"), QUEUE_ALIGNMENT), AddressSpace::Global, false),
+        ),
         _ => return Err(refusal()),
     };
     Ok(entry.with(&more).with(&[
@@ -172,7 +178,7 @@ pub fn write(
 }
 
 fn scalar_in(entry: &Descriptor, field: &str) -> Option<Scalar> {
-    Scalar::named(name_of(&OPENCL2_TYPES, entry.value(field) as u32)?)
+    Scalar::from_name(name_of(&OPENCL2_TYPES, entry.value(field) as u32)?)
 }
 
 /// The types that a pointer may point to, starting with the one that CLRX takes.
@@ -217,8 +223,10 @@ fn readings(entry: &Descriptor, plain: &Argument) -> Option<Vec<Argument>> {
         if entry.value("pointee") == code("queue") && !type_name.contains('*') {
             return Some(vec![Argument { actual_access: access, ..typed(ArgumentType::Event) }]);
         }
-        let space =
-            AddressSpace::named(name_of(&OPENCL2_SPACES, entry.value("address_space") as u32)?)?;
+        let space = AddressSpace::from_name(name_of(
+            &OPENCL2_SPACES,
+            entry.value("address_space") as u32,
+        )?)?;
         let mut pointer = Argument {
             actual_access: access,
             address_space: Some(space),
@@ -238,7 +246,7 @@ fn readings(entry: &Descriptor, plain: &Argument) -> Option<Vec<Argument>> {
     let coded = match name_of(&OPENCL2_KINDS, entry.value("kind") as u32)? {
         "image" => {
             let access = USES.into_iter().find(|it| code(it.name()) == entry.value("value_type"));
-            let shape = ImageShape::named(type_name).unwrap_or(ImageShape::Unknown);
+            let shape = ImageShape::from_name(type_name).unwrap_or(ImageShape::Unknown);
             return Some(vec![Argument {
                 access: Some(access?),
                 ..typed(ArgumentType::Image(shape))
@@ -252,7 +260,7 @@ fn readings(entry: &Descriptor, plain: &Argument) -> Option<Vec<Argument>> {
             );
             vec![ArgumentType::Number(signed(scalar), count), ArgumentType::Number(scalar, count)]
         }
-        other => vec![ArgumentType::named(other).filter(|&it| it != ArgumentType::Pointer)?],
+        other => vec![ArgumentType::from_name(other).filter(|&it| it != ArgumentType::Pointer)?],
     };
     Some(type_named(type_name).into_iter().chain(coded).map(typed).collect())
 }
@@ -280,7 +288,7 @@ pub fn read(
     let mut argument = all.swap_remove(best.unwrap_or(0));
     match (type_of(&argument), reading) {
         (ArgumentType::Image(_), Reading::Faithful)
-            if let Some(shape) = ImageShape::named(type_name.trim_end_matches("_t")) =>
+            if let Some(shape) = ImageShape::from_name(type_name.trim_end_matches("_t")) =>
         {
             argument.value_type = Some(ArgumentType::Image(shape));
         }

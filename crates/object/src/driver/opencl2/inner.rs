@@ -2,48 +2,52 @@
 
 use foldhash::{HashMap, HashSet};
 use gfxisa_isa::Target;
-use gfxisa_isa::containers::{ENTRY_ALIGNMENT, OPENCL2_SAMPLER};
+use gfxisa_isa::containers::{ENTRY_ALIGNMENT, OPENCL2_SAMPLER, OPENCL2_SECTIONS};
 
-use super::{FULL_HEADERS, INNER_FILES, PRO_DRIVERS, take_setup_and_code};
+use super::{FULL_HEADERS, in_elf, notes, take_setup_and_code};
 use crate::driver::frame::{Frame, Piece};
 use crate::driver::shell::Recipe;
 use crate::driver::{Area, Binary, Blob, Kernel, Link, Part, Platform, Shell, Slicer};
-use crate::elf::note::Note;
 use crate::elf::{
     Elf, Fixup, Header, Info, Place, Referent, Relocation, STT_AMDGPU_HSA_KERNEL, Segment, Start,
     Symbol, abi,
 };
-use crate::hsa::notes::{ISA_VERSION, IsaVersion, Kind};
+use crate::facts::{number, words_in};
 use crate::{Descriptor, Error};
 
 /// The header of an inner file.
 pub const INNER_HEADER: Header = Header {
     kind: abi::ET_REL,
-    os_abi: 64,
+    os_abi: in_elf("inner_os_abi") as u8,
     abi_version: 0,
     flags: 0,
     machine: abi::EM_AMDGPU.0,
     is_32_bit: false,
 };
 /// The relocation that puts a sampler among the constants.
-pub const SAMPLER: Relocation = Relocation(4);
+pub const SAMPLER: Relocation = Relocation(in_elf("sampler_relocation"));
 
 /// The section of the kernels.
-pub const CODE: &str = ".hsatext";
+pub const CODE: &str = loaded("code", None).0;
 const NOTES: &str = ".note";
 const KERNEL: [&str; 2] = ["&__OpenCL_", "_kernel"];
 const SECTION_SYMBOL: &str = "__hsa_section";
-const STT_SAMPLER: abi::SymbolType = abi::SymbolType(12);
+const STT_SAMPLER: abi::SymbolType = abi::SymbolType(in_elf("sampler_symbol") as u8);
 /// That of data, unless it has its own.
-pub const ALIGNMENT: u64 = 8;
+pub const ALIGNMENT: u64 = in_elf("alignment") as u64;
 /// The loaded sections in their order, with their areas, flags and types of segment.
 const LOADED: [(&str, Option<Area>, u64, u32); 4] = [
-    (".hsadata_global_agent", Some(Area::Variables), 0x90_0003, 0x6000_0001),
-    (".hsabss_global_agent", Some(Area::Zeros), 0x90_0003, 0x6000_0001),
-    (".hsadata_readonly_agent", Some(Area::Constants), 0xa0_0003, 0x6000_0002),
-    (CODE, None, 0xc0_0007, 0x6000_0003),
+    loaded("variables", Some(Area::Variables)),
+    loaded("zeros", Some(Area::Zeros)),
+    loaded("constants", Some(Area::Constants)),
+    loaded("code", None),
 ];
 const AREAS: [Area; 4] = [Area::Variables, Area::Zeros, Area::Constants, Area::Samplers];
+
+const fn loaded(key: &str, area: Option<Area>) -> (&'static str, Option<Area>, u64, u32) {
+    let [name, flags, segment] = words_in(&OPENCL2_SECTIONS, key) else { panic!("three words") };
+    (name, area, number(flags).expect("flags") as u64, number(segment).expect("a type"))
+}
 
 fn section_of(area: Area) -> &'static str {
     LOADED.iter().find(|it| it.1 == Some(area)).map_or(".hsaimage_samplerinit", |it| it.0)
@@ -55,56 +59,6 @@ pub fn sampler(value: u32, target: Target) -> Vec<u8> {
         .with(&[("value", value.into())])
         .bytes()
         .into()
-}
-
-pub fn gfxip(elf: &Elf) -> Option<[u32; 3]> {
-    let mut notes = elf.notes().filter(|(_, note)| Kind::of(note) == Some(ISA_VERSION));
-    notes.find_map(|(_, note)| IsaVersion::read(note.body)).map(|it| it.numbers)
-}
-
-/// The first driver that writes such a file.
-pub fn era(elf: &Elf) -> u32 {
-    let slots = elf.layout.iter().flat_map(|layout| &layout.slots);
-    let pro_options = options_note(false, PRO_DRIVERS[0]);
-    match () {
-        () if elf.notes().any(|(_, note)| note.body == pro_options) => PRO_DRIVERS[0],
-        () if slots.into_iter().any(|slot| slot.is_headless) => INNER_FILES,
-        () => FULL_HEADERS,
-    }
-}
-
-/// The compiler's options, after their length. Drivers cut them short, and leave stray bytes behind.
-fn options_note(is_32_bit: bool, driver: u32) -> &'static [u8] {
-    match (driver < FULL_HEADERS, is_32_bit) {
-        _ if PRO_DRIVERS.contains(&driver) => b"\x16\0-hsa_call_convention=0\0t",
-        (true, true) => b"\x31\0-hsa_call_convention=0 -use-buffer-for-hsa-globa\0\0",
-        (true, false) => b"\x16\0-hsa_call_convention=\0\0",
-        (false, true) => b"\x32\0-hsa_call_convention=0 -use-buffer-for-hsa-global \0R",
-        (false, false) => b"\x16\0-hsa_call_convention=0\0\0",
-    }
-}
-
-fn notes(binary: &Binary) -> Vec<u8> {
-    let Platform { is_32_bit, driver, .. } = binary.platform;
-    let [major, minor, stepping] = binary.platform.gfxip();
-    let numbers =
-        [major, binary.revision[0].unwrap_or(minor), binary.revision[1].unwrap_or(stepping)];
-    let isa =
-        [&b"\x04\0\x07\0"[..], &numbers.map(u32::to_le_bytes).concat(), b"AMD\0AMDGPU"].concat();
-    let version = b"\x01\0\0\0\0\0\0\0";
-    let model = [&version[..], &[1, (!is_32_bit).into(), 1, 0]].concat();
-    let (options, padded_isa) = (options_note(is_32_bit, driver), [&isa[..], &[0; 4]].concat());
-    let rest: [(u32, &[u8]); 3] = match (driver < FULL_HEADERS, is_32_bit) {
-        (true, true) => [(5, options), (3, &padded_isa), (4, b"\xb0\xa6\xf2\0")],
-        (true, false) => [(5, options), (3, &padded_isa), (4, b"\xf0\x83\x17\xfb\xfc\x7f\0\0")],
-        _ => [
-            (3, &isa),
-            (4, b"\x19\0\0\0\x01\0\0\0\0\0\0\0AMD HSA Runtime Finalizer\0\0\0\0"),
-            (5, options),
-        ],
-    };
-    let all = [(1, &version[..]), (2, &model)].into_iter().chain(rest);
-    all.flat_map(|(kind, body)| Note { owner: b"AMD\0", kind, body }.to_bytes()).collect()
 }
 
 /// Adds the code and data in `elf`, which was read from `file`.
@@ -242,7 +196,7 @@ pub fn recipe(binary: &Binary) -> Recipe {
         blob: blob.clone(),
         ..Piece::default()
     }));
-    pieces.push(Piece::whole(NOTES, notes(binary)));
+    pieces.push(Piece::whole(NOTES, notes::write(binary)));
     Recipe { refer, ..Recipe::new(pieces, standard) }
 }
 

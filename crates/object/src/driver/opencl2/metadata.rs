@@ -6,17 +6,17 @@ use gfxisa_isa::containers::{
     OPENCL2_ARGUMENT_32, OPENCL2_ARGUMENT_64, OPENCL2_METADATA_32, OPENCL2_METADATA_64,
 };
 
-use super::{FULL_HEADERS, INNER_FILES, NAMED_GENERATIONS, arguments};
+use super::{FULL_HEADERS, INNER_FILES, NAMED_GENERATIONS, arguments, constant};
 use crate::driver::amendment::Region;
 use crate::driver::config::MOST_ARGUMENTS;
 use crate::driver::resources::{SLOT, is_used, name, type_name, type_of};
 use crate::driver::{Config, Context, Platform, Reading, Setting, padded};
 use crate::{ArgumentType, Descriptor};
 
-const FIRST_KERNEL_ID: u64 = 1024;
+const FIRST_KERNEL_ID: u64 = constant("first_kernel_id");
 const KERNEL_NAME: &str = "__OpenCL_dummy_kernel";
 /// So many addresses of zeros end it.
-const TRAILER: u64 = 6;
+const TRAILER: u64 = constant("trailer");
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// The records of the header and of an argument.

@@ -4,6 +4,7 @@
 mod arguments;
 mod inner;
 mod metadata;
+mod notes;
 mod setup;
 
 use gfxisa_isa::containers::{self as spec, AMD_KERNEL_CODE_T, OPENCL2_ISA_METADATA, OPENCL2_STUB};
@@ -17,11 +18,11 @@ use super::platform::Clues;
 use super::shell::Recipe;
 use super::{
     Binary, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Shell, Slicer,
-    fixed, nested, words,
+    fixed, nested, number_in, words,
 };
 use crate::elf::{Elf, Header, Symbol, abi};
 use crate::hsa::descriptor::ENTRY;
-use crate::{Descriptor, Error};
+use crate::{Chip, Descriptor, Error};
 
 /// The first driver with such binaries.
 pub const FIRST_DRIVER: u32 = fixed(&spec::OPENCL2_FIRST_DRIVER);
@@ -33,8 +34,16 @@ const PRO_DRIVERS: [u32; 2] =
     [fixed(&spec::OPENCL2_FIRST_PRO_DRIVER), fixed(&spec::OPENCL2_SECOND_PRO_DRIVER)];
 pub(super) const NAMED_GENERATIONS: u32 = fixed(&spec::OPENCL2_NAMED_GENERATIONS);
 
+const fn in_elf(key: &str) -> u32 {
+    number_in(&spec::OPENCL2_ELF, key)
+}
+
+const fn constant(key: &str) -> u64 {
+    number_in(&spec::OPENCL2_VALUES, key) as u64
+}
+
 /// The ELF machines of binaries with 32 and with 64 bits.
-pub(crate) const MACHINES: [u16; 2] = [0xaf5a, 0xaf5b];
+pub(crate) const MACHINES: [u16; 2] = [in_elf("machine_32") as u16, in_elf("machine_64") as u16];
 const OPTIONS: &str = "__OpenCL_compiler_options";
 const MAKER: &str = "acl_version_string";
 const METADATA: [&str; 2] = ["__OpenCL_&__OpenCL_", "_kernel_metadata"];
@@ -53,7 +62,7 @@ pub fn header(platform: Platform) -> Header {
     }
 }
 
-pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
+pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
     let elf = Elf::read_exactly(file)?;
     let mut slicer = Slicer::new(&elf);
     let mut kernels = Vec::new();
@@ -72,10 +81,10 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
         ));
     }
     let first = kernels.first().map(|it| &it.records[&Part::Metadata][..]);
-    let (is_32_bit, gfxip) = (elf.header.is_32_bit, inner.as_ref().and_then(inner::gfxip));
+    let (is_32_bit, gfxip) = (elf.header.is_32_bit, inner.as_ref().and_then(notes::gfxip));
     let signs = first.and_then(|bytes| metadata::signs(bytes, is_32_bit));
     let least = if signs.is_some_and(|it| it.has_full_header) { FULL_HEADERS } else { 0 };
-    let era = inner.as_ref().map_or(FIRST_DRIVER, |inner| inner::era(inner).max(least));
+    let era = inner.as_ref().map_or(FIRST_DRIVER, |inner| notes::era(inner).max(least));
     let clues = Clues {
         is_32_bit,
         code: elf.header.flags,
@@ -83,9 +92,11 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
         names_generation: signs.map(|it| it.names_generation),
         gfxip,
     };
-    let platform = clues.likeliest()?;
+    let guess = clues.likeliest()?;
+    let settled = |guess: Platform| chip.and_then(|chip| clues.overruled(guess, chip));
+    let (platform, for_clrx) = (settled(guess).unwrap_or(guess), clues.for_clrx().unwrap_or(guess));
     let mut binary = Binary {
-        platform_for_clrx: clues.for_clrx().unwrap_or(platform),
+        platform_for_clrx: settled(for_clrx).unwrap_or(for_clrx),
         options: slicer.bytes(OPTIONS)?.unwrap_or_default(),
         maker: Some(slicer.bytes(MAKER)?.unwrap_or_default()),
         revision: [1, 2].map(|place| Some(gfxip?[place])),

@@ -7,7 +7,7 @@ use gfxisa_isa::containers::{
 };
 
 use super::metadata::used_pipes;
-use super::{INNER_FILES, arguments};
+use super::{INNER_FILES, arguments, constant};
 use crate::driver::config::{VECTOR_LIMIT, blank_words};
 use crate::driver::resources::SLOT;
 use crate::driver::{Config, Context, Platform, Reading, Setting};
@@ -29,6 +29,10 @@ const SIZES: [(Setting, &str); 3] = [
 ];
 const ALIGNMENTS: [&str; 3] =
     ["kernarg_segment_alignment", "group_segment_alignment", "private_segment_alignment"];
+const OLD_ARGUMENT_POWER: u64 = constant("old_argument_power");
+const OLD_LOCAL_POWER: u64 = constant("old_local_power");
+const OLD_SCRATCH_POWER: u64 = constant("old_scratch_power");
+const OLD_QUEUE_POWER: u64 = constant("old_queue_power");
 
 fn request(mut header: Descriptor, config: &Config) -> Descriptor {
     let count =
@@ -75,12 +79,15 @@ pub fn write(config: &Config, platform: Platform) -> Descriptor {
     header.join(FLAT_SCRATCH, platform.figure(&OPENCL2_FLAT_SCRATCH).into());
     SIZES.iter().for_each(|&(setting, field)| header.set(field, config.get(setting).into()));
     let private = match () {
-        () if config.has(Setting::UsesEnqueue) => 3,
-        () if config.has(Setting::ScratchSize) => 4,
-        () => 3 * u64::from(used_pipes(config) > 0),
+        () if config.has(Setting::UsesEnqueue) => OLD_QUEUE_POWER,
+        () if config.has(Setting::ScratchSize) => OLD_SCRATCH_POWER,
+        () => OLD_QUEUE_POWER * u64::from(used_pipes(config) > 0),
     };
-    let alignments =
-        if is_new { [SLOT.ilog2().into(); 3] } else { [3, 2 * u64::from(local > 0), private] };
+    let alignments = if is_new {
+        [SLOT.ilog2().into(); 3]
+    } else {
+        [OLD_ARGUMENT_POWER, OLD_LOCAL_POWER * u64::from(local > 0), private]
+    };
     ALIGNMENTS.into_iter().zip(alignments).for_each(|(field, power)| header.set(field, power));
     let may_retry = platform.driver == INNER_FILES && platform.figure(&ASIDE_FOR_XNACK_MASK) > 0;
     let lanes = header.wave_size().lanes();
@@ -118,7 +125,7 @@ pub fn stub(mut stub: Descriptor, config: &Config, context: &Context<'_>) -> Des
         if config.has(Setting::UsesEnqueue) { &ASIDE_FOR_FLAT_SCRATCH } else { &ASIDE_FOR_VCC };
     let total = scalars + u64::from(platform.figure(aside));
     let program = (AMD_KERNEL_CODE_T.bytes + context.code.len()) as u64;
-    let whole = program + stub.bytes().len() as u64;
+    let (whole, features) = (program + stub.bytes().len() as u64, stub.value("features"));
     stub.with(&[
         ("instruction_count", layouts.len() as u64),
         ("instruction_cost", layouts.len() as u64),
@@ -129,7 +136,7 @@ pub fn stub(mut stub: Descriptor, config: &Config, context: &Context<'_>) -> Des
         ("scalar_total", total),
         ("scalar_total_again", total),
         ("register_sum", scalars + vectors),
-        ("features", 12 + u64::from(local > 0)),
+        ("features", features + u64::from(local > 0)),
         ("program_size", program),
         ("total_size", whole),
         ("total_size_again", whole),

@@ -80,7 +80,7 @@ impl Program<'_> {
             argument.type_name = Some(reader.cursor.text_string()?);
         }
         let named =
-            |word: &str| ArgumentType::named(word).filter(|&it| it != ArgumentType::Pointer);
+            |word: &str| ArgumentType::from_name(word).filter(|&it| it != ArgumentType::Pointer);
         let expected = "a type, such as `uint`, `float4*`, `structure`, `image2d` or `sampler`";
         let Some(own) = word_item(reader, expected, named)? else {
             return reader.refuse("this needs a type");
@@ -99,7 +99,8 @@ impl Program<'_> {
         let has_resource = match own {
             _ if is_pointer => {
                 (argument.pointee, argument.pointee_size) = (Some(own), size);
-                let known = |word: &str| AddressSpace::named(word).filter(|it| SPACES.contains(it));
+                let known =
+                    |word: &str| AddressSpace::from_name(word).filter(|it| SPACES.contains(it));
                 let space = word_item(reader, "`global`, `constant` or `local`", known)?
                     .unwrap_or(SPACES[0]);
                 argument.address_space = Some(space);
@@ -111,7 +112,8 @@ impl Program<'_> {
             }
             ArgumentType::Image(_) => {
                 let known = |word: &str| {
-                    Access::named(word).or(ACCESSES.iter().find(|it| it.0 == word).map(|it| it.1))
+                    Access::from_name(word)
+                        .or(ACCESSES.iter().find(|it| it.0 == word).map(|it| it.1))
                 };
                 let access = word_item(reader, "`read_only`, `write_only` or `read_write`", known)?;
                 argument.access = access.or(Some(Access::ReadOnly));
@@ -145,7 +147,7 @@ impl Program<'_> {
             let mut argument = Argument::default();
             argument.name = words.first().map(|&name| name.into());
             (argument.type_name, argument.value_type) = (Some("size_t".into()), Some(number));
-            argument.pointee = words.get(1).and_then(|name| ArgumentType::named(name));
+            argument.pointee = words.get(1).and_then(|name| ArgumentType::from_name(name));
             if argument.pointee.is_some() {
                 argument.value_type = Some(ArgumentType::Pointer);
                 argument.address_space = Some(AddressSpace::Global);
