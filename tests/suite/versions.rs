@@ -75,3 +75,17 @@ fn the_first_spec_still_means_the_same() {
         assert_eq!(line.as_str(), text);
     }
 }
+
+// A new field must not take these traits from an error, and would do so silently.
+const _: () = {
+    const fn crosses_threads<E: std::error::Error + Send + Sync + 'static>() {}
+    crosses_threads::<gfxisa_asm::BufferError>();
+    crosses_threads::<gfxisa_asm::PatchError>();
+    crosses_threads::<gfxisa_dispatch::Error>();
+    crosses_threads::<gfxisa_emu::Error>();
+    crosses_threads::<gfxisa_isa::DecodeError>();
+    crosses_threads::<gfxisa_isa::EncodeError>();
+    crosses_threads::<gfxisa_isa::ParseTargetError>();
+    crosses_threads::<gfxisa_object::Error>();
+    crosses_threads::<gfxisa_spec::Error>();
+};

@@ -77,6 +77,16 @@ impl Place {
         self.0.join("target/debug")
     }
 
+    /// What a program prints while the sources that it was built from are gone.
+    pub fn without_sources(&self, program: &mut Command) -> Result<String> {
+        let places = ["registry", "home"]
+            .map(|name| (self.0.join(name), self.0.join(format!("{name}.away"))));
+        places.iter().try_for_each(|(here, away)| fs::rename(here, away))?;
+        let result = output(program);
+        places.iter().try_for_each(|(here, away)| fs::rename(away, here))?;
+        result
+    }
+
     /// Commits the checkout's files to a new repository, so that edits count before they are committed.
     pub fn commit(&self) -> Result<Source> {
         let repository = self.0.join("gfxisa.git");

@@ -59,8 +59,10 @@ pub fn test(place: &Place, source: &Source) -> Result<()> {
 pub fn private(place: &Place, source: &Source) -> Result<()> {
     let folder = copy_out(source, "private-instruction")?;
     depend(place, source, &folder.join("generator"))?;
-    let mut generate = place.cargo(&folder, "run");
-    output(generate.args(["--manifest-path", "generator/Cargo.toml"]).args(&source.git))?;
+    output(&mut place.cargo(&folder.join("generator"), "build"))?;
+    let mut generator = Command::new(place.products().join("generator"));
+    let said = place.without_sources(generator.current_dir(&folder).args(&source.git))?;
+    ensure!(said.starts_with("private: v_andn2_b32\n"), "the generator said:\n{said}");
     if let Some(url) = &source.git {
         let manifest = fs::read_to_string(folder.join("Cargo.toml"))?;
         let manifest = manifest.replace("[patch.crates-io]", &format!("[patch.{url:?}]"));
