@@ -21,3 +21,20 @@ pub fn check_lossless(file: &[u8]) -> Result<(), String> {
         None => Ok(()),
     }
 }
+
+/// An offload bundle of these names and contents.
+pub fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+    let mut offset =
+        MAGIC.len() + 8 + entries.iter().map(|(name, _)| 24 + name.len()).sum::<usize>();
+    let mut bytes = [MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
+    for (name, contents) in entries {
+        bytes.extend(
+            [offset, contents.len(), name.len()].map(|it| (it as u64).to_le_bytes()).concat(),
+        );
+        bytes.extend(name.as_bytes());
+        offset += contents.len();
+    }
+    entries.iter().for_each(|(_, contents)| bytes.extend(*contents));
+    bytes
+}

@@ -2,9 +2,11 @@
 
 mod bench;
 mod conformance;
+mod fuzz;
 mod llvm;
 mod process;
 mod shared;
+mod sweep;
 mod workload;
 
 use std::ffi::OsString;
@@ -20,6 +22,10 @@ enum Command {
     Conformance(conformance::Options),
     /// Measure speed and memory beside each peer that is installed
     Bench(bench::Options),
+    /// Look for inputs that break a parser or the emulator, with cargo-fuzz
+    Fuzz(fuzz::Options),
+    /// Decode and encode every first word
+    Sweep(sweep::Options),
     /// Load one of AMD's XML files, for `bench` to measure
     #[command(hide = true)]
     LoadXml { file: PathBuf },
@@ -36,6 +42,8 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Conformance(options) => conformance::run(&options),
         Command::Bench(options) => bench::run(&options),
+        Command::Fuzz(options) => fuzz::run(&options),
+        Command::Sweep(options) => sweep::run(&options),
         Command::PeakMemory { program, arguments } => {
             process::print_peak_memory(&program, &arguments)
         }

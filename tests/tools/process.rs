@@ -25,7 +25,8 @@ pub fn run(command: &mut Command) -> Result<()> {
     output_of(command).map(drop)
 }
 
-fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+/// What `command`, which must succeed, prints.
+pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
     let messages = String::from_utf8_lossy(&output.stderr);
     let first: Vec<&str> = messages.lines().take(20).collect();

@@ -2,25 +2,9 @@
 
 use gfxisa_asm::Output;
 use gfxisa_object::find;
+use gfxisa_tests::objects::bundle;
 
 use super::{build, program};
-
-const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-
-fn bundle(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut offset =
-        MAGIC.len() + 8 + entries.iter().map(|(name, _)| 24 + name.len()).sum::<usize>();
-    let mut bytes = [MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
-    for (name, contents) in entries {
-        bytes.extend(
-            [offset, contents.len(), name.len()].map(|it| (it as u64).to_le_bytes()).concat(),
-        );
-        bytes.extend(name.as_bytes());
-        offset += contents.len();
-    }
-    entries.iter().for_each(|(_, contents)| bytes.extend(*contents));
-    bytes
-}
 
 #[test]
 fn each_code_object_is_found() {
