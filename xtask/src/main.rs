@@ -31,6 +31,10 @@ enum Command {
     Conformance(tests::Options),
     /// Time disassembly and assembly beside LLVM 22, the generator and a downstream build
     Bench(tests::Options),
+    /// Look for inputs that break a parser or the emulator, with cargo-fuzz
+    Fuzz(tests::Options),
+    /// Decode and encode every first word
+    Sweep(tests::Options),
 }
 
 fn main() -> ExitCode {
@@ -40,8 +44,10 @@ fn main() -> ExitCode {
         Command::Export(options) => export::run(&options),
         Command::ImportXml(options) => import::run(&options),
         Command::Packages(options) => packages::run(&options),
-        Command::Conformance(options) => tests::run("conformance", &options),
-        Command::Bench(options) => tests::run("bench", &options),
+        Command::Conformance(options) => tests::run("conformance", "dev", &options),
+        Command::Bench(options) => tests::run("bench", "dev", &options),
+        Command::Fuzz(options) => tests::run("fuzz", "dev", &options),
+        Command::Sweep(options) => tests::run("sweep", "release", &options),
     };
     result.map_or_else(
         |error| {

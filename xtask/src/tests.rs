@@ -15,10 +15,18 @@ pub struct Options {
     arguments: Vec<OsString>,
 }
 
-/// Runs `command` of the `tests` package, and exits with its status.
-pub fn run(command: &str, options: &Options) -> Result<()> {
+/// Runs `command` of the `tests` package as Cargo's `profile` builds it, and exits with its status.
+pub fn run(command: &str, profile: &str, options: &Options) -> Result<()> {
     let status = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["run", "--quiet", "--package", "gfxisa-tests", "--manifest-path"])
+        .args([
+            "run",
+            "--quiet",
+            "--profile",
+            profile,
+            "--package",
+            "gfxisa-tests",
+            "--manifest-path",
+        ])
         .arg(checkout().join("Cargo.toml"))
         .args(["--", command])
         .args(&options.arguments)

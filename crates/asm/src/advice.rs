@@ -319,7 +319,7 @@ pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> S
 }
 
 /// The known name that `word` is most likely a slip for.
-fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (word, most_edits) = (word.to_ascii_lowercase(), word.len().div_ceil(4).min(3));
     let near = known.into_iter().filter(|name| name.len().abs_diff(word.len()) <= most_edits);
     // Among equals, a name that starts the same is likelier.

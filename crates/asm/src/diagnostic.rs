@@ -119,6 +119,15 @@ impl Diagnostic {
     /// The message above its line of the source, which is called `name`, and the macro calls that
     /// led there.
     pub fn render(&self, name: &str) -> String {
+        self.render_with(&Renderer::plain(), name)
+    }
+
+    /// As [`render`](Self::render), with a terminal's codes for colour.
+    pub fn render_ansi(&self, name: &str) -> String {
+        self.render_with(&Renderer::styled(), name)
+    }
+
+    fn render_with(&self, renderer: &Renderer, name: &str) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
@@ -128,7 +137,7 @@ impl Diagnostic {
             .calls
             .iter()
             .map(|(role, it)| Level::NOTE.secondary_title(*role).element(it.snippet(name)));
-        Renderer::plain().render(&[first].into_iter().chain(calls).collect::<Vec<_>>())
+        renderer.render(&[first].into_iter().chain(calls).collect::<Vec<_>>())
     }
 }
 

@@ -27,6 +27,8 @@ mod expression;
 mod failure;
 mod grants;
 mod instruction;
+#[doc(hidden)]
+pub mod kernel_names;
 mod listing;
 mod lookup;
 mod mnemonic;

@@ -75,6 +75,11 @@ pub struct NameMap<T> {
 
 impl<T: Default> NameMap<T> {
     #[inline]
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }

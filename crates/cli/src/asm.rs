@@ -9,7 +9,7 @@ use gfxisa_object::{Chip, Format};
 
 use crate::syntax::Syntax;
 use crate::target::{self, OptionalTarget};
-use crate::{Reported, files};
+use crate::{Reported, files, messages};
 
 /// What a source can see besides itself.
 #[derive(clap::Args)]
@@ -93,8 +93,7 @@ impl Surroundings {
 
 /// Shows the diagnostics of the source called `name`, and writes the result if there is one.
 fn deliver(result: Result<Assembly, gfxisa_asm::Error>, name: &str, output: &Path) -> Result<()> {
-    let report =
-        |all: &[Diagnostic]| all.iter().for_each(|each| eprintln!("{}\n", each.render(name)));
+    let report = |all: &[Diagnostic]| all.iter().for_each(|each| messages::diagnostic(each, name));
     let assembly = result.inspect_err(|error| report(error.diagnostics())).map_err(|_| Reported)?;
     report(&assembly.warnings);
     files::write(output, |out| out.write_all(&assembly.code))

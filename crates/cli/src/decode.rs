@@ -4,7 +4,7 @@ use anyhow::Result;
 use gfxisa_isa::{Instruction, Isa};
 
 use crate::target::TargetOptions;
-use crate::{json, lines};
+use crate::{json, lines, messages};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,7 +33,9 @@ pub fn run(options: &Options) -> Result<()> {
     let arguments = if is_split { vec![options.hex.join(" ")] } else { options.hex.clone() };
     // Manuals write a word so, with its bytes the other way round.
     if let Some(word) = options.hex.iter().find(|it| it.starts_with("0x") && it.len() == 10) {
-        eprintln!("warning: `{word}` is read as four bytes in memory order, not as a number");
+        messages::warning(format_args!(
+            "`{word}` is read as four bytes in memory order, not as a number"
+        ));
     }
     lines::answer_each(&arguments, |text| {
         let instructions = decode_all(&isa, &bytes(text)?)?;

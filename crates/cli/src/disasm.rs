@@ -7,9 +7,9 @@ use gfxisa_asm::{ClrxListing, Listing, ObjectError, ObjectListing};
 use gfxisa_isa::Target;
 use gfxisa_object::Format;
 
-use crate::files;
 use crate::syntax::Syntax;
 use crate::target::{self, OptionalTarget};
+use crate::{files, messages};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -66,7 +66,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if let Some(target) = options.target.target().filter(|_| options.raw) {
         if file.starts_with(b"\x7fELF") {
-            eprintln!("warning: {name} is an ELF file, and --raw lists all of it as code");
+            messages::warning(format_args!(
+                "{name} is an ELF file, and --raw lists all of it as code"
+            ));
         }
         let listing = Listing::new(target::isa(target, options.target.wave64), &file)
             .encoding(options.encoding);
@@ -75,10 +77,10 @@ pub fn run(options: &Options) -> Result<()> {
     let listings = chosen(options, &file).with_context(|| name.clone())?;
     drop(file);
     if listings.len() > 1 {
-        eprintln!(
-            "warning: {name} has {} code objects; for a listing that assembles, choose one with -t or --object",
+        messages::warning(format_args!(
+            "{name} has {} code objects; for a listing that assembles, choose one with -t or --object",
             listings.len()
-        );
+        ));
     }
     files::write(&options.output, |out| match &listings[..] {
         [(_, only)] => write!(out, "{only}"),
@@ -151,7 +153,7 @@ fn chosen(options: &Options, file: &[u8]) -> Result<Vec<(usize, ObjectListing)>>
         match listing {
             Ok(listing) => listings.push((number, listing.encoding(options.encoding))),
             Err(ObjectError::File(error)) if found.len() > 1 => {
-                eprintln!("warning: code object {number} is left out: {error}");
+                messages::warning(format_args!("code object {number} is left out: {error}"));
                 failure = Some(ObjectError::File(error));
             }
             Err(error) => failure = Some(error),

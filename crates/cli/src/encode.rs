@@ -3,8 +3,8 @@
 use anyhow::Result;
 use gfxisa_asm::{Assembler, Diagnostic};
 
-use crate::lines;
 use crate::target::TargetOptions;
+use crate::{lines, messages};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,7 +28,7 @@ pub fn run(options: &Options) -> Result<()> {
             .assemble(text)
             .map_err(|error| error.errors().next().map_or_else(String::new, describe))?;
         for warning in &assembly.warnings {
-            eprintln!("warning: {}: {}", warning.token(), warning.message());
+            messages::warning(format_args!("{}: {}", warning.token(), warning.message()));
         }
         Ok(hex::encode(assembly.code))
     })

@@ -10,6 +10,7 @@ use gfxisa_asm::Assembler;
 use gfxisa_dispatch::{Host, Memory, Outcome, Step, stored_registers};
 use gfxisa_isa::{Isa, Register};
 
+use crate::messages;
 use crate::target::TargetOptions;
 use wave::Wave;
 
@@ -121,7 +122,7 @@ fn prepare(isa: Isa, arguments: &[String]) -> Result<Vec<Step>> {
         anyhow!("{}", messages.collect::<Vec<_>>().join("\n").trim_start_matches("error: "))
     })?;
     for warning in &assembly.warnings {
-        eprintln!("warning: {}: {}", warning.token(), warning.message());
+        messages::warning(format_args!("{}: {}", warning.token(), warning.message()));
     }
     ensure!(!assembly.code.is_empty(), "`{source}` holds no instruction");
     let steps = isa.instructions(&assembly.code).map(|(offset, decoded)| {

@@ -6,6 +6,12 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+/// ROCm's libraries have more than a gigabyte.
+const LARGEST_FILE: u64 = 4 << 30;
+/// A stream shows its size only by filling memory.
+const LARGEST_STREAM: u64 = 512 << 20;
 
 pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -17,13 +23,26 @@ pub fn name(path: &Path) -> String {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
     let read = match is_standard(path) {
-        true => io::stdin().read_to_end(&mut bytes),
-        false => File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
+        true => read_all(io::stdin(), LARGEST_STREAM),
+        false => File::open(path).and_then(|file| match file.metadata()? {
+            it if !it.is_file() => read_all(file, LARGEST_STREAM),
+            it if it.len() > LARGEST_FILE => Err(too_large(LARGEST_FILE)),
+            _ => read_all(file, LARGEST_FILE),
+        }),
     };
-    read.with_context(|| format!("cannot read {}", name(path)))?;
-    Ok(bytes)
+    read.with_context(|| format!("cannot read {}", name(path)))
+}
+
+fn read_all(mut input: impl Read, most: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input.by_ref().take(most).read_to_end(&mut bytes)?;
+    let has_more = bytes.len() as u64 == most && input.read(&mut [0])? != 0;
+    if has_more { Err(too_large(most)) } else { Ok(bytes) }
+}
+
+fn too_large(most: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it has more than {} MiB", most >> 20))
 }
 
 /// UTF-8, unless a byte order mark says otherwise.
@@ -67,26 +86,49 @@ pub fn probe(destination: &Path) -> io::Result<()> {
 
 /// Replaces a file only once all of it is written.
 pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    if is_standard(path) {
-        let mut out = io::stdout().lock();
-        return Ok(contents(&mut out).and_then(|()| out.flush())?);
-    }
-    replace(path, contents).with_context(|| format!("cannot write {}", path.display()))
+    Draft::new(path, contents)?.finish()
 }
 
-fn replace(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|it| !it.is_file()) {
-        // A device or a pipe must stay what it is.
-        return contents(&mut File::create(path)?);
+/// An output that is written, and has not yet replaced its file. A stream or a device has it at once.
+#[must_use]
+pub struct Draft(Option<(NamedTempFile, PathBuf)>);
+
+impl Draft {
+    pub fn new(
+        path: &Path,
+        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<Self> {
+        if is_standard(path) {
+            let mut out = io::stdout().lock();
+            return Ok(contents(&mut out).and_then(|()| out.flush()).map(|()| Self(None))?);
+        }
+        Self::beside(path, contents).with_context(|| format!("cannot write {}", path.display()))
     }
-    let path = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    // Unlike the default for temporary files, this gives the permissions that a new file gets.
-    let create = |path: &Path| File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
+
+    fn beside(
+        path: &Path,
+        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|it| !it.is_file()) {
+            // A device or a pipe must stay what it is.
+            return contents(&mut File::create(path)?).map(|()| Self(None));
+        }
+        let path =
+            if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+        // Unlike the default for temporary files, this gives the permissions that a new file gets.
+        let create = |path: &Path| File::create_new(path);
+        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        contents(file.as_file_mut())?;
+        Ok(Self(Some((file, path))))
     }
-    contents(file.as_file_mut())?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
+
+    pub fn finish(self) -> Result<()> {
+        let Some((file, path)) = self.0 else { return Ok(()) };
+        let moved = file.persist(&path).map(drop).map_err(|failure| failure.error);
+        moved.with_context(|| format!("cannot write {}", path.display()))
+    }
 }

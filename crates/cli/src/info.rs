@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use gfxisa_object::{Chip, CodeObject, Container, Format, Kernel};
 use serde_json::{Map, Value, json};
 
-use crate::{Reported, columns, files};
+use crate::{Reported, columns, files, messages};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,7 +43,7 @@ pub fn run(options: &Options) -> Result<()> {
             (Ok(object), own) => entries.push((number, own, object)),
             (Err(error), None) => return Err(error).context(name),
             (Err(error), Some(own)) => {
-                eprintln!("error: {name}: code object {number} ({own:?}): {error}");
+                messages::error(format_args!("{name}: code object {number} ({own:?}): {error}"));
                 failed = true;
             }
         }

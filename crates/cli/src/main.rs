@@ -2,16 +2,19 @@
 
 mod asm;
 mod columns;
+mod completions;
 mod decode;
 mod diff;
 mod disasm;
 mod encode;
 mod eval;
+mod examples;
 mod explain;
 mod files;
 mod info;
 mod json;
 mod lines;
+mod messages;
 mod run;
 mod syntax;
 mod target;
@@ -20,33 +23,47 @@ mod targets;
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 #[derive(Parser)]
-#[command(name = "gfxisa", version, about)]
+#[command(name = "gfxisa", version, about, after_help = examples::OVERVIEW)]
 enum Command {
     /// List the processors, with their generations, wave sizes and chips
+    #[command(after_help = examples::TARGETS)]
     Targets(targets::Options),
     /// Turn instructions into hex, a line for each
+    #[command(after_help = examples::ENCODE)]
     Encode(encode::Options),
     /// Turn hex into instructions, a line for each
+    #[command(after_help = examples::DECODE)]
     Decode(decode::Options),
     /// Assemble a source file into a code object or bare machine code
+    #[command(after_help = examples::ASM)]
     Asm(asm::Options),
     /// List a code object or machine code as text that assembles to the same bytes
+    #[command(after_help = examples::DISASM)]
     Disasm(disasm::Options),
     /// Show a code object's target, kernels, arguments and resources
+    #[command(after_help = examples::INFO)]
     Info(info::Options),
     /// Replace one kernel's code in a code object
+    #[command(after_help = examples::PATCH)]
     Patch(asm::PatchOptions),
     /// Run instructions on one wave's registers
+    #[command(after_help = examples::EVAL)]
     Eval(eval::Options),
     /// Run a kernel of a code object on the host
+    #[command(after_help = examples::RUN)]
     Run(run::Options),
     /// Show an operation's summary, syntax, encodings and other names
+    #[command(after_help = examples::EXPLAIN)]
     Explain(explain::Options),
     /// Show what was added, removed, renamed and renumbered between two targets
+    #[command(after_help = examples::DIFF)]
     Diff(diff::Options),
+    /// Print a script with which a shell completes commands, options and targets
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(completions::Options),
 }
 
 /// Ends the command with a failure whose messages are already out.
@@ -74,6 +91,7 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Explain(options) => explain::run(&options),
         Command::Diff(options) => diff::run(&options),
+        Command::Completions(options) => completions::run(&options, Command::command()),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     // A reader such as `head` may stop early.
@@ -84,7 +102,7 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     if !error.is::<Reported>() {
-        eprintln!("error: {error:#}");
+        messages::error(format_args!("{error:#}"));
     }
     ExitCode::FAILURE
 }

@@ -9,11 +9,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use gfxisa_asm::kernel_names;
 use gfxisa_dispatch::Simd;
 use gfxisa_emu::{Launch, Progress, Report};
 use gfxisa_object::{CodeObject, Kernel};
 
-use crate::files;
+use crate::files::{self, Draft};
+use crate::messages;
 use argument::Given;
 
 /// Where standard error is no terminal, progress takes a line only after this many seconds.
@@ -109,9 +111,9 @@ pub fn run(options: &Options) -> Result<()> {
             "{seconds} s: {groups_done} of {groups} work-groups, {instructions} instructions"
         );
         if is_terminal {
-            eprint!("\r{line}");
+            messages::plain(format_args!("\r{line}"));
         } else if seconds % LOGGED_SECONDS == 0 {
-            eprintln!("{line}");
+            messages::plain(format_args!("{line}\n"));
         }
     };
     let mut launch = Launch::new(&object, kernel, options.grid, options.group)
@@ -131,7 +133,7 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let result = launch.run(&arguments);
     if is_terminal && seconds != 0 {
-        eprintln!();
+        messages::plain("\n");
     }
     let flushed = trace.map_or(Ok(()), |mut trace| trace.flush());
     if let Err(gfxisa_emu::Error::Stopped(stop)) = &result {
@@ -145,11 +147,10 @@ pub fn run(options: &Options) -> Result<()> {
     })?;
     flushed.context("cannot write the trace")?;
 
-    for (given, buffer) in given() {
-        if let Some((path, buffer)) = given.output().zip(buffer.as_ref()) {
-            files::write(path, |out| buffer.write_to(out))?;
-        }
-    }
+    // No file is replaced before all are written.
+    let outputs = given().filter_map(|(given, buffer)| given.output().zip(buffer.as_ref()));
+    let drafts = outputs.map(|(path, buffer)| Draft::new(path, |out| buffer.write_to(out)));
+    drafts.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Draft::finish)?;
     Ok(print_counts(options, &report)?)
 }
 
@@ -179,15 +180,14 @@ fn load(file: &[u8], number: Option<usize>) -> Result<CodeObject> {
 }
 
 fn choose<'a>(object: &'a CodeObject, name: Option<&str>) -> Result<&'a Kernel> {
-    let names: Vec<String> =
-        object.kernels().iter().map(|it| it.name().escape_debug().to_string()).collect();
+    let names: Vec<&str> = object.kernels().iter().map(Kernel::name).collect();
     match (name, object.kernels()) {
         (_, []) => bail!("it has no kernel"),
         (None, [only]) => Ok(only),
-        (None, _) => bail!("choose a kernel with --kernel: {}", names.join(", ")),
-        (Some(name), _) => object
-            .kernel(name)
-            .with_context(|| format!("it has no kernel `{name}`, only {}", names.join(", "))),
+        (None, _) => bail!("choose a kernel with --kernel: {}", kernel_names::some_of(&names)),
+        (Some(name), _) => {
+            object.kernel(name).with_context(|| kernel_names::no_such_kernel(name, &names))
+        }
     }
 }
 

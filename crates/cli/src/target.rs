@@ -59,15 +59,18 @@ pub fn parse(text: &str) -> Result<Target, String> {
         if error != ParseTargetError::UnknownName {
             return error.to_string();
         }
-        let names =
-            Target::all().flat_map(|target| [target.name()].into_iter().chain(target.chips()));
         // Another number names another processor, and is no slip.
         let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
-        let names = names.chain(Generation::all().map(Generation::name));
-        let advice = closest(text, names.filter(|name| digits(text).starts_with(&digits(name))))
+        let advice = closest(text, names().filter(|name| digits(text).starts_with(&digits(name))))
             .map_or_else(String::new, |name| format!("did you mean `{name}`? "));
         format!("{error}; {advice}`gfxisa targets` lists them")
     })
+}
+
+/// Every processor, chip and generation.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    let own = Target::all().flat_map(|target| [target.name()].into_iter().chain(target.chips()));
+    own.chain(Generation::all().map(Generation::name))
 }
 
 /// The known name that `word` is most likely a slip for.

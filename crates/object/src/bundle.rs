@@ -10,8 +10,9 @@ const BUNDLE: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const COMPRESSED_BUNDLE: &[u8] = b"CCOB";
 /// The section in which a program keeps a bundle for each of its source files.
 const FAT_BINARY: &str = ".hip_fatbin";
-/// A small file may claim to unpack to any size.
-const MOST_UNPACKED: u64 = 8 * LARGEST_OUTPUT;
+/// A small file may claim to unpack to any size. A file may unpack to [`LARGEST_OUTPUT`], and to so
+/// many times its own size beyond that.
+const LARGEST_RATIO: u64 = 32;
 
 /// A code object within a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +27,8 @@ pub struct Found<'a> {
 /// The code objects in a file: the file itself, the entries of an offload bundle, compressed or
 /// not, or those of a program's bundles. There is at least one.
 pub fn find(file: &[u8]) -> Result<Vec<Found<'_>>, Error> {
-    let mut search = Search { found: Vec::new(), room: MOST_UNPACKED };
+    let limit = LARGEST_OUTPUT + LARGEST_RATIO * file.len() as u64;
+    let mut search = Search { found: Vec::new(), unpacked: 0, limit };
     if file.starts_with(BUNDLE) || file.starts_with(COMPRESSED_BUNDLE) {
         search.bundles(Reader { bytes: file, at: 0, origin: 0 })?;
     } else {
@@ -52,8 +54,9 @@ pub fn find(file: &[u8]) -> Result<Vec<Found<'_>>, Error> {
 
 struct Search<'a> {
     found: Vec<Found<'a>>,
-    /// How many more bytes may be unpacked or copied.
-    room: u64,
+    /// How many bytes were unpacked or copied, and how many may be.
+    unpacked: u64,
+    limit: u64,
 }
 
 impl<'a> Search<'a> {
@@ -130,11 +133,11 @@ impl<'a> Search<'a> {
     }
 
     fn spend(&mut self, bytes: u64) -> Result<(), Error> {
-        self.room = self
-            .room
-            .checked_sub(bytes)
-            .ok_or(Error::TooLarge { limit: MOST_UNPACKED, unit: "bytes" })?;
-        Ok(())
+        self.unpacked = self.unpacked.saturating_add(bytes);
+        match self.unpacked > self.limit {
+            true => Err(Error::TooLarge { limit: self.limit, unit: "bytes" }),
+            false => Ok(()),
+        }
     }
 }
 

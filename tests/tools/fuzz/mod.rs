@@ -17,7 +17,14 @@ use crate::process;
 use crate::shared::Shared;
 
 /// The tests' own profile builds quickly and checks for overflow. Without a sanitizer, stable Rust will do.
-const BUILD: [&str; 6] = ["inputs", "--dev", "--features=libfuzzer", "--sanitizer=none", "--codegen-units=16", "--no-cfg-fuzzing"];
+const BUILD: [&str; 6] = [
+    "inputs",
+    "--dev",
+    "--features=libfuzzer",
+    "--sanitizer=none",
+    "--codegen-units=16",
+    "--no-cfg-fuzzing",
+];
 const SEARCH: [&str; 4] = [
     "-entropic_scale_per_exec_time=1",
     "-print_final_stats=1",
@@ -81,7 +88,10 @@ fn fuzz(program: &Path, name: &str, folder: &Path, options: &Options) -> Result<
     while seconds < options.seconds && found < MOST_FINDINGS {
         let mut command = Command::new(program);
         command.env(SUBJECT_VARIABLE, name).arg(&corpus).args(SEARCH);
-        command.arg(format!("-max_total_time={}", (options.seconds - seconds).clamp(30, LONGEST_ROUND)));
+        command.arg(format!(
+            "-max_total_time={}",
+            (options.seconds - seconds).clamp(30, LONGEST_ROUND)
+        ));
         command.arg(format!("-max_len={}", seeds.longest));
         command.arg(format!("-artifact_prefix={}/", findings.display()));
         command.args((!seeds.words.is_empty()).then(|| format!("-dict={}", words.display())));

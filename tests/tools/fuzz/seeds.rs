@@ -40,7 +40,11 @@ pub fn of(subject: &str, shared: &Shared) -> Result<Seeds> {
     };
     let (inputs, words, longest) = match subject {
         "decoder" | "emulator" => (code(shared)?, BTreeSet::new(), 66),
-        "toml" => (specs(&small("small"))?, words_in(&["isa-spec/data"], r"(?m)^\[*([a-z_]+)\b.?[=.]")?, 8 << 10),
+        "toml" => (
+            specs(&small("small"))?,
+            words_in(&["isa-spec/data"], r"(?m)^\[*([a-z_]+)\b.?[=.]")?,
+            8 << 10,
+        ),
         "xml" => {
             let words = words_in(&["isa-spec/src/xml"], r#""(\w+)""#)?;
             (vec![fs::read(small("xml/toy.xml"))?], words, LONGEST_FILE)
@@ -119,7 +123,9 @@ fn binaries(shared: &Shared) -> Result<Vec<Vec<u8>>> {
     let mut files = shared.containers()?.iter().map(fs::read).collect::<Result<Vec<_>, _>>()?;
     for source in fixtures()? {
         files.extend(objects::assemble(&source, Output::Container).map(|it| it.code));
-        for (target, output) in [(Target::GFX900, Output::Relocatable), (Target::GFX1201, Output::Container)] {
+        for (target, output) in
+            [(Target::GFX900, Output::Relocatable), (Target::GFX1201, Output::Container)]
+        {
             let mut assembler = Assembler::new(Isa::new(target)).output(output);
             files.extend(assembler.assemble(&source).map(|it| it.code));
         }
@@ -129,7 +135,8 @@ fn binaries(shared: &Shared) -> Result<Vec<Vec<u8>>> {
 }
 
 fn with_bundle(mut files: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-    let last = files.last().map(|file| objects::bundle(&[("hipv4-amdgcn-amd-amdhsa--gfx900", file)]));
+    let last =
+        files.last().map(|file| objects::bundle(&[("hipv4-amdgcn-amd-amdhsa--gfx900", file)]));
     files.extend(last);
     files
 }
@@ -146,7 +153,8 @@ fn sources(is_clrx: bool, shared: &Shared) -> Result<Vec<Vec<u8>>> {
     }
     for (isa, hex, text) in runs(shared)?.into_iter().step_by(3) {
         match is_clrx {
-            true => texts.extend(ClrxListing::default().code(isa, &hex::decode(hex)?).map(|it| (isa, it))),
+            true => texts
+                .extend(ClrxListing::default().code(isa, &hex::decode(hex)?).map(|it| (isa, it))),
             false => texts.push((isa, text)),
         }
     }

@@ -12,6 +12,7 @@ use gfxisa_object::{Chip, Format};
 
 use super::driver::Script;
 use super::printer::{Extent, Printer};
+use crate::kernel_names::no_such_kernel;
 
 /// A listing of a container of any format, which assembles to the same file. Print it.
 ///
@@ -143,12 +144,7 @@ impl fmt::Display for ObjectError {
             Self::NotInDialect(target) => {
                 write!(f, "CLRX's dialect is for GCN1 to RDNA1, and has no {target}")
             }
-            Self::NoSuchKernel { name, known } if known.is_empty() => {
-                write!(f, "there is no kernel {name:?}, nor any other")
-            }
-            Self::NoSuchKernel { name, known } => {
-                write!(f, "there is no kernel {name:?}: the kernels are {known:?}")
-            }
+            Self::NoSuchKernel { name, known } => f.write_str(&no_such_kernel(name, known)),
         }
     }
 }

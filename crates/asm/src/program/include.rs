@@ -74,10 +74,11 @@ impl Program<'_> {
     }
 
     /// Reads the file whose name comes next, or a little more of it than there is room for.
-    fn file(&self, reader: &mut Reader<'_>) -> Done<(PathBuf, Vec<u8>)> {
+    fn file(&mut self, reader: &mut Reader<'_>) -> Done<(PathBuf, Vec<u8>)> {
         let start = reader.cursor.at;
         let name = reader.cursor.data_string(reader.text.syntax)?;
         let name = String::from_utf8_lossy(&name).into_owned();
+        self.count_file(reader)?;
         if self.options.folders.is_empty() {
             return reader
                 .refuse("this assembler may not read files: give it a folder with `include_from`");
@@ -97,9 +98,9 @@ impl Program<'_> {
                 .refuse_since(start, format!("there is no such file in {}", folders.join(" or ")));
         };
         let mut bytes = Vec::new();
-        match File::open(&path)
-            .and_then(|file| file.take(self.limits.room + 1).read_to_end(&mut bytes))
-        {
+        match File::open(&path).and_then(|file| {
+            file.take(self.limits.data_room.max(self.limits.text_room) + 1).read_to_end(&mut bytes)
+        }) {
             Ok(_) => Ok((path, bytes)),
             Err(cause) => reader.refuse_since(start, format!("cannot read {path:?}: {cause}")),
         }

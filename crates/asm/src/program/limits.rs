@@ -10,24 +10,48 @@ use crate::text::Text;
 pub const DEEPEST_NESTING: usize = 100;
 /// The dialect's macros often count by calling themselves. More would not fit on a thread's stack.
 const DEEPEST_IN_DIALECT: usize = 256;
-/// How many bytes expansions, fills and included files may add up to.
-const MOST_GENERATED: u64 = 1 << 28;
+/// The most bytes in a source.
+pub const LONGEST_SOURCE: usize = 1 << 30;
+/// How many bytes fills and included data may add up to.
+const MOST_DATA: u64 = 1 << 28;
+/// How many bytes of expansions and included text any source may read, and the further ones for each
+/// of its own.
+const MOST_TEXT: u64 = 1 << 27;
+const TEXT_PER_BYTE: u64 = 16;
 /// What reading a text costs at the least, so that empty ones cannot repeat for ever.
 const LEAST_COST: u64 = 16;
+/// How often a source may open a file.
+const MOST_FILES: u32 = 1 << 16;
+/// How many symbols and macros, and how many sections, expansions may add to a source's own.
+const MOST_NAMES: usize = 1 << 21;
+const MOST_SECTIONS: usize = 1 << 16;
 /// The steps of [`Effort`] that any source may take, and the further ones for each of its bytes.
 const MOST_STEPS: u64 = 1 << 26;
 const STEPS_PER_BYTE: u64 = 32;
 
 pub struct Limits {
-    /// What is left of [`MOST_GENERATED`].
-    pub room: u64,
+    /// What is left of [`MOST_DATA`].
+    pub data_room: u64,
+    /// What is left of `most_text`.
+    pub text_room: u64,
+    most_text: u64,
     most_steps: u64,
+    files_opened: u32,
+    source_length: usize,
 }
 
 impl Limits {
     pub fn for_source(source: &Text) -> Self {
-        let most_steps = MOST_STEPS + STEPS_PER_BYTE * source.content.len() as u64;
-        Self { room: MOST_GENERATED, most_steps }
+        let length = source.content.len() as u64;
+        let most_text = (MOST_TEXT + TEXT_PER_BYTE * length).min(4 * MOST_TEXT);
+        Self {
+            data_room: MOST_DATA,
+            text_room: most_text,
+            most_text,
+            most_steps: MOST_STEPS + STEPS_PER_BYTE * length,
+            files_opened: 0,
+            source_length: source.content.len(),
+        }
     }
 }
 
@@ -51,27 +75,64 @@ impl Program<'_> {
                 "loops and macros have repeated too much: does this one ever end?".into(),
             );
         }
-        self.spend(reader, (text.content.len() as u64).max(LEAST_COST))?;
+        self.limits.text_room -= self.cost_of(reader, text.content.len(), 1)?;
+        self.check_names(reader)?;
         self.depth += 1;
         self.read(text);
         self.depth -= 1;
         Ok(())
     }
 
+    /// What it would take to read a text of `length` bytes `count` times, if there is room for that.
+    #[inline]
+    pub(super) fn cost_of(&mut self, reader: &Reader<'_>, length: usize, count: u64) -> Done<u64> {
+        let cost = (length as u64).max(LEAST_COST).saturating_mul(count);
+        if cost > self.limits.text_room {
+            let most = self.limits.most_text >> 20;
+            let what = "macros, repetitions and included files add up to more than";
+            return self.give_up(reader, format!("{what} {most} MiB of text"));
+        }
+        Ok(cost)
+    }
+
+    /// Counts data that the source does not spell out.
     pub(super) fn spend(&mut self, reader: &Reader<'_>, bytes: u64) -> Done {
-        if bytes > self.limits.room {
-            let most = MOST_GENERATED >> 20;
+        if bytes > self.limits.data_room {
+            let most = MOST_DATA >> 20;
             return self.give_up(
                 reader,
-                format!("expansions, fills and included files add up to more than {most} MiB"),
+                format!("fills and included data add up to more than {most} MiB"),
             );
         }
-        self.limits.room -= bytes;
+        self.limits.data_room -= bytes;
         Ok(())
     }
 
+    pub(super) fn count_file(&mut self, reader: &Reader<'_>) -> Done {
+        if self.limits.files_opened == MOST_FILES {
+            return self
+                .give_up(reader, format!("files are included more than {MOST_FILES} times"));
+        }
+        self.limits.files_opened += 1;
+        Ok(())
+    }
+
+    /// A name takes far more memory than the text that makes it.
+    #[inline]
+    fn check_names(&mut self, reader: &Reader<'_>) -> Done {
+        let own = self.limits.source_length / 2;
+        let (most, what) = if self.symbols.all.len() + self.macros.count() > MOST_NAMES + own {
+            (MOST_NAMES, "symbols and macros")
+        } else if self.sections.all.len() > MOST_SECTIONS + own {
+            (MOST_SECTIONS, "sections")
+        } else {
+            return Ok(());
+        };
+        self.give_up(reader, format!("macros and repetitions make more than {most} {what}"))
+    }
+
     #[cold]
-    fn give_up(&mut self, reader: &Reader<'_>, message: String) -> Done {
+    fn give_up<T>(&mut self, reader: &Reader<'_>, message: String) -> Done<T> {
         self.stop = Stop::All;
         reader.refuse(message)
     }

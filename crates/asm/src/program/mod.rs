@@ -43,7 +43,7 @@ use crate::failure::{Parsed, Problem};
 use crate::mnemonic::Mnemonics;
 use crate::symbols::{Later, Moment, NextFree, Symbols};
 use crate::text::{Site, Text};
-use crate::{Assembly, Error, Syntax};
+use crate::{Assembly, Diagnostic, Error, Severity, Syntax};
 
 const MOST_PASSES: usize = 32;
 
@@ -53,6 +53,11 @@ pub fn assemble(
     source: String,
     replacement: Option<Replacement<'_>>,
 ) -> Result<Assembly, Error> {
+    if source.len() > limits::LONGEST_SOURCE {
+        let message = format!("the source has more than {} MiB", limits::LONGEST_SOURCE >> 20);
+        let start = Text::new(String::new(), None, 1, None).start();
+        return Err(Error { diagnostics: vec![Diagnostic::new(Severity::Error, &start, message)] });
+    }
     let syntax = options.syntax.unwrap_or_else(|| crate::clrx::text::stated_syntax(&source));
     let isa = match syntax {
         Syntax::Llvm => hsa::with_stated_wave_size(options.isa, &source),

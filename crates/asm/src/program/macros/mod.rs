@@ -23,6 +23,8 @@ pub const MACRO: Brackets = [&[".macro"], &[".endm", ".endmacro"]];
 
 const IN_CALL: &str = "in this call of a macro";
 const NO_SUCH_MACRO: &str = "no macro has this name";
+/// They are searched one by one.
+const MOST_PARAMETERS: usize = 1 << 10;
 /// The first so many macros stay ready for a call. Each later one does after a few calls.
 const READY_AT_ONCE: usize = 1 << 10;
 const CALLS_UNTIL_READY: u64 = 4;
@@ -45,6 +47,11 @@ impl Macros {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.defined.is_empty()
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.defined.len()
     }
 
     #[inline]
@@ -304,7 +311,7 @@ impl Program<'_> {
     ) -> Rc<Text> {
         let caller = Caller { site: reader.head_site(), role };
         Text::new(
-            called.expand(arguments, &self.macros, self.limits.room),
+            called.expand(arguments, &self.macros, self.limits.text_room),
             called.body.text.file.clone(),
             called.body.first_line,
             Some(caller),
@@ -332,6 +339,10 @@ fn parameters(reader: &mut Reader<'_>) -> Done<Vec<Parameter>> {
         let start = reader.cursor.at;
         let mut parameter =
             Parameter { name: reader.cursor.name()?.into(), ..Parameter::default() };
+        if all.len() == MOST_PARAMETERS {
+            return reader
+                .refuse_since(start, format!("a macro has at most {MOST_PARAMETERS} parameters"));
+        }
         if all.iter().any(|earlier| earlier.name == parameter.name) {
             return Err(reader.cursor.blame(start, Problem::Repeated).into());
         }

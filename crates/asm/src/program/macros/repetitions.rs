@@ -17,7 +17,9 @@ impl Program<'_> {
             .integer_in(reader, 0, i64::MAX)
             .and_then(|count| reader.cursor.expect_statement_end().map(|()| count));
         let body = Macro::new(Body::read(reader, REPETITION)?, Vec::new());
-        self.repetitions(reader, &body, (0..count?).map(|_| String::new()))
+        let count = count?;
+        self.cost_of(reader, body.body.bytes.len(), count as u64)?;
+        self.repetitions(reader, &body, (0..count).map(|_| String::new()))
     }
 
     /// `.irp NAME, VALUES`, or with `by_character` `.irpc NAME, TEXT`.
