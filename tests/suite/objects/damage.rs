@@ -4,7 +4,7 @@ use std::panic::catch_unwind;
 
 use fastrand::Rng;
 use gfxisa_asm::{ObjectListing, Output};
-use gfxisa_object::CodeObject;
+use gfxisa_tests::noise;
 use gfxisa_tests::objects::{assemble, check_lossless};
 use rayon::prelude::*;
 
@@ -50,21 +50,8 @@ fn a_file_that_is_cut_short_names_the_structure_and_its_offset() {
 #[test]
 fn changed_bytes() {
     fuzz(&files(), |file, random| {
-        let mut file = file.clone();
-        for _ in 0..random.usize(1..4) {
-            let (place, bit) = (random.usize(..file.len()), 1 << random.u8(..8));
-            file[place] =
-                random.choice([0, 0x80, 0xff, file[place] ^ bit, file[place] ^ bit]).unwrap();
-        }
-        let _ = CodeObject::read(&file).map(|it| {
-            it.kernels()
-                .iter()
-                .all(|kernel| kernel.entry() < 1 << 20)
-                .then(|| it.address_of("twice"))
-        });
-        let Ok(listing) = ObjectListing::new(&file) else { return Ok(()) };
-        let _ = listing.kernel("scale").map(|code| code.to_string());
-        check_lossless(&file)
+        gfxisa_fuzz::container::read_any(&noise::damaged(file, random));
+        Ok(())
     });
 }
 

@@ -1,12 +1,16 @@
 //! CLRX's test binaries come back from our listings, and list in its dialect as they do with CLRX.
 
 use std::fs;
+use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use fastrand::Rng;
 use gfxisa_asm::{ClrxListing, ObjectListing, Output};
-use gfxisa_isa::{Isa, Target};
+use gfxisa_fuzz::container::FALLBACK;
+use gfxisa_isa::Isa;
 use gfxisa_object::{Container, Format};
+use gfxisa_tests::noise;
 use gfxisa_tests::objects::assemble;
 use rayon::prelude::*;
 
@@ -15,12 +19,15 @@ use super::tally::{Check, Tally};
 const NOT_FOR_A_GPU: &str = "not-gpu-code.clo";
 /// The listings whose names have one of these are those that CLRX cannot rebuild.
 const NOT_REBUILT: [&str; 3] = ["gallium1", "rocm-", "hsa-config"];
+const DAMAGED_COPIES: u64 = 12;
 
 /// `files` are binaries, and listings `BINARY.FORM.s`.
 pub fn run(files: &[PathBuf]) -> Result<Vec<Tally>> {
     let tallies: Result<Vec<_>> = files.par_iter().map(|path| check(path)).collect();
+    let binaries = files.par_iter().filter(|path| path.extension().is_none_or(|it| it != "s"));
+    let damaged: Result<Vec<_>> = binaries.map(|path| check_damaged(path)).collect();
     let mut merged: Vec<Tally> = Vec::new();
-    for tally in tallies? {
+    for tally in tallies?.into_iter().chain(damaged?) {
         match merged.iter_mut().find(|it| (it.check, it.isa) == (tally.check, tally.isa)) {
             Some(same) => {
                 same.cases += tally.cases;
@@ -39,15 +46,14 @@ fn check(path: &Path) -> Result<Tally> {
     // A Gallium binary does not name its chip.
     let is_listed = path.parent().is_some_and(|folder| folder.ends_with("listed"));
     let chip = if is_listed { "CapeVerde" } else { "Pitcairn" };
-    let fallback = Target::GFX601;
     if name == NOT_FOR_A_GPU {
-        let mut tally = Tally::new(Check::Binaries, Isa::new(fallback));
+        let mut tally = Tally::new(Check::Binaries, Isa::new(FALLBACK));
         let answer = ObjectListing::new(&file)
             .map_or_else(|error| error.to_string(), |_| "a listing".into());
         tally.count(answer.contains("x86"), &name, "a refusal that names x86", &answer);
         return Ok(tally);
     }
-    let ours = ObjectListing::with_fallback(&file, fallback).with_context(|| name.to_string())?;
+    let ours = ObjectListing::with_fallback(&file, FALLBACK).with_context(|| name.to_string())?;
     let isa = Isa::new(ours.target());
     let Some((_, form)) = listed else {
         let mut tally = Tally::new(Check::Binaries, isa);
@@ -62,7 +68,7 @@ fn check(path: &Path) -> Result<Tally> {
         style = style.chip(chip.parse()?);
     }
     let list =
-        |file: &[u8]| style.container(file, Some(fallback)).map_err(|error| error.to_string());
+        |file: &[u8]| style.container(file, Some(FALLBACK)).map_err(|error| error.to_string());
     let (theirs, mut tally) = (fs::read_to_string(path)?, Tally::new(Check::Dialect, isa));
     tally.expect(&name, "CLRX's listing", list(&file).and_then(|ours| compare(&theirs, &ours)));
     if !NOT_REBUILT.iter().any(|part| name.contains(part)) {
@@ -72,6 +78,18 @@ fn check(path: &Path) -> Result<Tally> {
             "CLRX's listing",
             again.and_then(|ours| compare(&theirs, &ours)),
         );
+    }
+    Ok(tally)
+}
+
+fn check_damaged(path: &Path) -> Result<Tally> {
+    let (file, name) = (fs::read(path)?, path.file_name().unwrap_or_default().to_string_lossy());
+    let listing = ObjectListing::with_fallback(&file, FALLBACK);
+    let mut tally = Tally::new(Check::Damaged, Isa::new(listing.map_or(FALLBACK, |it| it.target())));
+    for seed in 0..DAMAGED_COPIES {
+        let copy = noise::damaged(&file, &mut Rng::with_seed(seed));
+        let is_sound = catch_unwind(|| gfxisa_fuzz::container::read_any(&copy)).is_ok();
+        tally.count(is_sound, &format!("{name}, seed {seed}"), "a listing or an error", "a panic");
     }
     Ok(tally)
 }

@@ -30,6 +30,8 @@ pub enum Check {
     Binaries,
     /// A binary lists in CLRX's dialect as it does with CLRX.
     Dialect,
+    /// A damaged binary gives an error, or comes back from its listing.
+    Damaged,
     /// A kernel gives the same bytes in the emulator as natively.
     Run,
     /// An example in the list of differences still differs.

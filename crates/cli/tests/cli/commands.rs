@@ -2,19 +2,17 @@
 
 use std::fs;
 use std::io::{Seek, Write};
-use std::process::Command;
 
 use serde_json::{Value, json};
+
+use crate::{gfxisa, outcome};
 
 /// The exit code, standard output and standard error.
 fn run(arguments: &[&str], input: impl AsRef<[u8]>) -> (i32, String, String) {
     let mut stdin = tempfile::tempfile().unwrap();
     stdin.write_all(input.as_ref()).unwrap();
     stdin.rewind().unwrap();
-    let output =
-        Command::new(env!("CARGO_BIN_EXE_gfxisa")).args(arguments).stdin(stdin).output().unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
+    outcome(gfxisa().args(arguments).stdin(stdin))
 }
 
 fn decoded(target: &str, text: &str) -> Value {

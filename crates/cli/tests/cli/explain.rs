@@ -1,12 +1,13 @@
 //! `gfxisa explain`, run as a user runs it.
 
-use std::process::Command;
 
 use gfxisa_isa::{Generation, Isa};
 
+use crate::gfxisa;
+
 /// The exit code, and all that was printed with each line's runs of spaces made single.
 fn explain(arguments: &[&str]) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxisa"));
+    let mut command = gfxisa();
     let output = command.arg("explain").args(arguments).output().unwrap();
     let code = output.status.code().unwrap();
     let (wanted, other) = match code {

@@ -1,15 +1,14 @@
 //! `gfxisa eval`, run as a user runs it. Expected values are worked out from the manuals.
 
-use std::process::Command;
+use crate::{gfxisa, outcome};
+
 
 /// The exit code, standard output and standard error.
 fn eval(target: &str, arguments: &[&str]) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gfxisa"));
+    let mut command = gfxisa();
     command.args(["eval", "-t", target.trim_end_matches("-wave64")]);
     command.args(target.ends_with("-wave64").then_some("--wave64"));
-    let output = command.args(arguments).output().unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
+    outcome(command.args(arguments))
 }
 
 fn numbers(list: &str) -> Vec<u128> {
@@ -48,13 +47,13 @@ fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
 
 #[test]
 fn the_reported_cases_give_their_results() {
-    let cases = rows(include_str!("../../../tests/data/cases.tsv")).filter(|row| row[0] == "eval");
+    let cases = rows(include_str!("../../../../tests/data/cases.tsv")).filter(|row| row[0] == "eval");
     assert_eq!(cases.map(|row| check(row[1], row[2], row[3]).unwrap()).count(), 6);
 }
 
 #[test]
 fn worked_examples_give_their_results() {
-    let cases = rows(include_str!("../../../tests/data/eval.tsv"));
+    let cases = rows(include_str!("../../../../tests/data/eval.tsv"));
     let faults: Vec<String> = cases.filter_map(|row| check(row[0], row[1], row[2]).err()).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

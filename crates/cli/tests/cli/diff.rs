@@ -1,13 +1,15 @@
 //! `gfxisa diff`, run as a user runs it.
 
-use std::process::{Command, Output};
+use std::process::Output;
 
 use serde_json::{Value, json};
+
+use crate::gfxisa;
 
 const LISTS: [&str; 5] = ["added", "removed", "renamed", "renumbered", "moved"];
 
 fn run(arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_gfxisa")).arg("diff").args(arguments).output().unwrap()
+    gfxisa().arg("diff").args(arguments).output().unwrap()
 }
 
 fn diff(from: &str, to: &str) -> Value {

@@ -1,24 +1,13 @@
 //! `asm`, `disasm`, `info` and `patch` on code objects, with the manual's example.
 
 use std::fs;
-use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-const PAGE: &str = include_str!("../../../docs/code-objects.md");
+use crate::run_in as run;
 
-/// The exit code, standard output and standard error.
-fn run(folder: &Path, line: &str) -> (i32, String, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_gfxisa"))
-        .args(line.split(' '))
-        .current_dir(folder)
-        .output()
-        .unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
-}
+const PAGE: &str = include_str!("../../../../docs/code-objects.md");
 
 fn block(language: &str) -> &'static str {
     PAGE.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap()
@@ -106,10 +95,10 @@ fn what_is_wrong_is_named() {
         ("asm bare.s -o out", 2, "-t"),
         ("asm -t gfx1100 double.s -o out", 1, "this source is for gfx900"),
         ("disasm -t gfx1100 double.hsaco -o out", 1, "it has code for gfx900"),
-        ("disasm double.hsaco --kernel triple -o out", 1, "\"double\""),
+        ("disasm double.hsaco --kernel triple -o out", 1, "`double`"),
         ("disasm cut.hsaco -o out", 1, "at offset"),
         ("disasm bare.s -o out", 1, "no code for an AMD GPU"),
-        ("patch double.hsaco --kernel triple --code bare.s -o out", 1, "\"double\""),
+        ("patch double.hsaco --kernel triple --code bare.s -o out", 1, "`double`"),
     ] {
         let (found, _, message) = run(folder.path(), line);
         assert!(found == code && message.contains(advice), "{line}: {found} {message}");
@@ -131,7 +120,7 @@ fn a_source_may_be_utf16() {
 
 #[test]
 fn the_examples_of_the_dialect_and_of_gallium_work() {
-    let pages = [include_str!("../../../docs/clrx.md"), include_str!("../../../docs/gallium.md")];
+    let pages = [include_str!("../../../../docs/clrx.md"), include_str!("../../../../docs/gallium.md")];
     let folder = tempfile::tempdir().unwrap();
     for (name, start) in [("raw", ".rawcode"), ("rocm", ".rocm"), ("mesa", "\t.format gallium")] {
         let mut blocks = pages.iter().flat_map(|page| page.split("```asm\n"));

@@ -1,9 +1,10 @@
 //! `gfxisa run`, on kernels that `gfxisa asm` builds.
 
 use std::fs;
-use std::process::Command;
 
 use tempfile::TempDir;
+
+use crate::run_in;
 
 /// A folder with `k.hsaco`, whose kernel `k` takes a buffer, a 32-bit value and local memory.
 struct Kernel(TempDir);
@@ -74,11 +75,7 @@ amdhsa.kernels:
 
     /// The exit code, standard output and standard error.
     fn gfxisa(&self, arguments: &str) -> (i32, String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_gfxisa"));
-        let output =
-            command.current_dir(self.0.path()).args(arguments.split_whitespace()).output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        (output.status.code().unwrap(), text(&output.stdout), text(&output.stderr))
+        run_in(self.0.path(), arguments)
     }
 
     fn run(&self, options: &str, words: usize) -> (i32, String, String) {
@@ -256,7 +253,7 @@ fn wrong_arguments_and_sizes_are_refused() {
         ("--arg out:4:a --arg out:4:missing/b", 1, "cannot write missing/b"),
         ("--arg out:4:.", 1, "cannot write ."),
         ("--arg in:missing", 1, "cannot read missing"),
-        ("--kernel other", 1, "no kernel `other`, only k"),
+        ("--kernel other", 1, "no kernel `other`, only `k`"),
         ("--object 2", 1, "with --object, from 1 to 1"),
         ("--arg u8:256", 2, "no integer from 0 to 255"),
         ("--arg out:12", 2, "expected out:BYTES:FILE"),
