@@ -29,10 +29,13 @@ pub fn read_any(file: &[u8]) {
     let Some(target) = comes_back(file, FALLBACK) else { return };
     // One use for each file keeps the search quick, and any changed byte chooses anew.
     let style = ClrxListing::default();
+    let list = |style: ClrxListing| {
+        style.container(file, Some(target)).iter().for_each(|it| check_text(it))
+    };
     match file.iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte)) % 4 {
-        0 => drop(style.container(file, Some(target))),
-        1 => drop(style.config(true).container(file, Some(target))),
-        2 => drop(style.hsa_config(true).container(file, Some(target))),
+        0 => list(style),
+        1 => list(style.config(true)),
+        2 => list(style.hsa_config(true)),
         _ => {
             if let Some(kernel) = container.iter().flat_map(|it| &it.kernels).next() {
                 let assembler = Assembler::new(Isa::new(target));
@@ -46,14 +49,18 @@ pub fn read_any(file: &[u8]) {
 pub fn comes_back(file: &[u8], fallback: Target) -> Option<Target> {
     let listing = ObjectListing::with_fallback(file, fallback).map_err(|it| it.to_string()).ok()?;
     let text = listing.to_string();
-    let is_control = |it: char| it.is_control() && !it.is_ascii_whitespace();
-    assert!(!text.contains(is_control), "the listing could steer a terminal");
+    check_text(&text);
     let target = gfxisa_asm::stated_target(&text).expect("the listing states its target");
     match Assembler::new(Isa::new(target)).output(Output::Container).assemble(text) {
         Ok(again) => assert!(again.code == file, "the listing gives other bytes"),
         Err(error) => panic!("the listing does not assemble: {error}"),
     }
     Some(listing.target())
+}
+
+fn check_text(listing: &str) {
+    let steers = |it: char| it.is_control() && !"\n\t".contains(it);
+    assert!(!listing.contains(steers), "the listing could steer a terminal");
 }
 
 fn launch(object: &CodeObject) {

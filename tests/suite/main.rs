@@ -10,6 +10,7 @@ mod effects;
 mod emulator;
 mod exhaustive;
 mod fast_paths;
+mod findings;
 mod lossless;
 mod mutation;
 mod objects;

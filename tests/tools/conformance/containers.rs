@@ -85,7 +85,8 @@ fn check(path: &Path) -> Result<Tally> {
 fn check_damaged(path: &Path) -> Result<Tally> {
     let (file, name) = (fs::read(path)?, path.file_name().unwrap_or_default().to_string_lossy());
     let listing = ObjectListing::with_fallback(&file, FALLBACK);
-    let mut tally = Tally::new(Check::Damaged, Isa::new(listing.map_or(FALLBACK, |it| it.target())));
+    let mut tally =
+        Tally::new(Check::Damaged, Isa::new(listing.map_or(FALLBACK, |it| it.target())));
     for seed in 0..DAMAGED_COPIES {
         let copy = noise::damaged(&file, &mut Rng::with_seed(seed));
         let is_sound = catch_unwind(|| gfxisa_fuzz::container::read_any(&copy)).is_ok();

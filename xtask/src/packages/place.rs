@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::checkout;
 
 /// The workspace's members that are not for others.
-const UNPUBLISHED: [&str; 2] = ["xtask", "gfxisa-tests"];
+const UNPUBLISHED: [&str; 3] = ["xtask", "gfxisa-tests", "gfxisa-fuzz"];
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 /// Relative paths count from the folder above Cargo's home. The profile is the cheapest, and is given
 /// whole so that `cargo install --git` shares it.

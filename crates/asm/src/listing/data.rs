@@ -85,7 +85,8 @@ fn directive(note: &Note<'_>) -> Option<String> {
         });
         let is_safe = without_comments(&text) == text
             && !has_closer
-            && !text.contains(['\r', '\u{feff}'])
+            && !text
+                .contains(|it: char| it.is_control() && !"\n\t".contains(it) || it == '\u{feff}')
             && !text.contains("/*");
         (is_safe && text.ends_with('\n')).then(|| {
             let mut all = text + "\t" + &closer;

@@ -2,7 +2,6 @@
 
 use crate::{gfxisa, outcome};
 
-
 /// The exit code, standard output and standard error.
 fn eval(target: &str, arguments: &[&str]) -> (i32, String, String) {
     let mut command = gfxisa();
@@ -47,7 +46,8 @@ fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
 
 #[test]
 fn the_reported_cases_give_their_results() {
-    let cases = rows(include_str!("../../../../tests/data/cases.tsv")).filter(|row| row[0] == "eval");
+    let cases =
+        rows(include_str!("../../../../tests/data/cases.tsv")).filter(|row| row[0] == "eval");
     assert_eq!(cases.map(|row| check(row[1], row[2], row[3]).unwrap()).count(), 6);
 }
 

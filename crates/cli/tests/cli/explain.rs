@@ -1,6 +1,5 @@
 //! `gfxisa explain`, run as a user runs it.
 
-
 use gfxisa_isa::{Generation, Isa};
 
 use crate::gfxisa;

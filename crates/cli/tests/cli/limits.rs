@@ -76,7 +76,12 @@ fn a_kernels_name_stays_text() {
             assert!(!all.contains(['\x1b', '\r']) && !all.lines().any(is_directive), "{all}");
             out
         };
-        for command in ["info", "disasm --kernel other", "disasm --syntax clrx", "disasm --syntax clrx --config"] {
+        for command in [
+            "info",
+            "disasm --kernel other",
+            "disasm --syntax clrx",
+            "disasm --syntax clrx --config",
+        ] {
             shown(command);
         }
         let json: Value = serde_json::from_str(&shown("info --json")).unwrap();

@@ -120,7 +120,8 @@ fn a_source_may_be_utf16() {
 
 #[test]
 fn the_examples_of_the_dialect_and_of_gallium_work() {
-    let pages = [include_str!("../../../../docs/clrx.md"), include_str!("../../../../docs/gallium.md")];
+    let pages =
+        [include_str!("../../../../docs/clrx.md"), include_str!("../../../../docs/gallium.md")];
     let folder = tempfile::tempdir().unwrap();
     for (name, start) in [("raw", ".rawcode"), ("rocm", ".rocm"), ("mesa", "\t.format gallium")] {
         let mut blocks = pages.iter().flat_map(|page| page.split("```asm\n"));

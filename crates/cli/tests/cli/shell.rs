@@ -57,7 +57,8 @@ fn a_shell_completes_commands_and_targets() {
         let (code, script, _) = outcome(gfxisa().args(["completions", shell]));
         assert!(code == 0 && script.contains("hsa-config"), "{shell}");
     }
-    let line = "eval \"$(gfxisa completions bash)\"; COMP_WORDS=(gfxisa encode -t Tah); COMP_CWORD=3
+    let line =
+        "eval \"$(gfxisa completions bash)\"; COMP_WORDS=(gfxisa encode -t Tah); COMP_CWORD=3
                 _gfxisa gfxisa Tah -t; echo ${COMPREPLY[@]}";
     assert_eq!(in_bash(Path::new("."), line).1, "Tahiti\n");
 }

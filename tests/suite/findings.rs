@@ -1,0 +1,22 @@
+//! What `cargo xtask fuzz` has found, each with the smallest input of its kind.
+
+use gfxisa_asm::{Assembler, Output};
+use gfxisa_fuzz::container;
+
+fn container(target: &str, source: &str) -> Vec<u8> {
+    let mut assembler = Assembler::for_target(target).unwrap().output(Output::Container);
+    assembler.assemble(source).unwrap().code
+}
+
+#[test]
+fn control_characters_in_metadata_are_listed_as_data() {
+    let source = ".hsa_code_object_version 2, 1
+        .amd_amdgpu_hsa_metadata\nVersion: [1, 0]\nPrintf: [a??b]\n.end_amd_amdgpu_hsa_metadata";
+    let clean = container("gfx803", source);
+    let place = clean.windows(3).position(|it| it == b"a??").unwrap() + 1;
+    for control in ["\x1b[", "\x18\x07", "\u{9b}", "\x7f\x0c"] {
+        let mut file = clean.clone();
+        file[place..][..2].copy_from_slice(control.as_bytes());
+        assert!(container::comes_back(&file, container::FALLBACK).is_some());
+    }
+}
