@@ -1,6 +1,5 @@
 //! `cargo xtask export`.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -60,27 +59,11 @@ pub fn run(options: &Options) -> Result<()> {
         }
     };
     match options.output.as_deref().filter(|path| *path != Path::new("-")) {
-        Some(path) => {
-            replace(path, &text).with_context(|| format!("cannot write {}", path.display()))
-        }
+        Some(path) => crate::replacement::write(path, &text)
+            .with_context(|| format!("cannot write {}", path.display())),
         None => match io::stdout().write_all(text.as_bytes()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             written => written.context("cannot write to standard output"),
         },
     }
-}
-
-/// Writes beside a regular file and renames, so that a failure leaves the old one whole.
-pub fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let old = path.metadata().ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(path, text);
-    }
-    let mut draft = path.clone().into_os_string();
-    draft.push(format!(".{}.new", std::process::id()));
-    let written = fs::write(&draft, text)
-        .and_then(|()| old.map_or(Ok(()), |old| fs::set_permissions(&draft, old.permissions())))
-        .and_then(|()| fs::rename(&draft, path));
-    written.inspect_err(|_| drop(fs::remove_file(&draft)))
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use gfxisa_codegen::Dependencies;
 use gfxisa_spec::Spec;
 
-use crate::{checkout, export, header, own_spec};
+use crate::{checkout, header, own_spec, replacement};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -45,7 +45,7 @@ pub fn run(options: &Options) -> Result<()> {
         let changed = output.write(root)?.len() + usize::from(new_header.is_some());
         if let Some(text) = new_header {
             fs::create_dir_all(header_path.parent().unwrap_or(root))
-                .and_then(|()| export::replace(&header_path, &text))
+                .and_then(|()| replacement::write(&header_path, &text))
                 .with_context(|| format!("cannot write {}", header::PATH))?;
         }
         eprintln!("{total} generated files, {changed} changed");

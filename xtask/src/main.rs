@@ -7,6 +7,7 @@ mod generate;
 mod header;
 mod import;
 mod packages;
+mod replacement;
 mod tests;
 
 use std::path::{Path, PathBuf};

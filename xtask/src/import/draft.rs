@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use gfxisa_spec::Spec;
 use gfxisa_spec::xml::Architecture;
-use tempfile::NamedTempFile;
 use toml_edit::{Array, Key, Value};
 use walkdir::WalkDir;
 
 use super::addition::{Addition, Base};
 use super::file::{File, Newcomer};
+use crate::replacement::Replacement;
 
 const OPERATIONS: &str = "operations";
 const ARCHITECTURES: &[&str] = &["amd_xml", "architectures"];
@@ -59,17 +58,11 @@ impl Draft {
     /// Replaces the files that differ from `original`, once all are ready. Returns how many.
     pub fn write(&self, original: &Self, folder: &Path) -> Result<usize> {
         let changed = self.files.iter().filter(|(path, file)| original.files[*path].0 != file.0);
-        let ready = changed.map(|(path, File(text))| {
-            let path = folder.join(path).canonicalize()?;
-            let mut file = NamedTempFile::new_in(path.parent().unwrap_or(folder))?;
-            file.write_all(text.as_bytes())?;
-            file.as_file().set_permissions(path.metadata()?.permissions())?;
-            Ok((file, path))
-        });
-        let ready = ready.collect::<Result<Vec<_>>>();
+        let ready = changed.map(|(path, File(text))| Replacement::new(&folder.join(path), text));
+        let ready = ready.collect::<Result<Vec<_>, _>>();
         let ready = ready.with_context(|| format!("cannot write in {}", folder.display()))?;
         let count = ready.len();
-        ready.into_iter().try_for_each(|(file, path)| file.persist(path).map(drop))?;
+        ready.into_iter().try_for_each(Replacement::finish)?;
         Ok(count)
     }
 
