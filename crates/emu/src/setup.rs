@@ -4,7 +4,7 @@ use gfxisa_core::containers::{Figure, Record};
 use gfxisa_dispatch::Wave;
 use gfxisa_isa::containers::{
     BUFFER_DESCRIPTOR, DISPATCH_PACKET, FLAT_SCRATCH_UNIT, LARGEST_GROUP, LOCAL_MEMORY,
-    MODE_REGISTER, PACKED_ITEM_BITS, QUEUE, TRAP_TEMPORARIES, WORKGROUP_INFO,
+    MODE_REGISTER, PACKED_ITEM_BITS, PRELOAD_SKIP, QUEUE, TRAP_TEMPORARIES, WORKGROUP_INFO,
 };
 use gfxisa_isa::registers::{
     exec, flat_scratch, mode, s, src_private_base, src_private_limit, src_shared_base,
@@ -19,8 +19,6 @@ use crate::{Error, Launch};
 
 /// A wave's scratch memory starts at a multiple of this.
 const SCRATCH_ALIGNMENT: u64 = 1024;
-/// The firmware that preloads arguments skips this much code, which would load them otherwise.
-const PRELOADING_PROLOGUE: u64 = 256;
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// How the waves of one launch start.
@@ -163,11 +161,9 @@ impl<'a> Setup<'a> {
             .sum(),
             entry: Region::Image.address()
                 + kernel.entry().min(LARGEST_OUTPUT)
-                + if get("user_sgpr_kernarg_preload_length") == 0 {
-                    0
-                } else {
-                    PRELOADING_PROLOGUE
-                },
+                + figure(&PRELOAD_SKIP, kernel)
+                    .filter(|_| get("user_sgpr_kernarg_preload_length") != 0)
+                    .map_or(0, u64::from),
         };
         let scratch = setup.wave_scratch().saturating_mul(setup.most_waves().into());
         if scratch > SCRATCH {
