@@ -25,13 +25,12 @@ pub fn read_any(file: &[u8]) {
             launch(&object);
         }
     }
-    let container = Container::read_for(file, FALLBACK).map_err(|error| error.to_string());
+    let container =
+        Container::read_with_fallback(file, FALLBACK).map_err(|error| error.to_string());
     let Some(target) = comes_back(file, FALLBACK) else { return };
     // One use for each file keeps the search quick, and any changed byte chooses anew.
-    let style = ClrxListing::default();
-    let list = |style: ClrxListing| {
-        style.container(file, Some(target)).iter().for_each(|it| check_text(it))
-    };
+    let style = ClrxListing::default().chip(target);
+    let list = |style: ClrxListing| style.container(file).iter().for_each(|it| check_text(it));
     match file.iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte)) % 4 {
         0 => list(style),
         1 => list(style.config(true)),

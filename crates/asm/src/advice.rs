@@ -63,6 +63,10 @@ impl Adviser<'_> {
             ),
             Problem::ListLength(items) => format!("this list has {items} items"),
             Problem::UnknownMnemonic if token.is_empty() => "expected an instruction".into(),
+            // Text from a web page has these, and they cut a name off from its `=` or `:`.
+            Problem::UnknownMnemonic if let Some(space) = odd_space(&self.source[span.end..]) => {
+                format!("`{}` after {found} is no plain space", space.escape_unicode())
+            }
             Problem::UnknownMnemonic if token.starts_with('.') => {
                 let settings: Vec<String> = crate::clrx::driver::setting_names().collect();
                 let mut known: Vec<&str> = directive_names().collect();
@@ -312,6 +316,12 @@ fn choices(all: impl Iterator<Item = String>) -> String {
         Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
         _ => distinct.concat(),
     }
+}
+
+/// A blank from beyond ASCII among those that `text` starts with.
+fn odd_space(text: &str) -> Option<char> {
+    let next = text.trim_start_matches([' ', '\t']).chars().next();
+    next.filter(|it| it.is_whitespace() && !it.is_ascii())
 }
 
 pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {

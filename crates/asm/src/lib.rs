@@ -42,6 +42,8 @@ mod tokens;
 mod value;
 mod version;
 
+#[doc(hidden)]
+pub use advice::closest;
 pub use assembler::{Assembler, Assembly, BufferError, Output};
 pub use clrx::Syntax;
 pub use clrx::listing::ClrxListing;

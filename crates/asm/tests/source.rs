@@ -65,6 +65,13 @@ fn files_as_people_save_them_work() {
 }
 
 #[test]
+fn a_no_break_space_after_a_name_is_named() {
+    for source in ["x\u{a0}= 1", "x \u{a0}:"] {
+        assert_eq!(error(Target::GFX900, source).1, "`\\u{a0}` after `x` is no plain space");
+    }
+}
+
+#[test]
 fn an_error_points_at_the_token_and_says_what_would_work() {
     for (target, source, token, advice) in [
         (Target::GFX900, "buffer_load_dword v0, off, s[4:7], s0 offset:4100", "4100", "4095"),

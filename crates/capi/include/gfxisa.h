@@ -83,7 +83,7 @@ const char *gfxisa_error(const gfxisa_handle *handle);
 
 /* Assembles `source` into bare machine code, and stores its size in `*needed`. The source may have
  * many lines, with labels and macros; it can read no file. To ask only for the size, pass a null
- * `buffer` and a `capacity` of 0. */
+ * `buffer` and a `capacity` of 0. Macros that nest to their limit need a stack of 2 MiB. */
 gfxisa_status gfxisa_assemble(
     gfxisa_handle *handle,
     const char *source,

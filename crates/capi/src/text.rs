@@ -10,7 +10,7 @@ use crate::{
 
 /// Assembles `source` into bare machine code, and stores its size in `*needed`. The source may have
 /// many lines, with labels and macros; it can read no file. To ask only for the size, pass a null
-/// `buffer` and a `capacity` of 0.
+/// `buffer` and a `capacity` of 0. Macros that nest to their limit need a stack of 2 MiB.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gfxisa_assemble(
     handle: *mut gfxisa_handle,

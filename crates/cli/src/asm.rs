@@ -29,7 +29,8 @@ pub struct Options {
     /// Write bare machine code instead of a loadable code object
     #[arg(long)]
     raw: bool,
-    /// The source's syntax [default: llvm, unless it opens with .amd, .amdcl2, .gallium or .rocm]
+    /// The source's syntax [default: llvm, unless it opens with .amd, .amdcl2, .gallium, .rocm or
+    /// .rawcode]
     #[arg(long)]
     syntax: Option<Syntax>,
     /// Which LLVM a Gallium binary is to be like, as 40000 for 4.0.0, unless the source says
@@ -100,6 +101,7 @@ fn deliver(result: Result<Assembly, gfxisa_asm::Error>, name: &str, output: &Pat
 }
 
 pub fn assemble(options: &Options) -> Result<()> {
+    files::spare(&options.file, &options.output)?;
     let (bytes, name) = (files::read(&options.file)?, files::name(&options.file));
     ensure!(
         !bytes.starts_with(b"\x7fELF") && Format::of(&bytes).is_err(),
@@ -129,6 +131,7 @@ pub fn assemble(options: &Options) -> Result<()> {
 }
 
 pub fn patch(options: &PatchOptions) -> Result<()> {
+    files::spare(&options.code, &options.output)?;
     let (file, name) = (files::read(&options.file)?, files::name(&options.file));
     let is_gallium = Format::of(&file) == Ok(Format::Gallium);
     if !is_gallium

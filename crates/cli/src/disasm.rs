@@ -47,9 +47,13 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    files::spare(&options.file, &options.output)?;
     let (file, name) = (files::read(&options.file)?, files::name(&options.file));
     if options.target.target.is_none() && Format::of(&file) == Ok(Format::Gallium) {
         target::missing(&format!("{name}: {}", ObjectError::NoTarget));
+    }
+    if options.object.is_some_and(|number| number != 1) && Format::of(&file).is_ok() {
+        bail!("{name} is no bundle, so its one code object has the number 1");
     }
     match (options.syntax, options.config || options.hsa_config, &options.kernel) {
         (Syntax::Llvm, false, _) => {}
@@ -104,11 +108,12 @@ fn in_dialect(options: &Options, file: &[u8]) -> Result<String> {
         Some(target) if options.raw => {
             listing.code(target::isa(target, options.target.wave64), file)?
         }
-        target if Format::of(file).is_ok() => listing.container(file, target)?,
-        target => match &chosen(options, file)?[..] {
-            [(number, _)] => {
-                listing.container(&gfxisa_object::find(file)?[number - 1].bytes, target)?
-            }
+        // Only a code object names its target for certain, which `-t` must then agree with.
+        target if Format::of(file).is_ok_and(|it| it != Format::Hsa || target.is_none()) => {
+            listing.container(file)?
+        }
+        _ => match &chosen(options, file)?[..] {
+            [(number, _)] => listing.container(&gfxisa_object::find(file)?[number - 1].bytes)?,
             all => bail!("it has {} code objects: choose one with -t or --object", all.len()),
         },
     })

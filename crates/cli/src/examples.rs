@@ -15,7 +15,7 @@ pub const OVERVIEW: &str = examples! {
 
 pub const TARGETS: &str = examples! {
     "Find the processor of a chip": "gfxisa targets | grep Tahiti",
-    "List them for a program": "gfxisa targets --json",
+    "List them as JSON": "gfxisa targets --json",
 };
 
 pub const ENCODE: &str = examples! {
@@ -42,7 +42,7 @@ pub const DISASM: &str = examples! {
 
 pub const INFO: &str = examples! {
     "Show each kernel's resources and arguments": "gfxisa info kernel.hsaco",
-    "The same for a program": "gfxisa info --json kernel.hsaco",
+    "The same as JSON": "gfxisa info --json kernel.hsaco",
 };
 
 pub const PATCH: &str = examples! {
@@ -67,7 +67,7 @@ pub const EXPLAIN: &str = examples! {
 
 pub const DIFF: &str = examples! {
     "Compare two generations": "gfxisa diff rdna3 rdna4",
-    "Compare two processors, for a program": "gfxisa diff --json gfx900 gfx906",
+    "Compare two processors, as JSON": "gfxisa diff --json gfx900 gfx906",
 };
 
 pub const COMPLETIONS: &str = examples! {

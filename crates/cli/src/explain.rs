@@ -183,7 +183,7 @@ fn splits(word: &str) -> Vec<(&str, &str)> {
 fn closest(name: &str, target: Option<Target>) -> Option<&'static str> {
     let among = |targets: Vec<Target>| {
         let names = targets.into_iter().flat_map(|it| Isa::new(it).names()).map(|(name, _)| name);
-        target::closest(name, BTreeSet::from_iter(names).into_iter())
+        gfxisa_asm::closest(name, BTreeSet::from_iter(names))
     };
     among(Vec::from_iter(target)).or_else(|| among(Target::all().collect()))
 }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 /// ROCm's libraries have more than a gigabyte.
@@ -69,6 +69,10 @@ pub fn destination(path: &Path) -> io::Result<Option<PathBuf>> {
         Ok(existing) if existing.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         Ok(existing) => existing.is_file().then(|| path.canonicalize()).transpose(),
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
+        // A link to a file that is yet to be made.
+        Err(_) if let Ok(to) = path.read_link() => {
+            destination(&std::path::absolute(path)?.with_file_name(to))
+        }
         Err(cause) => {
             let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
             let path = std::path::absolute(path)?;
@@ -77,6 +81,17 @@ pub fn destination(path: &Path) -> io::Result<Option<PathBuf>> {
             Ok(Some(folder.canonicalize()?.join(name)))
         }
     }
+}
+
+/// Refuses an output that would take the place of this input.
+pub fn spare(input: &Path, output: &Path) -> Result<()> {
+    let file = |path| destination(path).ok().flatten().filter(|it| it.exists());
+    ensure!(
+        file(input).is_none_or(|input| Some(input) != file(output)),
+        "{} is both an input and an output: choose another output",
+        output.display()
+    );
+    Ok(())
 }
 
 /// Finds out whether [`write()`] could replace the file at a [`destination`].
@@ -109,17 +124,14 @@ impl Draft {
         path: &Path,
         contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Self> {
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|it| !it.is_file()) {
+        let Some(path) = destination(path)? else {
             // A device or a pipe must stay what it is.
             return contents(&mut File::create(path)?).map(|()| Self(None));
-        }
-        let path =
-            if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+        };
         // Unlike the default for temporary files, this gives the permissions that a new file gets.
         let create = |path: &Path| File::create_new(path);
         let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-        if let Some(existing) = existing {
+        if let Ok(existing) = fs::metadata(&path) {
             file.as_file().set_permissions(existing.permissions())?;
         }
         contents(file.as_file_mut())?;

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gfxisa_object::{Chip, CodeObject, Container, Format, Kernel};
+use gfxisa_object::{Chip, CodeObject, Container, Descriptor, Format, Kernel};
 use serde_json::{Map, Value, json};
 
 use crate::{Reported, columns, files, messages};
@@ -31,7 +31,7 @@ pub fn run(options: &Options) -> Result<()> {
     let (file, name) = (files::read(&options.file)?, files::name(&options.file));
     if Format::of(&file).is_ok_and(|format| format != Format::Hsa) {
         let container = match options.target {
-            Some(chip) => Container::read_for(&file, chip),
+            Some(chip) => Container::read_with_fallback(&file, chip),
             None => Container::read(&file),
         };
         let container = container.context(name)?;
@@ -100,6 +100,14 @@ fn resources(kernel: &Kernel) -> [(&'static str, &'static str, Value); 11] {
     ]
 }
 
+fn fields(descriptor: &Descriptor) -> Value {
+    let value = |name, bits: u64| match descriptor.field(name).filter(|field| field.signed) {
+        Some(field) => Value::from(descriptor.number(field)),
+        None => bits.into(),
+    };
+    descriptor.fields().map(|(name, bits)| (name, value(name, bits))).collect()
+}
+
 fn object_json((number, name, object): &Entry) -> Value {
     let kernel = |kernel: &Kernel| {
         let mut entry = Map::from_iter([
@@ -108,7 +116,7 @@ fn object_json((number, name, object): &Entry) -> Value {
         ]);
         entry.extend(resources(kernel).map(|(key, _, value)| (key.into(), value)));
         entry.insert("arguments".into(), kernel.arguments().map(arguments::json).into());
-        entry.insert("descriptor".into(), kernel.descriptor().fields().collect());
+        entry.insert("descriptor".into(), fields(kernel.descriptor()));
         entry
     };
     json!({

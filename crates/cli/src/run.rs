@@ -159,6 +159,11 @@ fn check_outputs(options: &Options) -> Result<()> {
     let outputs = options.arguments.iter().filter_map(Given::output).map(|path| (path, true));
     let mut taken = HashSet::new();
     for (path, is_replaced) in outputs.chain(options.trace.as_deref().map(|path| (path, false))) {
+        files::spare(&options.file, path)?;
+        if !is_replaced {
+            let mut inputs = options.arguments.iter().filter_map(Given::input);
+            inputs.try_for_each(|input| files::spare(input, path))?;
+        }
         let failed = || format!("cannot write {}", path.display());
         let Some(file) = files::destination(path).with_context(failed)? else { continue };
         if is_replaced {

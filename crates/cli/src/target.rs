@@ -1,5 +1,6 @@
 //! The options that choose an instruction set.
 
+use gfxisa_asm::closest;
 use gfxisa_isa::{Generation, Isa, ParseTargetError, Target, WaveSize};
 use gfxisa_object::Chip;
 
@@ -71,14 +72,4 @@ pub fn parse(text: &str) -> Result<Target, String> {
 pub fn names() -> impl Iterator<Item = &'static str> {
     let own = Target::all().flat_map(|target| [target.name()].into_iter().chain(target.chips()));
     own.chain(Generation::all().map(Generation::name))
-}
-
-/// The known name that `word` is most likely a slip for.
-pub fn closest<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let edits = |name: &str| strsim::osa_distance(&word.to_lowercase(), &name.to_lowercase());
-    known
-        .map(|name| (edits(name), name))
-        .min()
-        .filter(|&(edits, _)| edits <= 2)
-        .map(|(_, name)| name)
 }

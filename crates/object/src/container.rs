@@ -75,7 +75,7 @@ impl fmt::Display for Format {
 pub struct Container {
     /// Its format.
     pub format: Format,
-    /// Its target. A Gallium binary has one only from [`Self::read_for`].
+    /// Its target. A Gallium binary has one only from [`Self::read_with_fallback`].
     pub target: Option<Target>,
     /// The [name](Chip::name) of its chip, where the format knows chips and not processors.
     pub chip: Option<&'static str>,
@@ -114,13 +114,13 @@ pub struct KernelSummary {
 impl Container {
     /// Reads a file of any format.
     pub fn read(file: &[u8]) -> Result<Self, Error> {
-        Self::read_with(file, None)
+        Self::read_any(file, None)
     }
 
     /// As [`Self::read`], with the chip or target to assume if the file leaves that open: a Gallium
     /// binary names none, and an OpenCL 2.0 binary only its generation for certain.
-    pub fn read_for(file: &[u8], chip: impl Into<Chip>) -> Result<Self, Error> {
-        Self::read_with(file, Some(chip.into()))
+    pub fn read_with_fallback(file: &[u8], chip: impl Into<Chip>) -> Result<Self, Error> {
+        Self::read_any(file, Some(chip.into()))
     }
 
     /// The kernel with this name.
@@ -128,7 +128,7 @@ impl Container {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }
 
-    fn read_with(file: &[u8], chip: Option<Chip>) -> Result<Self, Error> {
+    fn read_any(file: &[u8], chip: Option<Chip>) -> Result<Self, Error> {
         match Format::of(file)? {
             Format::Hsa => Ok(Self::from(&CodeObject::read(file)?)),
             Format::Catalyst | Format::OpenCl2 => Ok(Binary::read(file, chip)?.summary()),

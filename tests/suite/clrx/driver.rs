@@ -46,7 +46,7 @@ fn again(listing: &str) -> Vec<u8> {
 }
 
 fn in_dialect(file: &[u8], config: bool) -> String {
-    ClrxListing::default().config(config).container(file, None).unwrap()
+    ClrxListing::default().config(config).container(file).unwrap()
 }
 
 /// The word at `offset` of one of the first kernel's records.
@@ -133,7 +133,7 @@ fn without_a_version_the_driver_is_one_that_knows_the_chip() {
 
 #[test]
 fn an_hsa_configuration_lists_the_same_again() {
-    let list = |file: &[u8]| ClrxListing::default().hsa_config(true).container(file, None).unwrap();
+    let list = |file: &[u8]| ClrxListing::default().hsa_config(true).container(file).unwrap();
     let text = list(&file(OPENCL2));
     assert_has(&text, &[".hsaconfig", ".workgroup_group_segment_size 1024"]);
     assert_eq!(list(&again(&text)), text);
@@ -246,7 +246,7 @@ fn a_named_chip_settles_what_an_opencl2_binary_leaves_open() {
         ("Vega10", "GFX804", 223_600),
     ] {
         let chip: Chip = name.parse().unwrap();
-        let container = Container::read_for(&file, chip).unwrap();
+        let container = Container::read_with_fallback(&file, chip).unwrap();
         assert_eq!((container.chip, container.driver_version), (Some(found), Some(driver)));
         let text = ObjectListing::with_fallback(&file, chip).unwrap().to_string();
         assert_has(&text, &[&format!(".gpu {found}")]);
@@ -339,10 +339,8 @@ fn a_damaged_file_gets_an_error_or_comes_back_whole() {
         assert!(ObjectListing::new(&whole[..random.usize(..whole.len())]).is_err());
         let (mut file, place) = (whole.to_vec(), random.usize(..whole.len()));
         file[place] = random.choice([0xff, file[place] ^ 1 << random.clone().u8(..8)]).unwrap();
-        let _ = (
-            Container::read(&file),
-            ClrxListing::default().config(random.bool()).container(&file, None),
-        );
+        let _ =
+            (Container::read(&file), ClrxListing::default().config(random.bool()).container(&file));
         ObjectListing::new(&file)
             .map_or(Ok(()), |_| check_lossless(&file))
             .map_err(|fault| format!("byte {place}: {fault}"))

@@ -27,11 +27,7 @@ fn listing(file: &[u8]) -> String {
 }
 
 fn in_dialect(file: &[u8], config: bool) -> String {
-    ClrxListing::default()
-        .chip("Pitcairn".parse().unwrap())
-        .config(config)
-        .container(file, Some(PITCAIRN))
-        .unwrap()
+    ClrxListing::default().chip(PITCAIRN).config(config).container(file).unwrap()
 }
 
 /// The offset and the symbol of each relocation.
@@ -137,7 +133,7 @@ fn kernels_and_arguments_are_described() {
     let file = file(KINDS[0]);
     assert_eq!(ObjectListing::new(&file).unwrap_err(), ObjectError::NoTarget);
     assert_eq!(Container::read(&file).unwrap().kernels[0].lds_size, None);
-    let found = Container::read_for(&file, PITCAIRN).unwrap();
+    let found = Container::read_with_fallback(&file, PITCAIRN).unwrap();
     assert_eq!((found.format, found.is_32_bit), (Format::Gallium, true));
     let [spill, count] = &found.kernels[..] else { panic!("{found:?}") };
     assert_eq!(
@@ -228,7 +224,7 @@ fn a_damaged_file_gets_an_error_or_comes_back_whole() {
             file[place] ^= 1 << random.u8(..8);
             let _ = (
                 Container::read(&file),
-                ClrxListing::default().config(true).container(&file, Some(PITCAIRN)),
+                ClrxListing::default().config(true).chip(PITCAIRN).container(&file),
             );
             if let Ok(listing) = ObjectListing::with_fallback(&file, PITCAIRN) {
                 let again =

@@ -51,8 +51,7 @@ fn a_distance_between_sections_leads_to_its_data() {
 #[test]
 fn listings_assemble_and_list_the_same() {
     for (file, config) in files().iter().flat_map(|file| [(file, false), (file, true)]) {
-        let list =
-            |file: &[u8]| ClrxListing::default().config(config).container(file, None).unwrap();
+        let list = |file: &[u8]| ClrxListing::default().config(config).container(file).unwrap();
         let text = list(file);
         if config {
             assert_has(
@@ -103,7 +102,7 @@ fn global_data_starts_at_a_whole_word() {
 fn a_number_has_an_entry_too() {
     let source = ".rocm; .gpu Fiji; .global n, entry; .gotsym n, entry; n = 334";
     let file = container(source, &[]).unwrap().code;
-    assert_has(&ClrxListing::default().container(&file, None).unwrap(), &[".gotsym n"]);
+    assert_has(&ClrxListing::default().container(&file).unwrap(), &[".gotsym n"]);
     let object = CodeObject::read(&file).unwrap();
     let entry = object.address_of("entry").unwrap() as usize;
     assert_eq!(object.image(1 << 20).unwrap()[entry..][..8], 334u64.to_le_bytes());
@@ -124,7 +123,7 @@ fn defaults_are_those_of_clrx() {
             ".rocm; {start}; .kernel k; .config; .sgprsnum 30; .localsize 1000; .text; k: .skip 256"
         );
         let file = container(&source, &[]).unwrap().code;
-        assert_has(&ClrxListing::default().config(true).container(&file, None).unwrap(), wanted);
+        assert_has(&ClrxListing::default().config(true).container(&file).unwrap(), wanted);
     }
 }
 
@@ -132,7 +131,7 @@ fn defaults_are_those_of_clrx() {
 fn raw_metadata_has_clrxs_escapes() {
     let source = r#".rocm; .gpu Fiji; .newbinfmt; .globaldata; .metadata; .ascii "'a'\0007\b\303\nb"; .main; .byte 9"#;
     let file = container(source, &[]).unwrap().code;
-    let text = ClrxListing::default().container(&file, None).unwrap();
+    let text = ClrxListing::default().container(&file).unwrap();
     assert_has(
         &text,
         &[r#".ascii "\'a\'\0\67\b\303\n""#, r#".ascii "b""#, ".globaldata", ".byte 0x09"],

@@ -100,7 +100,7 @@ fn a_bad_patch_is_located_in_its_own_source() {
     let error = patch(&file, "scale: s_nop 0\ns_endpgn").unwrap_err().to_string();
     assert!(error.starts_with("2:1: unknown instruction"), "{error}");
     let error = ObjectListing::new(&file).unwrap().kernel("other").unwrap_err().to_string();
-    assert!(error.contains("[\"scale\"]"), "{error}");
+    assert_eq!(error, "there is no kernel `other`, only `scale`");
 }
 
 #[test]

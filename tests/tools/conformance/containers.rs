@@ -61,14 +61,14 @@ fn check(path: &Path) -> Result<Tally> {
         return Ok(tally);
     };
     let mut style = ClrxListing::default()
+        .chip(FALLBACK)
         .encoding(true)
         .config(form == "config")
         .hsa_config(form == "hsa-config");
     if Format::of(&file) == Ok(Format::Gallium) {
-        style = style.chip(chip.parse()?);
+        style = style.chip(chip.parse::<gfxisa_object::Chip>()?);
     }
-    let list =
-        |file: &[u8]| style.container(file, Some(FALLBACK)).map_err(|error| error.to_string());
+    let list = |file: &[u8]| style.container(file).map_err(|error| error.to_string());
     let (theirs, mut tally) = (fs::read_to_string(path)?, Tally::new(Check::Dialect, isa));
     tally.expect(&name, "CLRX's listing", list(&file).and_then(|ours| compare(&theirs, &ours)));
     if !NOT_REBUILT.iter().any(|part| name.contains(part)) {

@@ -160,7 +160,7 @@ fn sources(is_clrx: bool, shared: &Shared) -> Result<Vec<Vec<u8>>> {
     }
     for file in binaries(shared)? {
         let listing = match is_clrx {
-            true => ClrxListing::default().config(true).container(&file, Some(FALLBACK)),
+            true => ClrxListing::default().config(true).chip(FALLBACK).container(&file),
             false => ObjectListing::with_fallback(&file, FALLBACK).map(|it| it.to_string()),
         };
         texts.extend(listing.map(|text| (any, text)));

@@ -18,6 +18,7 @@ use crate::expression::Parser;
 use crate::failure::{Failure, Furthest, Parsed, Problem};
 use crate::mnemonic::Mnemonics;
 use modifier::Given;
+pub use operand::ADDRESS_STAND_IN;
 pub use phrasebook::Phrasebook;
 
 /// An instruction that was read.

@@ -7,7 +7,7 @@ use crate::expression::Parser;
 use crate::failure::{Parsed, Problem};
 
 /// Holds an address's place in the literal. Unlike 0, no other operand is likely to share it.
-const ADDRESS_STAND_IN: i64 = 0x5a3d;
+pub const ADDRESS_STAND_IN: i64 = 0x5a3d;
 
 /// An operand, and where it names a symbol that is defined only further on.
 type Operand = (Argument, Option<usize>);

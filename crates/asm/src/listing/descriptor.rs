@@ -14,11 +14,8 @@ use crate::grants::Reserved;
 type Setting = (&'static str, i64);
 
 fn setting(record: &Descriptor, field: &'static RecordField) -> Option<Setting> {
-    let (bits, unused) =
-        (field.get(record.bytes()), if field.signed { 64 - field.width } else { 0 });
-    let is_shown = !field.joins && (!field.rare || bits != field.default);
-    is_shown
-        .then(|| (*field.keys.first().unwrap_or(&field.name), (bits as i64) << unused >> unused))
+    let is_shown = !field.joins && (!field.rare || field.get(record.bytes()) != field.default);
+    is_shown.then(|| (*field.keys.first().unwrap_or(&field.name), record.number(field)))
 }
 
 fn reserved_bits(record: &Descriptor) -> impl Iterator<Item = Setting> {

@@ -106,6 +106,10 @@ impl Given {
         }
     }
 
+    pub fn input(&self) -> Option<&Path> {
+        if let Self::File(path, _) = self { Some(path) } else { None }
+    }
+
     pub fn output(&self) -> Option<&Path> {
         match self {
             Self::File(_, path) => path.as_deref(),

@@ -25,7 +25,7 @@ fn example() -> TempDir {
 }
 
 #[test]
-fn the_manuals_session_gives_its_output() {
+fn the_manuals_commands_give_their_output() {
     let (folder, mut printed) = (example(), String::new());
     for line in block("console").lines() {
         if let Some(command) = line.strip_prefix("$ gfxisa ") {
@@ -142,5 +142,30 @@ fn the_examples_of_the_dialect_and_of_gallium_work() {
     ] {
         let (found, out, message) = run(folder.path(), line);
         assert!(found == code && (out + &message).contains(words), "{line}: {found} {message}");
+    }
+}
+
+#[test]
+fn json_has_a_signed_field_with_its_sign() {
+    let folder = example();
+    // The descriptor then lies 64 bytes after the kernel's start.
+    fs::write(folder.path().join("after.s"), block("asm").replace(".rodata", "")).unwrap();
+    assert_eq!(run(folder.path(), "asm after.s -o after.hsaco").0, 0);
+    let info: Value =
+        serde_json::from_str(&run(folder.path(), "info --json after.hsaco").1).unwrap();
+    let descriptor = &info["code_objects"][0]["kernels"][0]["descriptor"];
+    assert_eq!(descriptor["kernel_code_entry_byte_offset"], -64);
+}
+
+#[test]
+fn either_syntax_refuses_a_target_or_a_number_that_the_file_lacks() {
+    let folder = example();
+    for syntax in ["llvm", "clrx"] {
+        let list = |options| {
+            run(folder.path(), &format!("disasm --syntax {syntax} double.hsaco {options}"))
+        };
+        assert!(list("-t gfx803").2.contains("none for gfx803"), "{syntax}");
+        assert!(list("--object 2").2.contains("is no bundle"), "{syntax}");
+        assert_eq!(list("-t gfx900 --object 1").0, 0, "{syntax}");
     }
 }

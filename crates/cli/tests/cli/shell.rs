@@ -124,3 +124,35 @@ fn a_run_that_cannot_write_one_output_replaces_none() {
     assert_eq!(run_in(folder.path(), line).0, 1);
     assert_eq!(fs::read(folder.path().join("x.bin")).unwrap(), b"four");
 }
+
+#[test]
+fn an_output_does_not_take_the_place_of_an_input() {
+    let folder = folder();
+    let run = "run kernel.hsaco --grid 1 --group 1";
+    for (line, input) in [
+        ("asm kernel.s -o ./kernel.s", "kernel.s"),
+        ("disasm kernel.hsaco -o kernel.hsaco", "kernel.hsaco"),
+        ("patch kernel.hsaco --kernel scale --code code.s -o code.s", "code.s"),
+        (&format!("{run} --arg out:4:kernel.hsaco"), "kernel.hsaco"),
+        (&format!("{run} --arg in:x.bin --trace x.bin"), "x.bin"),
+    ] {
+        let contents = || fs::read(folder.path().join(input)).unwrap();
+        let (before, (code, _, message)) = (contents(), run_in(folder.path(), line));
+        assert!(code == 1 && message.contains("both an input and an output"), "{line}: {message}");
+        assert_eq!(contents(), before, "{line}");
+    }
+    for line in [
+        "patch kernel.hsaco --kernel scale --code code.s -o kernel.hsaco",
+        &format!("{run} --arg inout:x.bin:x.bin"),
+    ] {
+        assert_eq!(run_in(folder.path(), line).0, 0, "{line}");
+    }
+}
+
+#[test]
+fn an_output_goes_through_a_link_to_a_new_file() {
+    let folder = folder();
+    let line = "mkdir a b && ln -s ../b/real a/link && gfxisa asm kernel.s -o a/link
+                test -L a/link && cmp b/real kernel.hsaco";
+    assert_eq!(in_bash(folder.path(), line), (0, String::new(), String::new()));
+}

@@ -42,12 +42,12 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
-    /// A field's value, if the target has the field.
+    /// A field's bits, if the target has the field. A signed one is in two's complement.
     pub fn get(&self, field: &str) -> Option<u64> {
         self.field(field).map(|field| field.get(&self.bytes))
     }
 
-    /// The name and value of each field, in the order of their bits.
+    /// The name and the bits of each field, in the order of their bits.
     pub fn fields(&self) -> impl Iterator<Item = (&'static str, u64)> {
         self.layout().filter(|field| !field.joins).map(|field| (field.name, field.get(&self.bytes)))
     }
@@ -106,6 +106,12 @@ impl Descriptor {
 
     pub fn field(&self, name: &str) -> Option<&'static RecordField> {
         self.layout().find(|field| field.name == name)
+    }
+
+    /// A field's value, with its sign if it has one.
+    pub fn number(&self, field: &RecordField) -> i64 {
+        let unused = if field.signed { 64 - field.width } else { 0 };
+        (field.get(&self.bytes) as i64) << unused >> unused
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {

@@ -23,7 +23,8 @@ const INDENTS: [&str; 2] = ["    ", "        "];
 /// ```
 /// use gfxisa_isa::{Isa, Target};
 ///
-/// let listing = gfxisa_asm::ClrxListing::default().chip("Ellesmere".parse()?);
+/// let chip: gfxisa_object::Chip = "Ellesmere".parse()?;
+/// let listing = gfxisa_asm::ClrxListing::default().chip(chip);
 /// let text = listing.code(Isa::new(Target::GFX803), &[0x70, 0x00, 0x8c, 0xbf])?;
 /// assert!(text.starts_with(".rawcode\n.gpu Ellesmere\n"));
 /// assert!(text.ends_with("s_waitcnt       vmcnt(0) & lgkmcnt(0)\n"));
@@ -63,10 +64,11 @@ impl ClrxListing {
         Self { llvm_version: Some(version), ..self }
     }
 
-    /// Names the chip for `.gpu`, among those of the target. A chip of another processor changes nothing.
+    /// Names the chip or target to assume where a container leaves that open, and which of a
+    /// processor's chips stands in `.gpu`. It overrules neither a file nor an [`Isa`].
     #[must_use]
-    pub fn chip(self, chip: Chip) -> Self {
-        Self { chip: Some(chip), ..self }
+    pub fn chip(self, chip: impl Into<Chip>) -> Self {
+        Self { chip: Some(chip.into()), ..self }
     }
 
     /// Lists bare machine code.
@@ -77,13 +79,13 @@ impl ClrxListing {
         Ok(out)
     }
 
-    /// Lists a container of any format. `target` serves if the file names no known one.
-    pub fn container(&self, file: &[u8], target: Option<Target>) -> Result<String, ObjectError> {
+    /// Lists a container of any format. A Gallium binary needs a [chip](Self::chip).
+    pub fn container(&self, file: &[u8]) -> Result<String, ObjectError> {
+        let target = self.chip.map(Chip::target);
         match Format::of(file)? {
             Format::Gallium => self.gallium(file, target.ok_or(ObjectError::NoTarget)?),
             Format::Catalyst | Format::OpenCl2 => {
-                let chip = self.chip.or(target.map(Chip::from));
-                Ok(self.driver_binary(&Binary::read(file, chip)?))
+                Ok(self.driver_binary(&Binary::read(file, self.chip)?))
             }
             _ => self.rocm(file, target),
         }

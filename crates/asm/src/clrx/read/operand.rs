@@ -10,12 +10,11 @@ use crate::clrx::print::is_inline;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::failure::{Parsed, Problem};
+use crate::instruction::ADDRESS_STAND_IN;
 use crate::symbols::Definition;
 
 /// No instruction names a register from this code on, so its name is free for a symbol.
 const NAMED_CODES: u16 = 512;
-/// Holds an address's place in the literal.
-const ADDRESS_STAND_IN: i64 = 0x5a3d;
 
 impl Parser<'_> {
     pub(super) fn clrx_operand(&mut self, slot: &CodedSlot, is_literal: bool) -> Parsed<Argument> {
