@@ -20,3 +20,18 @@ fn control_characters_in_metadata_are_listed_as_data() {
         assert!(container::comes_back(&file, container::FALLBACK).is_some());
     }
 }
+
+#[test]
+fn every_bit_of_a_kernels_header_comes_back() {
+    let source = ".hsa_code_object_version 2, 1\n.p2align 8\n.amdgpu_hsa_kernel k
+        k: .amd_kernel_code_t\namd_code_version_major = 0x44434241\n.end_amd_kernel_code_t\ns_endpgm";
+    for target in ["gfx601", "gfx900", "gfx1030"] {
+        let clean = container(target, source);
+        let start = clean.windows(4).position(|it| it == b"ABCD").unwrap();
+        for place in start..start + 256 {
+            let mut file = clean.clone();
+            file[place] ^= 0xff;
+            assert!(container::comes_back(&file, container::FALLBACK).is_some(), "{place}");
+        }
+    }
+}

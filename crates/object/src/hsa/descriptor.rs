@@ -169,7 +169,7 @@ impl Descriptor {
     /// The numbers of the bits that are set, and that no field covers.
     pub fn reserved_bits(&self) -> Vec<usize> {
         let mut rest = self.bytes.clone();
-        self.layout().for_each(|field| field.set(&mut rest, 0));
+        self.layout().filter(|field| !field.joins).for_each(|field| field.set(&mut rest, 0));
         (0..rest.len() * 8).filter(|bit| rest[bit / 8] >> (bit % 8) & 1 != 0).collect()
     }
 }
