@@ -17,7 +17,7 @@ use crate::arguments::{Laid, Shape};
 use crate::memory::{PRIVATE_APERTURE, Region, SCRATCH, SHARED_APERTURE};
 use crate::{Error, Launch};
 
-/// A wave's scratch memory starts at a multiple of this.
+/// A wave's scratch memory starts at a multiple of this, which suits every generation's unit.
 const SCRATCH_ALIGNMENT: u64 = 1024;
 const AXES: [&str; 3] = ["x", "y", "z"];
 

@@ -1,11 +1,20 @@
 //! Makes constants of what the spec says of containers, so that a missing entry stops the build. No
 //! part of the stable interface.
 
-use gfxisa_core::containers::{Figure, Glossary};
+use gfxisa_core::containers::{Figure, Glossary, Record};
 
 /// The value of a figure that is the same on all processors.
 pub const fn fixed(figure: &Figure) -> u32 {
     figure.0[0].1
+}
+
+/// The largest value of a field of at most 32 bits. Only for constants.
+pub const fn largest(record: &Record, field: &str) -> u32 {
+    let mut place = 0;
+    while !record.fields[place].name.eq_ignore_ascii_case(field) {
+        place += 1;
+    }
+    u32::MAX >> (u32::BITS - record.fields[place].width as u32)
 }
 
 /// The words of an entry that is the same on all processors. Only for constants.

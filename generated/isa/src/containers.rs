@@ -1071,6 +1071,11 @@ pub static CLRX_BORROWED_MODIFIERS: Glossary = Glossary(&[
     ("v_interp_p2_f16.op_sel", 0x7c000000, &["11", "4"]),
 ]);
 
+pub static CLRX_BORROWED_FILES: Glossary = Glossary(&[
+    ("v_readfirstlane_b32.sdst", 0x7ffffffffffff, &["m0"]),
+    ("v_readlane_b32.sdst", 0x7ffffffffffff, &["m0"]),
+]);
+
 pub static CLRX_MNEMONICS: Glossary = Glossary(&[
     ("buffer_wbinvl1_vol", 0x1f8, &["buffer_wbinvl1_sc"]),
     ("s_waitcnt_depctr", 0x7ffffffffffff, &["s_waitcnt_decptr"]),
@@ -1643,6 +1648,15 @@ pub static GALLIUM_VERSIONS: Glossary = Glossary(&[
 pub static GALLIUM_PARTS: Glossary = Glossary(&[
     ("text", 0x7ffffffffffff, &["0"]),
     ("executable", 0x7ffffffffffff, &["2"]),
+]);
+
+pub static HSA_ELF: Glossary = Glossary(&[
+    ("os_abi", 0x7ffffffffffff, &["64"]),
+    ("machine_mask", 0x7ffffffffffff, &["0xff"]),
+    ("generic_version_shift", 0x7ffffffffffff, &["24"]),
+    ("three_states_version", 0x7ffffffffffff, &["4"]),
+    ("sramecc", 0x7ffffffffffff, &["9", "10"]),
+    ("xnack", 0x7ffffffffffff, &["8", "8"]),
 ]);
 
 pub static HSA_METADATA_KEYS: Glossary = Glossary(&[

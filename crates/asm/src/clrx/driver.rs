@@ -1,9 +1,9 @@
 //! How sources and listings of either syntax write the configuration and the notes of a Catalyst or
 //! OpenCL 2.0 kernel.
 
-use gfxisa_isa::containers::{CAL_NOTES, CLRX_FILLS, USER_DATA_CLASSES};
+use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CAL_NOTES, CLRX_FILLS, USER_DATA_CLASSES};
 use gfxisa_object::driver::{Config, Dimensions, Setting, VECTOR_LIMIT, catalyst, name_of, words};
-use gfxisa_object::facts::number_in;
+use gfxisa_object::facts::{largest, number_in};
 use gfxisa_object::{Access, AddressSpace, Argument, ArgumentType, Format};
 
 use super::Syntax;
@@ -62,12 +62,18 @@ const fn switch(names: &'static [&'static str], setting: Setting) -> Directive {
 
 const SCALARS: Directive = number(&["sgprsnum"], Setting::ScalarCount, ANY, ALWAYS);
 const VECTORS: Directive = number(&["vgprsnum"], Setting::VectorCount, VECTOR_LIMIT, ALWAYS);
-const FLOAT_MODE: Directive = bits(&["floatmode"], Setting::FloatMode, 0xff, ALWAYS);
+const FLOAT_MODE: Directive =
+    bits(&["floatmode"], Setting::FloatMode, largest(&AMD_KERNEL_CODE_T, "float_mode"), ALWAYS);
 const SCRATCH: Directive = number(&["scratchbuffer"], Setting::ScratchSize, ANY, IN_OURS);
 const RSRC2: Directive = bits(&["pgmrsrc2"], Setting::Rsrc2, ANY, IN_CLRX);
 const IEEE: Directive = switch(&["ieeemode"], Setting::Ieee);
 const GROUP_INFO: Directive = switch(&["tgsize"], Setting::GroupInfo);
-const EXCEPTIONS: Directive = bits(&["exceptions"], Setting::Exceptions, 0x7f, NEVER);
+const EXCEPTIONS: Directive = bits(
+    &["exceptions"],
+    Setting::Exceptions,
+    largest(&AMD_KERNEL_CODE_T, "enable_exception"),
+    NEVER,
+);
 
 const CATALYST: &[Directive] = &[
     SCALARS,

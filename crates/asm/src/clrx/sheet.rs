@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use gfxisa_core::containers::Glossary;
-use gfxisa_core::tables::{CodedSlot, Extras, ModifierSlot, Shown, Slot, Syntax};
+use gfxisa_core::tables::{CodedSlot, Extras, Files, ModifierSlot, Shown, Slot, Syntax};
 use gfxisa_core::{Field, Machine, Run, View, Words};
 use gfxisa_isa::containers::{
-    CLRX_BORROWED_MODIFIERS, CLRX_COUNTS, CLRX_DEFAULTS, CLRX_LENDERS, CLRX_MNEMONICS,
-    CLRX_OPTIONAL, CLRX_ORDER, CLRX_UNUSED_FIELDS, CLRX_WIDENING,
+    CLRX_BORROWED_FILES, CLRX_BORROWED_MODIFIERS, CLRX_COUNTS, CLRX_DEFAULTS, CLRX_LENDERS,
+    CLRX_MNEMONICS, CLRX_OPTIONAL, CLRX_ORDER, CLRX_UNUSED_FIELDS, CLRX_WIDENING,
 };
 use gfxisa_isa::{Isa, internal};
 
@@ -54,10 +54,19 @@ pub struct Operand {
     pub signs: [Option<u8>; 3],
     /// The bit of `neg` where a listing has that in a modifier's list.
     pub listed_neg: Option<u8>,
+    /// The register files that only the dialect lets it name.
+    further_files: Files,
     /// A borrowed flag that adds a register.
     widener: Option<Field>,
     /// The registers that the text names if not the form's, and the modifier that this takes.
     count: Option<(u8, Option<Field>)>,
+}
+
+impl Operand {
+    /// `slot`, which is its own or stands for that, with all that the dialect lets it name.
+    pub fn widened(&self, slot: &CodedSlot) -> CodedSlot {
+        CodedSlot { accepts: slot.accepts | self.further_files, ..*slot }
+    }
 }
 
 pub struct Modifier {
@@ -237,9 +246,14 @@ impl Sheet {
                 };
                 Some((words[0].parse().ok()?, condition))
             });
+            let names = entry(&CLRX_BORROWED_FILES, tables.str(view.mnemonic().text), slot);
+            let rows = names.unwrap_or_default().iter().filter_map(|&name| {
+                tables.files.iter().position(|file| tables.str(file.name) == name)
+            });
             Operand {
                 slot,
                 position,
+                further_files: rows.map(|row| 1 << row).sum(),
                 may_be_idle: CLRX_OPTIONAL.words(self.format, processor).contains(&role(slot)),
                 signs: [sign(|it| it.neg), sign(|it| it.abs), sign(|it| it.sext)],
                 listed_neg: bit(|it| it.neg).filter(is_listed),

@@ -3,28 +3,27 @@
 use std::ops::RangeInclusive;
 
 use gfxisa_core::containers::Figure;
-use gfxisa_isa::containers::{ELF_MACHINE, GENERIC_VERSION, GFXIP};
+use gfxisa_isa::containers::{ELF_MACHINE, GENERIC_VERSION, GFXIP, HSA_ELF};
 use gfxisa_isa::{Target, internal};
 
 use super::figure;
 use super::notes::{self, IsaVersion, Kind};
 use crate::Error;
 use crate::elf::{Elf, Header, abi};
+use crate::facts::{number, number_in};
 
 /// The versions of code objects.
 pub const VERSIONS: RangeInclusive<u8> = 2..=6;
-const OS_ABI_HSA: u8 = 64;
-const MACHINE_MASK: u32 = 0xff;
-const GENERIC_SHIFT: u32 = 24;
+const OS_ABI_HSA: u8 = number_in(&HSA_ELF, "os_abi") as u8;
+const MACHINE_MASK: u32 = number_in(&HSA_ELF, "machine_mask");
+const GENERIC_SHIFT: u32 = number_in(&HSA_ELF, "generic_version_shift");
 /// From this version on a feature has two bits, which say "any" (1), "off" (2) or "on" (3).
-const THREE_STATES: u8 = 4;
-/// Each feature with its lowest bit in the flags, before that version and from it on.
-const FEATURES: [(&str, [u32; 2]); 2] = [("sramecc", [9, 10]), ("xnack", [8, 8])];
+const THREE_STATES: u8 = number_in(&HSA_ELF, "three_states_version") as u8;
 
 /// The GFXIP version of a target: its major and minor number and its stepping.
 pub fn gfxip(target: Target) -> [u32; 3] {
-    let number = figure(&GFXIP, target).unwrap_or(0);
-    [number / 10_000, number / 100 % 100, number % 100]
+    let digits = figure(&GFXIP, target).unwrap_or(0);
+    [digits / 10_000, digits / 100 % 100, digits % 100]
 }
 
 /// The processor that a driver reports with this GFXIP version.
@@ -116,6 +115,6 @@ impl Identity {
 /// The features that a target can switch, with their lowest bits.
 fn feature_bits(target: Target, version: u8) -> impl Iterator<Item = (&'static str, u32)> {
     let column = usize::from(version >= THREE_STATES);
-    let own = FEATURES.into_iter().filter(move |(name, _)| target.switches().any(|it| it == *name));
-    own.map(move |(name, bits)| (name, bits[column]))
+    let bit = move |name| number(HSA_ELF.words(name, internal::processor_set(target)).get(column)?);
+    target.switches().filter_map(move |name| Some((name, bit(name)?)))
 }

@@ -38,7 +38,7 @@ impl Statement<'_> {
                     Err(Cause::NotAccepted { accepts: slot.accepts & placed.accepts })
                 }
                 Some(given) if given != Given::Off || !operand.slot.optional => {
-                    encoder.operand(position, slot, &given.into())
+                    encoder.operand(position, &operand.widened(slot), &given.into())
                 }
                 _ => encoder.omit(position, checked),
             };
@@ -104,7 +104,8 @@ impl Statement<'_> {
             }
             if let Some(code) = code(&self.view, argument.given).filter(|_| slot.field.width() != 0)
             {
-                let accepts = slot.accepts >> self.view.machine.bank_of(code).file & 1 != 0;
+                let accepts =
+                    operand.widened(slot).accepts >> self.view.machine.bank_of(code).file & 1 != 0;
                 let offset = code.checked_sub(slot.base).filter(|_| accepts);
                 let offset =
                     offset.ok_or_else(|| fail(Cause::NotAccepted { accepts: slot.accepts }))?;
