@@ -98,7 +98,9 @@ impl<'a> Survey<'a> {
             }
             total.uses_vcc |= usage.uses_vcc;
             waiting.extend(usage.callees.iter().cloned());
-            if code.end.offset.wrapping_sub(code.start.offset) >= SHORTEST_KNOWN {
+            // The first is the kernel itself, which no other will call.
+            let is_called = seen.len() > 1;
+            if is_called && code.end.offset.wrapping_sub(code.start.offset) >= SHORTEST_KNOWN {
                 self.known.insert(code, usage);
             }
         }
