@@ -87,3 +87,15 @@ fn changed_listings() {
         }
     });
 }
+
+#[test]
+fn names_that_share_their_bytes_are_refused_once_they_dwarf_the_file() {
+    let file = |longest| {
+        let labels: String = (1..=longest).map(|length| "x".repeat(length) + ":\n").collect();
+        let source = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n{labels}s_endpgm");
+        assemble(&source, Output::Container).unwrap().code
+    };
+    check_lossless(&file(1_000)).unwrap();
+    let error = ObjectListing::new(&file(6_000)).unwrap_err().to_string();
+    assert!(error.contains("the names are far longer than the file"), "{error}");
+}

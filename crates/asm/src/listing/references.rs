@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use gfxisa_isa::{Isa, internal};
-use gfxisa_object::elf::{Elf, Fixup, Place, Referent, Relocation, abi};
+use gfxisa_object::elf::{Elf, Fixup, Locator, Place, Referent, Relocation, abi};
 use gfxisa_object::hsa::descriptor::ENTRY;
 use gfxisa_object::hsa::site::{DESCRIPTOR_SUFFIX, Site};
 
@@ -26,6 +26,8 @@ pub struct References<'a> {
     pub kernels: &'a [Site],
     pub names: &'a Names<'a>,
     pub marks: Marks<'a>,
+    /// Knows no empty section, since no address means one.
+    pub locator: Locator,
     /// A branch needs none, since its own bits say all.
     pub statements: Placed<Statement>,
     /// For the kernels whose descriptors can be listed by field, the symbol of the code.
@@ -51,6 +53,7 @@ impl<'a> References<'a> {
             kernels: &listing.kernels,
             names,
             marks: Marks::new(elf, names),
+            locator: Locator::of_size(elf, 1),
             statements: Placed::new(elf.sections.len()),
             entries: HashMap::default(),
             left_out,

@@ -264,17 +264,11 @@ impl<'a> References<'a> {
             let size = elf.sections[place.section].size().min(i64::MAX as u64) as i64;
             (place.offset.abs_diff(place.offset.clamp(0, size)), place.offset == size)
         };
-        let is_loaded =
-            |section: usize| elf.header.is_linked() && elf.sections[section].has(abi::SHF_ALLOC);
-        let others = (0..elf.sections.len()).filter(|&it| {
-            is_loaded(origin.section) && is_loaded(it) && elf.sections[it].size() > 0
-        });
+        let is_loaded = elf.header.is_linked() && elf.sections[origin.section].has(abi::SHF_ALLOC);
         let address = elf.address_of(origin.plus(distance));
-        let places = others.map(|section| Place {
-            section,
-            offset: address.wrapping_sub(elf.sections[section].address) as i64,
-        });
-        places
+        [self.locator.place_at(address), self.locator.place_ahead(address)]
+            .into_iter()
+            .filter_map(|place| place.filter(|_| is_loaded))
             .chain([origin.plus(distance)])
             .min_by_key(miss)
             .filter(|place| miss(place).0 <= FARTHEST_MISS)

@@ -282,7 +282,7 @@ impl Arranger<'_> {
                 };
             }
             (Table::Strings(Strings::Listed(all)), items) => {
-                all.extend(Name::sharing(&items.iter().map(Item::text).collect::<Done<Vec<_>>>()?))
+                all.extend(Name::sharing(items.iter().map(Item::text))?)
             }
             (Table::Hash(buckets), [item]) => *buckets = Some(item.number_in(1, MOST_BUCKETS)?),
             (Table::GnuHash(shape), [buckets, words, shift]) => {

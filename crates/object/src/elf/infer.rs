@@ -1,5 +1,7 @@
 //! Works out the layout that gives a file back from its contents.
 
+use std::convert::Infallible;
+
 use super::place::{Cursor, Extent};
 use super::raw::{DynamicEntry, LE, ProgramHeader, Raw};
 use super::read::Tables;
@@ -192,7 +194,15 @@ impl Elf {
 
     /// Keeps every address, even after a table whose computed size is not the one that it had.
     fn infer_spacing(&self, layout: &mut Layout) {
-        let writer = Writer::new(self, layout);
+        let writer = Writer::without_strings(self, layout);
+        let size = |slot: &Slot| match &slot.table {
+            Some(Table::Strings(order @ Strings::Listed(_))) => {
+                writer.strings(slot, order).bytes.len() as u64
+            }
+            // Any other order was chosen because it gives the same bytes.
+            Some(Table::Strings(_)) => self.sections[slot.section].size(),
+            _ => writer.size(slot),
+        };
         let has_addresses = self.sections.iter().any(|it| it.address != 0);
         let mut cursor = Cursor::new(self, layout.page, layout.segments.len());
         let spacings = layout.slots.iter().enumerate().map(|(position, slot)| {
@@ -206,7 +216,7 @@ impl Elf {
             // Only padding has a say in where it lies.
             let table = (slot.table == Some(Table::PagePadding)).then_some(Table::PagePadding);
             let bare = Slot { section: slot.section, start, table, ..Slot::default() };
-            let Slot { start, skip, gap, .. } = self.spaced(bare, writer.size(slot), &mut cursor);
+            let Slot { start, skip, gap, .. } = self.spaced(bare, size(slot), &mut cursor);
             (start, skip, gap)
         });
         let spacings: Vec<(Start, u64, u64)> = spacings.collect();
@@ -286,7 +296,8 @@ impl Elf {
 
 fn listed(table: &[u8]) -> Strings {
     let text = String::from_utf8_lossy(table);
-    Strings::Listed(Name::sharing(&text.split_terminator('\0').collect::<Vec<_>>()).collect())
+    let Ok(names) = Name::sharing(text.split_terminator('\0').map(Ok::<_, Infallible>));
+    Strings::Listed(names.collect())
 }
 
 fn dynamic(entries: &[DynamicEntry]) -> Table {

@@ -14,8 +14,15 @@ struct Span {
 }
 
 impl Locator {
+    /// Knows the loaded sections.
     pub fn new(elf: &Elf) -> Self {
-        let loaded = elf.sections.iter().enumerate().filter(|(_, it)| it.has(abi::SHF_ALLOC));
+        Self::of_size(elf, 0)
+    }
+
+    /// Knows those of them that have at least this many bytes.
+    pub fn of_size(elf: &Elf, least: u64) -> Self {
+        let loaded = elf.sections.iter().enumerate();
+        let loaded = loaded.filter(|(_, it)| it.has(abi::SHF_ALLOC) && it.size() >= least);
         let mut spans: Vec<Span> = loaded
             .map(|(section, it)| Span { section, address: it.address, size: it.size(), reach: 0 })
             .collect();
@@ -33,7 +40,18 @@ impl Locator {
         let before = &self.0[..self.0.partition_point(|span| span.address <= address)];
         let mut near = before.iter().rev().take_while(|span| span.reach > address);
         let span = near.find(|span| address - span.address < span.size).or(before.last())?;
-        Some(Place { section: span.section, offset: (address - span.address) as i64 })
+        Some(span.place(address))
+    }
+
+    /// `address` as a place in the first section that starts after it.
+    pub fn place_ahead(&self, address: u64) -> Option<Place> {
+        Some(self.0.get(self.0.partition_point(|span| span.address <= address))?.place(address))
+    }
+}
+
+impl Span {
+    fn place(&self, address: u64) -> Place {
+        Place { section: self.section, offset: address.wrapping_sub(self.address) as i64 }
     }
 }
 

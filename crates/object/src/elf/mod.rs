@@ -24,7 +24,7 @@ mod write;
 
 pub use entries::Entries;
 pub use layout::*;
-pub(crate) use locator::Locator;
+pub use locator::Locator;
 pub use meaning::{Meaning, PackedMeaning};
 pub use name::Name;
 pub use object::elf as abi;

@@ -23,12 +23,17 @@ impl Name {
     }
 
     /// A name for each of `texts`, in one allocation.
-    pub fn sharing(texts: &[impl Borrow<str>]) -> impl Iterator<Item = Self> {
-        let (whole, mut end) = (Self::from(texts.concat()), 0);
-        texts.iter().map(Borrow::borrow).map(move |text| {
-            end += text.len();
-            whole.piece(end - text.len()..end).unwrap_or_else(|| text.into())
-        })
+    pub fn sharing<T: Borrow<str>, E>(
+        texts: impl Iterator<Item = Result<T, E>>,
+    ) -> Result<impl Iterator<Item = Self>, E> {
+        let (mut all, mut ends) = (String::new(), vec![0]);
+        for text in texts {
+            all.push_str(text?.borrow());
+            ends.push(all.len());
+        }
+        all.shrink_to_fit();
+        let whole = Self::from(all);
+        Ok((1..ends.len()).map(move |it| whole.piece(ends[it - 1]..ends[it]).unwrap_or_default()))
     }
 
     /// Its text.

@@ -1,13 +1,13 @@
 //! A file's headers and tables as they stand, checked against its size.
 
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 
 use object::pod::Pod;
 use object::{LittleEndian, elf as abi};
 
+use super::Header;
 use super::shape::{Shape, Shapes, within};
-use super::{Header, Name};
 use crate::Error;
 
 pub const LE: LittleEndian = LittleEndian;
@@ -19,7 +19,9 @@ pub type RelocationEntry = abi::Rela64<LittleEndian>;
 pub type DynamicEntry = abi::Dyn64<LittleEndian>;
 
 /// Names may share bytes, so a small file could ask for any amount of them.
-const NAME_BYTES_PER_BYTE: usize = 16;
+fn name_budget(file_size: usize) -> usize {
+    file_size.saturating_mul(4).saturating_add(16 << 20).min(u32::MAX as usize)
+}
 
 pub struct Raw<'a> {
     pub bytes: &'a [u8],
@@ -29,8 +31,6 @@ pub struct Raw<'a> {
     pub sections: Cow<'a, [SectionHeader]>,
     pub segments: Cow<'a, [ProgramHeader]>,
     name_budget: Cell<usize>,
-    /// The text of each section that names were read from. It is empty if that is not UTF-8.
-    texts: Vec<OnceCell<Name>>,
 }
 
 impl<'a> Raw<'a> {
@@ -60,9 +60,8 @@ impl<'a> Raw<'a> {
             "the program headers",
             (offset, count.into(), size.into()),
         )?;
-        let name_budget = Cell::new(bytes.len().saturating_mul(NAME_BYTES_PER_BYTE));
-        let texts = vec![OnceCell::new(); sections.len()];
-        Ok(Self { bytes, shapes, header, sections, segments, name_budget, texts })
+        let name_budget = Cell::new(name_budget(bytes.len()));
+        Ok(Self { bytes, shapes, header, sections, segments, name_budget })
     }
 
     pub fn summary(&self) -> Header {
@@ -125,15 +124,15 @@ impl<'a> Raw<'a> {
         first.is_none_or(|entry| entry.iter().any(|&byte| byte != 0))
     }
 
-    pub fn section_name(&self, index: usize) -> Result<Name, Error> {
+    pub fn section_name(&self, index: usize) -> Result<Cow<'a, str>, Error> {
         let offset = self.sections[index].sh_name.get(LE);
         match self.header.e_shstrndx.get(LE).0 {
-            0 => Ok(Name::default()),
+            0 => Ok(Cow::default()),
             names => self.string(names.into(), offset).map_err(|cause| self.fault(index, cause)),
         }
     }
 
-    pub fn string(&self, table: usize, offset: u32) -> Result<Name, String> {
+    pub fn string(&self, table: usize, offset: u32) -> Result<Cow<'a, str>, String> {
         if table >= self.sections.len() {
             return Err(format!("its name is in section {table}, which does not exist"));
         }
@@ -143,11 +142,9 @@ impl<'a> Raw<'a> {
         let length = length.ok_or_else(|| {
             format!("its name, at {offset:#x} of section {table}, runs past that section")
         })?;
-        let budget = self.name_budget.get().checked_sub(length);
+        let name = String::from_utf8_lossy(&rest[..length]);
+        let budget = self.name_budget.get().checked_sub(name.len());
         self.name_budget.set(budget.ok_or("the names are far longer than the file")?);
-        let whole =
-            self.texts[table].get_or_init(|| str::from_utf8(strings).unwrap_or_default().into());
-        let shared = whole.piece(offset as usize..offset as usize + length);
-        Ok(shared.unwrap_or_else(|| String::from_utf8_lossy(&rest[..length]).into_owned().into()))
+        Ok(name)
     }
 }

@@ -9,7 +9,7 @@ use hashbrown::HashTable;
 use super::raw::{LE, Raw, RelocationEntry, SymbolEntry};
 use super::shape::within;
 use super::{
-    Elf, Entries, Fixup, Locator, Meaning, Place, Referent, Relocation, Section, Symbol, abi,
+    Elf, Entries, Fixup, Locator, Meaning, Name, Place, Referent, Relocation, Section, Symbol, abi,
 };
 use crate::Error;
 
@@ -111,15 +111,19 @@ impl Elf {
             Entries::from_iter((!raw.is_headless(table + 1)).then_some(Referent::Nothing));
         let entries = raw.entries::<SymbolEntry>(table + 1, raw.shapes.symbol)?;
         self.symbols.reserve(entries.len());
-        for (index, entry) in entries.iter().enumerate().skip(referents.len()) {
-            let symbol = self.symbol(raw, table, entry).map_err(|cause| {
-                let offset = self.sections[table].offset + index as u64 * raw.shapes.symbol.size();
-                Error::damaged(
-                    format!("symbol {index} of {:?}", self.sections[table].name),
-                    offset,
-                    cause,
-                )
-            })?;
+        let fault = |index: usize, cause: String| {
+            let Section { name, offset, .. } = &self.sections[table];
+            let offset = offset + index as u64 * raw.shapes.symbol.size();
+            Error::damaged(format!("symbol {index} of {name:?}"), offset, cause)
+        };
+        let entries = entries.iter().enumerate().skip(referents.len());
+        let strings = raw.sections[table + 1].sh_link.get(LE) as usize;
+        // A table may be in any order. Copied in the symbols' own, names are quick to go through.
+        let names = Name::sharing(entries.clone().map(|(index, entry)| {
+            raw.string(strings, entry.st_name.get(LE)).map_err(|cause| fault(index, cause))
+        }))?;
+        for ((index, entry), name) in entries.zip(names) {
+            let symbol = self.symbol(raw, entry, name).map_err(|cause| fault(index, cause))?;
             let is_for_loader = self.sections[table].kind == abi::SHT_DYNSYM;
             let known = if is_for_loader { None } else { exported.take(&symbol, &self.symbols) };
             referents.push(match (symbol.place(), known) {
@@ -141,7 +145,7 @@ impl Elf {
         Ok(referents)
     }
 
-    fn symbol(&self, raw: &Raw<'_>, table: usize, entry: &SymbolEntry) -> Result<Symbol, String> {
+    fn symbol(&self, raw: &Raw<'_>, entry: &SymbolEntry, name: Name) -> Result<Symbol, String> {
         let value = entry.st_value.get(LE);
         let meaning = match entry.st_shndx.get(LE) {
             abi::SHN_UNDEF => Meaning::Undefined,
@@ -163,8 +167,7 @@ impl Elf {
             }
         };
         Ok(Symbol {
-            name: raw
-                .string(raw.sections[table + 1].sh_link.get(LE) as usize, entry.st_name.get(LE))?,
+            name,
             meaning: meaning.into(),
             size: entry.st_size.get(LE),
             kind: entry.st_info.st_type(),
