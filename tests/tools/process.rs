@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -36,12 +36,17 @@ pub fn output_of(command: &mut Command) -> Result<Vec<u8>> {
 
 /// Runs `command`, which must succeed, and times it.
 pub fn time(command: &mut Command) -> Result<Times> {
+    let (status, times) = measure(command)?;
+    ensure!(status.success(), "{command:?} failed");
+    Ok(times)
+}
+
+fn measure(command: &mut Command) -> Result<(ExitStatus, Times)> {
     let start = Instant::now();
     let child = command.stdin(Stdio::null()).spawn();
     let ended = child.with_context(|| format!("cannot start {command:?}"))?.wait4()?;
-    ensure!(ended.status.success(), "{command:?} failed");
     let (wall, used) = (start.elapsed(), ended.rusage);
-    Ok(Times { wall, cpu: used.utime + used.stime, peak_memory: used.maxrss })
+    Ok((ended.status, Times { wall, cpu: used.utime + used.stime, peak_memory: used.maxrss }))
 }
 
 /// The most bytes that `command` holds. Linux starts a child's peak at its parent's size, so a new
@@ -55,7 +60,9 @@ pub fn peak_memory(command: &Command) -> Result<u64> {
 
 /// The starter's side of [`peak_memory`].
 pub fn print_peak_memory(program: &Path, arguments: &[OsString]) -> Result<()> {
-    println!("{}", time(Command::new(program).args(arguments).stdout(Stdio::null()))?.peak_memory);
+    let (status, times) = measure(Command::new(program).args(arguments).stdout(Stdio::null()))?;
+    ensure!(status.code().is_some(), "{} ended with {status}", program.display());
+    println!("{}", times.peak_memory);
     Ok(())
 }
 

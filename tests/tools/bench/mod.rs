@@ -5,6 +5,7 @@ mod chart;
 mod emulator;
 mod library;
 mod macros;
+mod refusals;
 mod scaling;
 mod text;
 pub mod xml;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use gfxisa_isa::{Instruction, Isa};
+use gfxisa_isa::{Instruction, Isa, Target};
 use gfxisa_tests::{cargo, checkout, isas};
 use rayon::prelude::*;
 
@@ -54,6 +55,8 @@ enum Part {
     Library,
     /// Time and memory for ten times the code, labels, macros and kernels
     Scaling,
+    /// Time and memory to refuse sources that are past a limit
+    Refusals,
     /// `gfxisa run` on three kernels, beside their native time
     Emulator,
     /// `cargo xtask gen`, once it is built
@@ -84,6 +87,9 @@ pub fn run(options: &Options) -> Result<()> {
                 bench.scaling(&code)?;
             }
         }
+    }
+    if wants(Part::Refusals) {
+        Bench::new(Isa::new(Target::GFX900), options.runs)?.refusals()?;
     }
     if wants(Part::Macros) {
         races.extend(macros::run(&options.macros, options.runs)?);
