@@ -35,3 +35,22 @@ fn every_bit_of_a_kernels_header_comes_back() {
         }
     }
 }
+
+#[test]
+fn a_gallium_binary_comes_back_with_any_byte_of_its_tables_changed() {
+    let kernel = ".gallium\n.64bit\n.scratchsym scratch\n.kernel k\n.config\n.text\nk: .skip 256
+        other: s_mov_b32 s8, scratch & 0xffffffff\n.section .AMDGPU.config";
+    for version in [30800, 40000] {
+        let clean = container("gfx601", &format!(".llvm_version {version}\n{kernel}"));
+        // Small numbers name other sections, and zero empties one.
+        for (place, value) in (0..clean.len()).flat_map(|place| (0..6).map(move |it| (place, it))) {
+            let mut file = clean.clone();
+            if std::mem::replace(&mut file[place], value) != 0 {
+                container::comes_back(&file, container::FALLBACK);
+            }
+        }
+        let labelled = format!(".llvm_version {version}\n{kernel}\n.long 1\ninside: .long 2");
+        let file = container("gfx601", &labelled);
+        assert!(container::comes_back(&file, container::FALLBACK).is_some());
+    }
+}

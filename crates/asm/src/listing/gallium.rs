@@ -6,7 +6,7 @@ use std::ops::Range;
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::AMD_KERNEL_CODE_T;
 use gfxisa_object::Descriptor;
-use gfxisa_object::elf::Place;
+use gfxisa_object::elf::{Place, Symbol};
 use gfxisa_object::gallium::{Binary, Part, fill_relocations, program_info};
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 use gfxisa_object::hsa::site::Site;
@@ -32,23 +32,24 @@ const WORDS: [&str; 2] = ["pgmrsrc1", "pgmrsrc2"];
 /// The bytes of an address and its value.
 const ENTRY_BYTES: usize = 8;
 
-/// The kernels' program info in the order of the section, if that holds nothing else.
-fn whole_program_info(binary: &Binary) -> Option<Vec<&[u8]>> {
-    let infos: Vec<&[u8]> = binary.program_infos().into_iter().collect::<Option<_>>()?;
-    let mut order: Vec<_> = binary.module.kernels.iter().zip(&infos).collect();
+/// The section that the kernels' settings make. It must be listed as data instead if it holds more
+/// than their program info, or if a place in it needs a label.
+pub fn computed_section(binary: &Binary) -> Option<usize> {
+    let (elf, index) = (&binary.elf, binary.config_section()?);
+    let infos = binary.program_infos().into_iter().map(Option::unwrap_or_default);
+    let mut order: Vec<_> = binary.module.kernels.iter().zip(infos).collect();
     if !binary.follows_symbols {
         order.sort_by_key(|(kernel, _)| kernel.offset);
     }
-    let section = &binary.elf.sections[binary.config_section()?];
+    let section = &elf.sections[index];
     let is_whole = order.iter().flat_map(|(_, info)| info.iter()).eq(&section.bytes)
-        && infos.iter().all(|info| info.len().is_multiple_of(ENTRY_BYTES))
+        && order.iter().all(|(_, info)| info.len().is_multiple_of(ENTRY_BYTES))
         && section.fixups.is_empty();
-    is_whole.then_some(infos)
-}
-
-/// The section that the kernels' settings make, unless it must be listed as data.
-pub fn computed_section(binary: &Binary) -> Option<usize> {
-    whole_program_info(binary).and(binary.config_section())
+    let referents = elf.sections.iter().flat_map(|it| &it.fixups).map(|fixup| fixup.referent);
+    let has_label = (elf.symbols.iter().map(Symbol::place))
+        .chain(referents.map(|referent| elf.place_of(referent)))
+        .any(|place| place.is_some_and(|place| place.section == index));
+    (is_whole && (!has_label || section.bytes.is_empty())).then_some(index)
 }
 
 /// `names` are those of the ELF file's symbols in the listing.
