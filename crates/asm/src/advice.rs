@@ -67,6 +67,11 @@ impl Adviser<'_> {
             Problem::UnknownMnemonic if let Some(space) = odd_space(&self.source[span.end..]) => {
                 format!("`{}` after {found} is no plain space", space.escape_unicode())
             }
+            Problem::UnknownMnemonic
+                if self.source[span.end..].starts_with(char::is_alphabetic) =>
+            {
+                "a name with letters beyond ASCII needs quotes".into()
+            }
             Problem::UnknownMnemonic if token.starts_with('.') => {
                 let settings: Vec<String> = crate::clrx::driver::setting_names().collect();
                 let mut known: Vec<&str> = directive_names().collect();
@@ -109,7 +114,8 @@ impl Adviser<'_> {
                 format!("{found} depends on a symbol that is never defined")
             }
             Problem::BadDefinition(false) => {
-                format!("{found} has no value: its definition is circular, or cannot be computed")
+                let causes = "is circular, is too long a chain or cannot be computed";
+                format!("{found} has no value: its definition {causes}")
             }
             Problem::Address => {
                 "a label's address is not known here: take another label of its section from it"

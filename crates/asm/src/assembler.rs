@@ -52,6 +52,8 @@ pub struct Assembly {
     pub code: Vec<u8>,
     /// What may not be as the author meant it.
     pub warnings: Vec<Diagnostic>,
+    /// The files that `.include` and `.incbin` have read, each once.
+    pub included: Vec<PathBuf>,
 }
 
 impl Assembly {
@@ -76,9 +78,10 @@ impl Assembler {
         Self { options, mnemonics: Mnemonics::default() }
     }
 
-    /// An assembler for a processor, target ID, chip or generation.
+    /// An assembler for a processor, target ID, [chip](Self::chip) or generation.
     pub fn for_target(name: &str) -> Result<Self, ParseTargetError> {
-        Ok(Self::new(Isa::new(name.parse()?)))
+        let chip: Chip = name.parse()?;
+        Ok(Self::new(Isa::new(chip.target())).chip(chip))
     }
 
     /// An assembler for the processor that a driver reports with this major, minor and stepping.

@@ -37,8 +37,10 @@ impl Parser<'_> {
     pub fn symbol(&mut self) -> Parsed<Value> {
         self.is_plain = false;
         let start = self.cursor.at;
-        let name =
-            self.cursor.name().map_err(|_| self.cursor.fail(Problem::Expected("a value")))?;
+        let name = &*self.cursor.symbol_name().map_err(|failure| match failure.problem {
+            Problem::Expected(_) => self.cursor.fail(Problem::Expected("a value")),
+            _ => failure,
+        })?;
         if self.cursor.byte(0) == b'(' {
             return self.nested(|parser| parser.function(name, start));
         }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use gfxisa_isa::Target;
+
 use crate::program::Replacement;
 use crate::{Assembler, Assembly, Error, ObjectError, ObjectListing, Output, Syntax};
 
@@ -11,6 +13,8 @@ use crate::{Assembler, Assembly, Error, ObjectError, ObjectListing, Output, Synt
 pub enum PatchError {
     /// The file cannot be read, or lacks the kernel.
     Object(ObjectError),
+    /// The file is for this target, whose processor is not the assembler's.
+    OtherTarget(Target),
     /// The new code has errors. Those in the [file](crate::Diagnostic::file) "the listing" are in the
     /// rest of the code object, such as a use of a label that the old code had.
     Source(Error),
@@ -31,7 +35,12 @@ impl Assembler {
     pub fn patch(&self, file: &[u8], kernel: &str, source: &str) -> Result<Assembly, PatchError> {
         let listing = ObjectListing::with_fallback(file, self.isa().target())
             .and_then(|it| it.kernel(kernel));
-        let (rest, taken) = listing.map_err(PatchError::Object)?.around_kernel();
+        let listing = listing.map_err(PatchError::Object)?;
+        if listing.target().processor() != self.isa().target().processor() {
+            return Err(PatchError::OtherTarget(listing.target()));
+        }
+        let (rest, taken) = listing.around_kernel();
+        drop(listing);
         let mut assembler = self.clone().output(Output::Container).syntax(Syntax::Llvm);
         assembler
             .assemble_with(rest, Some(Replacement { source, taken: &taken }))
@@ -43,6 +52,7 @@ impl fmt::Display for PatchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Object(error) => error.fmt(f),
+            Self::OtherTarget(own) => write!(f, "it has code for {own}, which is another target"),
             Self::Source(error) => error.fmt(f),
         }
     }

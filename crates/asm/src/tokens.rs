@@ -1,5 +1,6 @@
 //! Reads names and strings, and steps over statements without understanding them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::Syntax;
@@ -7,9 +8,32 @@ use crate::cursor::Cursor;
 use crate::failure::{Parsed, Problem};
 
 const UNKNOWN_ESCAPE: Problem = Problem::Other("this string has an unknown escape");
+/// Decoding a file leaves this for each byte that is not UTF-8.
+pub const LOST_BYTE: char = char::REPLACEMENT_CHARACTER;
+pub const NOT_UTF8: Problem =
+    Problem::Other("this has a byte that is not UTF-8: save the file so, or use an escape");
 
 impl<'a> Cursor<'a> {
-    /// Takes a symbol's name, plain or in quotes.
+    /// Takes a symbol's name. As in LLVM, its only escapes are those of a quote and a backslash.
+    #[inline]
+    pub fn symbol_name(&mut self) -> Parsed<Cow<'a, str>> {
+        match self.byte(0) {
+            b'"' => self.quoted_name(),
+            _ => self.name().map(Cow::Borrowed),
+        }
+    }
+
+    #[cold]
+    fn quoted_name(&mut self) -> Parsed<Cow<'a, str>> {
+        let (start, name) = (self.at, self.name()?);
+        if name.contains(LOST_BYTE) {
+            return Err(self.blame(start, NOT_UTF8));
+        }
+        let pieces: Vec<String> = name.split(r"\\").map(|it| it.replace("\\\"", "\"")).collect();
+        Ok(pieces.join("\\").into())
+    }
+
+    /// Takes a name as it is written, plain or between quotes.
     #[inline]
     pub fn name(&mut self) -> Parsed<&'a str> {
         match (self.word(), self.string_length()) {
@@ -56,8 +80,11 @@ impl<'a> Cursor<'a> {
         let length = self
             .string_length()
             .ok_or_else(|| self.fail(Problem::Expected("a string between quotes")))?;
-        let start = self.at;
-        let (mut rest, mut bytes) = (&self.take(length).as_bytes()[1..length - 1], Vec::new());
+        let (start, text) = (self.at, self.take(length));
+        if text.contains(LOST_BYTE) {
+            return Err(self.blame(start, NOT_UTF8));
+        }
+        let (mut rest, mut bytes) = (&text.as_bytes()[1..length - 1], Vec::new());
         while let Some((&first, after)) = rest.split_first() {
             let bad_escape = || self.blame(start, UNKNOWN_ESCAPE);
             let (byte, length) =

@@ -97,6 +97,7 @@ fn deliver(result: Result<Assembly, gfxisa_asm::Error>, name: &str, output: &Pat
     let report = |all: &[Diagnostic]| all.iter().for_each(|each| messages::diagnostic(each, name));
     let assembly = result.inspect_err(|error| report(error.diagnostics())).map_err(|_| Reported)?;
     report(&assembly.warnings);
+    assembly.included.iter().try_for_each(|input| files::spare(input, output))?;
     files::write(output, |out| out.write_all(&assembly.code))
 }
 
@@ -154,6 +155,9 @@ pub fn patch(options: &PatchOptions) -> Result<()> {
     let result = match assembler.patch(&file, &options.kernel, &files::text(&source)) {
         Ok(assembly) => Ok(assembly),
         Err(PatchError::Source(error)) => Err(error),
+        Err(PatchError::OtherTarget(own)) => {
+            return Err(target::absent(&[own], target)).context(name);
+        }
         Err(error) => return Err(error).context(name),
     };
     deliver(result, &files::name(&options.code), &options.output)

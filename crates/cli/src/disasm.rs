@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use gfxisa_asm::{ClrxListing, Listing, ObjectError, ObjectListing};
-use gfxisa_isa::Target;
 use gfxisa_object::Format;
 
 use crate::syntax::Syntax;
@@ -119,14 +118,6 @@ fn in_dialect(options: &Options, file: &[u8]) -> Result<String> {
     })
 }
 
-/// Whether a file for `own` is what `wanted` asks for.
-fn serves(own: Target, wanted: Target) -> bool {
-    let agrees = |name: &str| {
-        wanted.switch(name).zip(own.switch(name)).is_none_or(|(wanted, own)| wanted == own)
-    };
-    own.processor() == wanted.processor() && wanted.switches().all(agrees)
-}
-
 /// The listings that the options ask for, with their numbers.
 fn chosen(options: &Options, file: &[u8]) -> Result<Vec<(usize, ObjectListing)>> {
     if let Some(target) =
@@ -148,8 +139,10 @@ fn chosen(options: &Options, file: &[u8]) -> Result<Vec<(usize, ObjectListing)>>
                 None => ObjectListing::new(&entry.bytes),
             };
         let listing = match (listing, &options.kernel) {
-            (Ok(listing), _) if wanted.is_some_and(|wanted| !serves(listing.target(), wanted)) => {
-                others.push(listing.target().to_string());
+            (Ok(listing), _)
+                if wanted.is_some_and(|wanted| !target::serves(listing.target(), wanted)) =>
+            {
+                others.push(listing.target());
                 continue;
             }
             (Ok(listing), Some(kernel)) => listing.kernel(kernel),
@@ -167,9 +160,7 @@ fn chosen(options: &Options, file: &[u8]) -> Result<Vec<(usize, ObjectListing)>>
     match (failure, wanted) {
         _ if !listings.is_empty() => Ok(listings),
         (Some(error), _) => Err(error.into()),
-        (None, Some(wanted)) if !others.is_empty() => {
-            bail!("it has code for {}, and none for {wanted}", others.join(" and "))
-        }
+        (None, Some(wanted)) if !others.is_empty() => Err(target::absent(&others, wanted)),
         _ => bail!("its code objects are numbered 1 to {}", found.len()),
     }
 }

@@ -10,15 +10,16 @@ use anyhow::{Context, Result};
 use gfxisa_object::{Chip, CodeObject, Container, Descriptor, Format, Kernel};
 use serde_json::{Map, Value, json};
 
-use crate::{Reported, columns, files, messages};
+use crate::{Reported, columns, files, json, messages, target};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// Print a JSON object
     #[arg(long)]
     json: bool,
-    /// The chip of a Gallium or OpenCL 2.0 binary, which leaves that open
-    #[arg(short, long, value_parser = crate::target::chip)]
+    /// The chip of a Gallium or OpenCL 2.0 binary, which leaves that open, or the target to pick from
+    /// a bundle
+    #[arg(short, long, value_parser = target::chip)]
     target: Option<Chip>,
     /// A container of any format, an offload bundle or a program with bundles
     file: PathBuf,
@@ -29,12 +30,18 @@ type Entry = (usize, Option<String>, CodeObject);
 
 pub fn run(options: &Options) -> Result<()> {
     let (file, name) = (files::read(&options.file)?, files::name(&options.file));
+    let wanted = options.target.map(Chip::target);
     if Format::of(&file).is_ok_and(|format| format != Format::Hsa) {
         let container = match options.target {
             Some(chip) => Container::read_with_fallback(&file, chip),
             None => Container::read(&file),
         };
-        let container = container.context(name)?;
+        let container = container.with_context(|| name.clone())?;
+        if let Some((own, wanted)) = container.target.zip(wanted)
+            && !target::serves(own, wanted)
+        {
+            return Err(target::absent(&[own], wanted)).context(name);
+        }
         return Ok(container::describe(&mut io::stdout().lock(), &container, options.json)?);
     }
     let (mut entries, mut failed) = (Vec::new(), false);
@@ -48,9 +55,16 @@ pub fn run(options: &Options) -> Result<()> {
             }
         }
     }
+    if let Some(wanted) = wanted {
+        let all: Vec<_> = entries.iter().map(|(.., object)| object.target()).collect();
+        entries.retain(|(.., object)| target::serves(object.target(), wanted));
+        if entries.is_empty() && !all.is_empty() {
+            return Err(target::absent(&all, wanted)).context(name);
+        }
+    }
     let mut out = io::BufWriter::new(io::stdout().lock());
     if options.json {
-        writeln!(out, "{:#}", document(entries.iter().map(object_json).collect()))?;
+        writeln!(out, "{}", document(entries.iter().map(object_json).collect()))?;
     } else {
         for (index, entry) in entries.iter().enumerate() {
             write!(out, "{}", if index == 0 { "" } else { "\n" })?;
@@ -61,8 +75,17 @@ pub fn run(options: &Options) -> Result<()> {
     if failed { Err(Reported.into()) } else { Ok(()) }
 }
 
-fn document(objects: Vec<Value>) -> Value {
-    json!({ "format_version": crate::json::FORMAT_VERSION, "code_objects": objects })
+fn document(objects: Vec<Value>) -> String {
+    let document = json!({ "format_version": json::FORMAT_VERSION, "code_objects": objects });
+    let mut text = String::new();
+    for character in format!("{document:#}").chars() {
+        match character {
+            // JSON lets these control characters stand in a string, but a terminal obeys them.
+            '\x7f'..='\u{9f}' => text += &format!("\\u{:04x}", u32::from(character)),
+            _ => text.push(character),
+        }
+    }
+    text
 }
 
 /// Names come from the file, and must not steer the terminal.

@@ -73,3 +73,17 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     let own = Target::all().flat_map(|target| [target.name()].into_iter().chain(target.chips()));
     own.chain(Generation::all().map(Generation::name))
 }
+
+/// Whether a file for `own` is what `wanted` asks for.
+pub fn serves(own: Target, wanted: Target) -> bool {
+    let agrees = |name: &str| {
+        wanted.switch(name).zip(own.switch(name)).is_none_or(|(wanted, own)| wanted == own)
+    };
+    own.processor() == wanted.processor() && wanted.switches().all(agrees)
+}
+
+/// The error for a file that has code only for `others`.
+pub fn absent(others: &[Target], wanted: Target) -> anyhow::Error {
+    let others: Vec<String> = others.iter().map(Target::to_string).collect();
+    anyhow::anyhow!("it has code for {}, and none for {wanted}", others.join(" and "))
+}

@@ -10,7 +10,7 @@ use gfxisa_object::hsa::yaml;
 use super::parts::Part;
 use super::printer::Printer;
 use crate::program::without_comments;
-use crate::tokens::quoted;
+use crate::tokens::{LOST_BYTE, quoted};
 
 const WORD: usize = size_of::<u32>();
 const BYTES_PER_LINE: usize = 32;
@@ -87,6 +87,7 @@ fn directive(note: &Note<'_>) -> Option<String> {
             && !has_closer
             && !text
                 .contains(|it: char| it.is_control() && !"\n\t".contains(it) || it == '\u{feff}')
+            && !text.contains(LOST_BYTE)
             && !text.contains("/*");
         (is_safe && text.ends_with('\n')).then(|| {
             let mut all = text + "\t" + &closer;

@@ -1,5 +1,7 @@
 //! Statements that define symbols and say what they are.
 
+use std::borrow::Cow;
+
 use std::cell::Cell;
 
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolVisibility};
@@ -72,7 +74,7 @@ impl Program<'_> {
     /// `.set NAME, VALUE`. With `.equiv` the name must be new.
     pub(super) fn set(&mut self, reader: &mut Reader<'_>, must_be_new: bool) -> Done {
         let start = reader.cursor.at;
-        let name = reader.cursor.name()?;
+        let name = &*reader.cursor.symbol_name()?;
         reader.head = reader.cursor.since(start);
         if must_be_new && self.symbols.is_defined_by(name, self.epoch) {
             return reader.refuse(format!("`{}` is already defined", name.escape_debug()));
@@ -114,21 +116,21 @@ impl Program<'_> {
 
     pub(super) fn bind(&mut self, reader: &mut Reader<'_>, binding: SymbolBind) -> Done {
         reader.each(|reader| {
-            self.symbols.named(reader.cursor.name()?).binding = Some(binding);
+            self.symbols.named(&reader.cursor.symbol_name()?).binding = Some(binding);
             Ok(())
         })
     }
 
     pub(super) fn show(&mut self, reader: &mut Reader<'_>, visibility: SymbolVisibility) -> Done {
         reader.each(|reader| {
-            self.symbols.named(reader.cursor.name()?).visibility = Some(visibility);
+            self.symbols.named(&reader.cursor.symbol_name()?).visibility = Some(visibility);
             Ok(())
         })
     }
 
     /// `.type NAME, @TYPE`
     pub(super) fn symbol_type(&mut self, reader: &mut Reader<'_>) -> Done {
-        let symbol = self.symbols.named(reader.cursor.name()?);
+        let symbol = self.symbols.named(&reader.cursor.symbol_name()?);
         reader.cursor.eat(b',');
         let _ = b"@%#".iter().any(|&mark| reader.cursor.eat(mark));
         let start = reader.cursor.at;
@@ -150,7 +152,7 @@ impl Program<'_> {
     /// `.size NAME, VALUE`
     pub(super) fn size(&mut self, reader: &mut Reader<'_>) -> Done {
         let at = reader.cursor.at;
-        self.symbols.number(reader.cursor.name()?);
+        self.symbols.number(&reader.cursor.symbol_name()?);
         reader.cursor.expect(b',')?;
         let later = self.expression_for_later(reader)?;
         self.deferred.push((Later { at, ..later }, Task::Size));
@@ -158,7 +160,7 @@ impl Program<'_> {
     }
 
     pub(super) fn size_again(&mut self, reader: &mut Reader<'_>, moment: Moment) -> Done {
-        let name = reader.cursor.name()?;
+        let name = &*reader.cursor.symbol_name()?;
         reader.cursor.expect(b',')?;
         self.symbols.named(name).size = self.recall(reader, moment)? as u64;
         Ok(())
@@ -170,8 +172,8 @@ impl Program<'_> {
         reader: &mut Reader<'t>,
         usual_alignment: u64,
         binding: SymbolBind,
-    ) -> Done<(&'t str, u64)> {
-        let name = reader.cursor.name()?;
+    ) -> Done<(Cow<'t, str>, u64)> {
+        let name = reader.cursor.symbol_name()?;
         reader.cursor.expect(b',')?;
         let size = self.integer_in(reader, 0, i64::MAX)? as u64;
         let alignment = if reader.cursor.eat(b',') {
@@ -179,7 +181,7 @@ impl Program<'_> {
         } else {
             usual_alignment
         };
-        let symbol = self.symbols.named(name);
+        let symbol = self.symbols.named(&name);
         (symbol.kind, symbol.size, symbol.binding) =
             (abi::STT_OBJECT, size, symbol.binding.or(Some(binding)));
         Ok((name, alignment))
@@ -188,17 +190,17 @@ impl Program<'_> {
     /// `.comm` and `.lcomm`, which give a variable room in `.bss`.
     pub(super) fn common(&mut self, reader: &mut Reader<'_>, binding: SymbolBind) -> Done {
         let (name, alignment) = self.variable(reader, 1, binding)?;
-        let size = self.symbols.named(name).size;
+        let size = self.symbols.named(&name).size;
         self.in_section(sections::usual(".bss"), |program| {
             program.pad(reader, alignment, None, u64::MAX)?;
-            program.label(reader, name)?;
+            program.label(reader, &name)?;
             program.append_repeated(reader, &[0], size)
         })
     }
 
     pub(super) fn local_memory_variable(&mut self, reader: &mut Reader<'_>) -> Done {
         let (name, alignment) = self.variable(reader, size_of::<u32>() as u64, abi::STB_GLOBAL)?;
-        self.symbols.named(name).local_alignment = Some(alignment.ilog2() as u8);
+        self.symbols.named(&name).local_alignment = Some(alignment.ilog2() as u8);
         Ok(())
     }
 }

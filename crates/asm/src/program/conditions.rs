@@ -54,7 +54,7 @@ impl Program<'_> {
             Test::Number(holds) => holds(self.integer(reader)?),
             Test::Setup(holds) => holds(self, reader)?,
             Test::Defined => {
-                let name = cursor.name()?;
+                let name = &*cursor.symbol_name()?;
                 // Sources of later versions define the old names themselves.
                 let is_predefined = !OLD_VERSION_NAMES.contains(&name)
                     && self.symbols.predefined(name, self.moment()).is_some();

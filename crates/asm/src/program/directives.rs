@@ -200,7 +200,7 @@ impl Program<'_> {
     fn significant(&mut self, reader: &mut Reader<'_>) -> Done {
         let significant = self.object.significant.get_or_insert_default();
         reader.each(|reader| {
-            significant.push(self.symbols.number(reader.cursor.name()?));
+            significant.push(self.symbols.number(&reader.cursor.symbol_name()?));
             Ok(())
         })
     }

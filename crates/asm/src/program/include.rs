@@ -23,7 +23,7 @@ impl Program<'_> {
             return self.replace(reader, source);
         }
         let (path, bytes) = self.file(reader)?;
-        let content = String::from_utf8_lossy(&bytes).into_owned();
+        let content = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
         if let Some((_, message)) = crate::version::refusal(&content) {
             return reader.refuse(format!("{path:?}: {message}"));
         }
@@ -101,7 +101,10 @@ impl Program<'_> {
         match File::open(&path).and_then(|file| {
             file.take(self.limits.data_room.max(self.limits.text_room) + 1).read_to_end(&mut bytes)
         }) {
-            Ok(_) => Ok((path, bytes)),
+            Ok(_) => {
+                self.reports.files.insert(path.clone());
+                Ok((path, bytes))
+            }
             Err(cause) => reader.refuse_since(start, format!("cannot read {path:?}: {cause}")),
         }
     }

@@ -270,15 +270,19 @@ impl Program<'_> {
             match (after.byte(0), after.byte(1)) {
                 (b':', next) if next != b':' => {
                     reader.cursor = after.after(1);
-                    match start.byte(0) == b'"' && self.is_clrx() {
+                    match start.byte(0) {
                         // A listing writes a kernel's name as its `.kernel` does.
-                        true => self.label(reader, &{ start }.text_string()?)?,
-                        false => self.label(reader, word)?,
+                        b'"' if self.is_clrx() => self.label(reader, &{ start }.text_string()?)?,
+                        b'"' => self.label(reader, &{ start }.symbol_name()?)?,
+                        _ => self.label(reader, word)?,
                     }
                 }
                 (b'=', _) => {
                     reader.cursor = after.after(1);
-                    self.equation(reader, word)?;
+                    match start.byte(0) {
+                        b'"' => self.equation(reader, &{ start }.symbol_name()?)?,
+                        _ => self.equation(reader, word)?,
+                    }
                     return Ok(reader.cursor.expect_statement_end()?);
                 }
                 _ if word.starts_with('.') || !self.macros.is_empty() => {

@@ -7,6 +7,7 @@ use gfxisa_object::elf::{
     self, Elf, Fixup, Loss, Meaning, Name, Place, Referent, Section, Written, abi,
 };
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
+use gfxisa_object::hsa::metadata::Metadata;
 
 use super::clrx::{COLLECTOR, Format};
 use super::references::{Reference, Subject};
@@ -89,6 +90,10 @@ impl Program<'_> {
     }
 
     fn container(&mut self, start: &Site) -> Vec<u8> {
+        let has_one_kind = !matches!(self.setup.format, None | Some(Format::Rocm));
+        if has_one_kind && self.options.output == Output::Relocatable {
+            self.reports.warn(start.clone(), "this format has no relocatable kind of file");
+        }
         match self.setup.format {
             Some(Format::Gallium) => self.finish_gallium(),
             Some(Format::Rocm) => self.finish_rocm(start),
@@ -102,13 +107,16 @@ impl Program<'_> {
         let site = self.records.first().map_or(start, |record| &record.site).clone();
         let (entry, (mut elf, numbering)) = (self.entry_point(), self.contents());
         elf.header = identity.header(false);
-        self.check_kernels(&elf, &numbering);
-        self.object = Default::default();
+        let metadata = Metadata::read(&elf).unwrap_or_default();
+        self.check_kernels(&elf, &metadata, &numbering);
+        let metadata_site = std::mem::take(&mut self.object).metadata;
         elf.header = identity.header(self.is_linked());
         elf.header.flags = self.rocm.flags.unwrap_or(elf.header.flags);
         // CLRX takes an address in the code for an offset in the file.
         elf.is_code_in_place = self.setup.format == Some(Format::Rocm);
         self.lay_out(&mut elf, &numbering, entry);
+        metadata_site.into_iter().for_each(|site| self.check_described(&elf, &metadata, site));
+        drop(metadata);
         let is_gallium = self.setup.format == Some(Format::Gallium);
         let module = is_gallium.then(|| self.gallium_module(&mut elf, &numbering, start));
         if self.reports.has_errors() {

@@ -1,6 +1,8 @@
 //! Collects errors and warnings.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use gfxisa_isa::Isa;
@@ -35,6 +37,8 @@ impl From<Failure> for Fault {
 pub struct Reports {
     errors: Vec<(Rc<Text>, Fault, Isa)>,
     warnings: Vec<(Site, String)>,
+    /// Those that were read.
+    pub files: BTreeSet<PathBuf>,
 }
 
 impl Reports {
@@ -75,7 +79,7 @@ impl Reports {
         if has_errors {
             Err(Error { diagnostics })
         } else {
-            Ok(Assembly { code, warnings: diagnostics })
+            Ok(Assembly { code, warnings: diagnostics, included: self.files.into_iter().collect() })
         }
     }
 }

@@ -23,7 +23,7 @@ fn resources(kernel: &KernelSummary) -> [(&'static str, &'static str, Value); 6]
 pub fn describe(out: &mut impl Write, container: &Container, as_json: bool) -> io::Result<()> {
     let bits = if container.is_32_bit { 32 } else { 64 };
     if as_json {
-        return writeln!(out, "{:#}", super::document(vec![object_json(container, bits)]));
+        return writeln!(out, "{}", super::document(vec![object_json(container, bits)]));
     }
     write!(out, "{}, {bits} bits", container.format)?;
     if let Some(version) = container.driver_version {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::{io, panic, thread};
 
 use anyhow::{Context, Result};
@@ -51,7 +52,6 @@ impl Given {
                 .filter(|(one, other)| !one.is_empty() && !other.is_empty())
                 .ok_or(format!("expected {form}"))
         };
-        let no_float = |_| format!("`{rest}` is no float");
         Ok(match kind.to_ascii_lowercase().as_str() {
             "in" => Self::File(rest.into(), None),
             "inout" => {
@@ -65,8 +65,8 @@ impl Given {
             "bytes" => Self::Value(
                 hex::decode(rest).map_err(|cause| format!("`{rest}` is not hex: {cause}"))?,
             ),
-            "f32" => Self::Float(rest.parse::<f32>().map_err(no_float)?.to_le_bytes().into()),
-            "f64" => Self::Float(rest.parse::<f64>().map_err(no_float)?.to_le_bytes().into()),
+            "f32" => Self::Float(float::<f32>(rest)?.to_le_bytes().into()),
+            "f64" => Self::Float(float::<f64>(rest)?.to_le_bytes().into()),
             kind => {
                 let bits = [8, 16, 32, 64]
                     .into_iter()
@@ -128,4 +128,13 @@ fn integer(text: &str, least: i128, most: i128) -> Result<i128, String> {
     };
     let value = value.ok().filter(|value| (least..=most).contains(value));
     value.ok_or_else(|| format!("`{text}` is no integer from {least} to {most}"))
+}
+
+fn float<F: FromStr + Into<f64> + Copy>(text: &str) -> Result<F, String> {
+    match text.parse::<F>() {
+        Ok(value) if value.into().is_infinite() && text.contains(char::is_numeric) => {
+            Err(format!("`{text}` is too large for {} bits", 8 * size_of::<F>()))
+        }
+        parsed => parsed.map_err(|_| format!("`{text}` is no float")),
+    }
 }

@@ -50,7 +50,7 @@ fn a_huge_line_gets_one_answer() {
 
 #[test]
 fn a_kernels_name_stays_text() {
-    const HOSTILE: &str = "k\"\n.error \"x\"\r\x1b[2J*/\\";
+    const HOSTILE: &str = "k\"\n.error \"x\"\r\x1b[2J\x7f\u{9b}*/\\";
     let (folder, tame) = (tempfile::tempdir().unwrap(), "k".repeat(HOSTILE.len()));
     let path = |name: &str| folder.path().join(name);
     for source in [
@@ -73,7 +73,10 @@ fn a_kernels_name_stays_text() {
             let (_, out, messages) = run_in(folder.path(), &format!("{command} -t Fiji file"));
             let all = format!("{out}{messages}");
             let is_directive = |line: &str| line.trim().starts_with(".error");
-            assert!(!all.contains(['\x1b', '\r']) && !all.lines().any(is_directive), "{all}");
+            assert!(
+                !all.contains(['\x1b', '\r', '\x7f', '\u{9b}']) && !all.lines().any(is_directive),
+                "{all}"
+            );
             out
         };
         for command in [

@@ -9,6 +9,7 @@ mod objects;
 mod run;
 #[cfg(unix)]
 mod shell;
+mod sources;
 
 use std::process::Command;
 

@@ -249,6 +249,7 @@ fn wrong_arguments_and_sizes_are_refused() {
         ),
         ("--arg u64:0 --arg f32:1 --arg local:4", 1, "2 must be an integer, not a float"),
         ("--arg out:4:a --arg inout:k.s:./a", 1, "two outputs go to ./a"),
+        ("--arg f32:1e39", 2, "too large for 32 bits"),
         ("--arg out:4:a --trace a", 1, "two outputs go to a"),
         ("--arg out:4:a --arg out:4:missing/b", 1, "cannot write missing/b"),
         ("--arg out:4:.", 1, "cannot write ."),

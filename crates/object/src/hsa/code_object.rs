@@ -109,7 +109,8 @@ impl CodeObject {
     }
 
     /// The code of one of its kernels as it stands in the file, without the functions that it calls.
-    /// In a relocatable file, addresses are not filled in yet.
+    /// In a relocatable file, addresses are not filled in yet. Another object's kernel gives no
+    /// meaningful result.
     pub fn code(&self, kernel: &Kernel) -> &[u8] {
         let section = self.elf.sections.get(kernel.start.section);
         let rest =

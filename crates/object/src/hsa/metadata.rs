@@ -9,7 +9,7 @@ pub use rmpv::Value;
 
 use super::notes::{self, Kind};
 use super::packed::Node;
-use super::site::{DESCRIPTOR_SUFFIX, Site};
+use super::site::{DESCRIPTOR_SUFFIX, Site, described_by};
 use super::yaml;
 use crate::elf::Elf;
 use crate::facts::words_in;
@@ -86,9 +86,10 @@ impl Metadata {
         unpack(self.0.get(kernel)?).ok().map(Entry)
     }
 
-    /// A kernel that it describes, and that is none of `sites`.
-    pub fn stray_name(&self, sites: &[Site]) -> Option<&str> {
-        let known: HashSet<&str> = sites.iter().map(|site| site.name.as_str()).collect();
+    /// A kernel that it describes, and for which `elf` has no descriptor.
+    pub fn stray_name(&self, elf: &Elf) -> Option<&str> {
+        let placed = elf.symbols.iter().filter(|symbol| symbol.place().is_some());
+        let known: HashSet<&str> = placed.filter_map(described_by).map(|(name, _)| name).collect();
         self.0.keys().map(String::as_str).filter(|name| !known.contains(name)).min()
     }
 

@@ -92,7 +92,7 @@ impl Boundaries {
 }
 
 /// The kernel whose descriptor a symbol names, and the kind of that.
-fn described_by(symbol: &Symbol) -> Option<(&str, &'static Record)> {
+pub(super) fn described_by(symbol: &Symbol) -> Option<(&str, &'static Record)> {
     match symbol.kind {
         STT_AMDGPU_HSA_KERNEL => Some((&symbol.name, &AMD_KERNEL_CODE_T)),
         abi::STT_OBJECT => Some((symbol.name.strip_suffix(DESCRIPTOR_SUFFIX)?, &KERNEL_DESCRIPTOR)),

@@ -126,7 +126,7 @@ impl Program<'_> {
         let number = self.symbols.externals.get_mut().number(SCRATCH_SYMBOLS[0]);
         let value = Value { base: Some(Base::External(number as u32)), ..Value::default() };
         self.gallium.has_scratch_symbol = true;
-        let name = reader.cursor.name()?;
+        let name = &*reader.cursor.symbol_name()?;
         self.define(reader, name, Definition::known(value), false)
     }
 

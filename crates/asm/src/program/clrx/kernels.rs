@@ -171,7 +171,9 @@ impl Program<'_> {
                 (reader.cursor.at, !reader.cursor.eat(b'+') && reader.cursor.eat(b'-'));
             let named = if reader.is_item_empty() {
                 0..self.kernels.all.len()
-            } else if let Some(index) = self.kernels.all.get_index_of(reader.cursor.name()?) {
+            } else if let Some(index) =
+                self.kernels.all.get_index_of(&reader.cursor.name_or_string()?)
+            {
                 index..index + 1
             } else {
                 return reader.refuse_since(start, "no kernel has this name");

@@ -109,10 +109,11 @@ impl Program<'_> {
         };
         self.in_section(table, |program| {
             let later = program.put_off(reader.text, reader.cursor.at);
-            let symbol = program.symbols.resolved(reader.cursor.name()?, later.moment.epoch).into();
+            let symbol =
+                program.symbols.resolved(&reader.cursor.symbol_name()?, later.moment.epoch).into();
             program.rocm.entries.push((symbol, later.moment));
             if reader.cursor.eat(b',') {
-                let name = reader.cursor.name()?;
+                let name = &*reader.cursor.symbol_name()?;
                 program.label(reader, name)?;
             }
             program.deferred.push((later, Task::Datum(ADDRESS as u8)));

@@ -1,5 +1,7 @@
 //! The dialect's further ways to define symbols, and its scopes.
 
+use std::borrow::Cow;
+
 use std::cell::Cell;
 
 use crate::clrx::LIMITED_FLAGS;
@@ -22,7 +24,7 @@ impl Program<'_> {
 
     /// `.eqv NAME, VALUE`, which is worked out anew at each use.
     pub(super) fn equivalence(&mut self, reader: &mut Reader<'_>) -> Done {
-        let name = self.new_name(reader)?;
+        let name = &*self.new_name(reader)?;
         reader.cursor.expect(b',')?;
         if name == "." {
             return self.origin(reader);
@@ -35,17 +37,19 @@ impl Program<'_> {
     }
 
     /// Reads a name that the innermost scope has not defined.
-    pub(super) fn new_name<'t>(&self, reader: &mut Reader<'t>) -> Done<&'t str> {
+    pub(super) fn new_name<'t>(&self, reader: &mut Reader<'t>) -> Done<Cow<'t, str>> {
         let start = reader.cursor.at;
-        let name = reader.cursor.name()?;
-        match self.symbols.all.get(&self.symbols.qualified(name)).and_then(|symbol| symbol.last()) {
+        let name = reader.cursor.symbol_name()?;
+        match self.symbols.all.get(&self.symbols.qualified(&name)).and_then(|symbol| symbol.last())
+        {
             Some(_) => reader.refuse_since(start, "this symbol is already defined"),
             None => Ok(name),
         }
     }
 
     pub(super) fn undefine(&mut self, reader: &mut Reader<'_>) -> Done {
-        let name = self.symbols.resolved(reader.cursor.name()?, self.epoch);
+        let name = reader.cursor.symbol_name()?;
+        let name = self.symbols.resolved(&name, self.epoch);
         if !self.symbols.remove(&name, self.epoch) {
             self.reports.warn(reader.head_site(), "this symbol is not defined");
         }
@@ -71,7 +75,7 @@ impl Program<'_> {
             }
             let (name, counter) = (self.new_name(reader)?, self.symbols.scopes.counter());
             let value = Value::plain(std::mem::replace(counter, counter.wrapping_add(1)));
-            self.define(reader, name, Definition::known(value), false)
+            self.define(reader, &name, Definition::known(value), false)
         })
     }
 

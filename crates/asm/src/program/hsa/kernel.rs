@@ -53,7 +53,7 @@ impl Program<'_> {
 
     pub(in crate::program) fn begin_descriptor(&mut self, reader: &mut Reader<'_>) -> Done {
         let start = reader.cursor.at;
-        let name = reader.cursor.name()?;
+        let name = &*reader.cursor.symbol_name()?;
         reader.head = reader.cursor.since(start);
         let own = format!("{name}{DESCRIPTOR_SUFFIX}");
         let symbol = self.symbols.named(&own);

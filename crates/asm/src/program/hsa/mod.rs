@@ -30,7 +30,7 @@ pub struct Object {
     pub patched: Option<(Site, u32, u64)>,
     /// The labels that must stand at a read of the program counter, with their places.
     pub counter_labels: Vec<(Site, Moment)>,
-    metadata: Option<Site>,
+    pub metadata: Option<Site>,
     kernels: Vec<kernel::Kernel>,
     /// The kernel whose fields are being read.
     open: Option<kernel::Kernel>,

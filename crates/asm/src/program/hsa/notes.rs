@@ -8,9 +8,11 @@ use gfxisa_object::hsa::identity::VERSIONS;
 use gfxisa_object::hsa::notes::{self, IsaVersion, Kind};
 use gfxisa_object::hsa::yaml;
 
+use crate::failure::Failure;
 use crate::lookup::OLD_VERSION_NAMES;
 use crate::program::{Done, Fault, Program, Reader};
 use crate::symbols::NextFree;
+use crate::tokens::{LOST_BYTE, NOT_UTF8};
 
 const NOTE_ALIGNMENT: u64 = 4;
 
@@ -33,8 +35,7 @@ impl Program<'_> {
 
     pub(in crate::program) fn metadata(&mut self, reader: &mut Reader<'_>) -> Done {
         let span = block(reader, ".end_amdgpu_metadata")?;
-        let document = yaml::packed(&without_comments(reader.cursor.slice(span.clone())))
-            .map_err(|it| located(reader, it, &span))?;
+        let document = packed(reader, &without_comments(reader.cursor.slice(span.clone())), &span)?;
         self.object.metadata = Some(reader.head_site());
         self.note(reader, notes::METADATA, &document)
     }
@@ -43,7 +44,7 @@ impl Program<'_> {
     pub(in crate::program) fn old_metadata(&mut self, reader: &mut Reader<'_>) -> Done {
         let span = block(reader, ".end_amd_amdgpu_hsa_metadata")?;
         let text = without_comments(reader.cursor.slice(span.clone()));
-        yaml::packed(&text).map_err(|fault| located(reader, fault, &span))?;
+        packed(reader, &text, &span)?;
         self.use_old_version();
         self.note(
             reader,
@@ -105,7 +106,7 @@ impl Program<'_> {
 
     /// `.amdgpu_hsa_kernel NAME`, which also starts the count of registers again.
     pub(in crate::program) fn old_kernel_symbol(&mut self, reader: &mut Reader<'_>) -> Done {
-        self.symbols.named(reader.cursor.name()?).kind = STT_AMDGPU_HSA_KERNEL;
+        self.symbols.named(&reader.cursor.symbol_name()?).kind = STT_AMDGPU_HSA_KERNEL;
         self.next_free = NextFree::default();
         self.use_old_version();
         Ok(())
@@ -161,7 +162,16 @@ pub fn without_comments(yaml: &str) -> Cow<'_, str> {
     text
 }
 
-fn located(reader: &Reader<'_>, fault: yaml::Fault, yaml: &Range<usize>) -> Fault {
-    let at = reader.text.content.floor_char_boundary(yaml.start + fault.offset);
-    Fault::Said(at..at, format!("bad metadata: {}", fault.cause))
+/// The MessagePack for `text`, which stands in `span`.
+fn packed(reader: &Reader<'_>, text: &str, span: &Range<usize>) -> Done<Vec<u8>> {
+    let document = yaml::packed(text).map_err(|fault| {
+        let at = reader.text.content.floor_char_boundary(span.start + fault.offset);
+        Fault::Said(at..at, format!("bad metadata: {}", fault.cause))
+    })?;
+    // In a comment it does no harm.
+    let is_kept = || memchr::memmem::find(&document, LOST_BYTE.to_string().as_bytes()).is_some();
+    match text.find(LOST_BYTE).filter(|_| is_kept()).map(|offset| span.start + offset) {
+        Some(at) => Err(Failure { span: at..at + LOST_BYTE.len_utf8(), problem: NOT_UTF8 }.into()),
+        None => Ok(document),
+    }
 }

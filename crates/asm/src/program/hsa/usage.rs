@@ -117,22 +117,33 @@ fn granted(descriptor: &Descriptor, uses_vcc: bool) -> [u32; 3] {
 }
 
 impl Program<'_> {
+    /// Checks the metadata at `site`. The layout must have given each symbol its own name back.
+    pub(in crate::program) fn check_described(
+        &mut self,
+        elf: &Elf,
+        metadata: &Metadata,
+        site: crate::text::Site,
+    ) {
+        if let Some(name) = metadata.stray_name(elf) {
+            let message = format!("this describes a kernel {name:?}, which has no descriptor");
+            self.reports.warn(site, message);
+        }
+    }
+
     /// `elf` must still be relocatable.
-    pub(in crate::program) fn check_kernels(&mut self, elf: &Elf, numbering: &Numbering) {
+    pub(in crate::program) fn check_kernels(
+        &mut self,
+        elf: &Elf,
+        metadata: &Metadata,
+        numbering: &Numbering,
+    ) {
         let target = self.isa.target();
         let (boundaries, mut survey) = (Boundaries::new(elf), Survey::new(elf));
         let blocks = self.object.kernels.iter().filter_map(|it| {
             Some((numbering.place(it.place.section, it.place.offset as i64)?, &it.site))
         });
         let blocks: HashMap<Place, &crate::text::Site> = blocks.collect();
-        let (kernels, metadata) =
-            (Site::all(elf, target).unwrap_or_default(), Metadata::read(elf).unwrap_or_default());
-        if let Some((site, name)) = self.object.metadata.clone().zip(metadata.stray_name(&kernels))
-        {
-            self.reports
-                .warn(site, format!("this describes a kernel {name:?}, which has no descriptor"));
-        }
-        for kernel in kernels {
+        for kernel in Site::all(elf, target).unwrap_or_default() {
             let Some((&block, (entry, end))) =
                 blocks.get(&kernel.place).zip(kernel.entry.zip(kernel.end(elf, &boundaries)))
             else {
