@@ -42,8 +42,9 @@ fn a_gallium_binary_comes_back_with_any_byte_of_its_tables_changed() {
         other: s_mov_b32 s8, scratch & 0xffffffff\n.section .AMDGPU.config";
     for version in [30800, 40000] {
         let clean = container("gfx601", &format!(".llvm_version {version}\n{kernel}"));
-        // Small numbers name other sections, and zero empties one.
-        for (place, value) in (0..clean.len()).flat_map(|place| (0..6).map(move |it| (place, it))) {
+        // Small numbers name other sections, zero empties one, and 0x1a is the type of a kernel's symbol.
+        let changes = |place| [0, 1, 2, 3, 4, 5, 0x1a].map(|value| (place, value));
+        for (place, value) in (0..clean.len()).flat_map(changes) {
             let mut file = clean.clone();
             if std::mem::replace(&mut file[place], value) != 0 {
                 container::comes_back(&file, container::FALLBACK);

@@ -65,8 +65,9 @@ impl Program<'_> {
     }
 
     pub(super) fn is_linked(&self) -> bool {
-        let may_be_linked = matches!(self.setup.format, None | Some(Format::Rocm));
-        self.options.output == Output::Container && may_be_linked && !self.describes_relocatable()
+        self.options.output == Output::Container
+            && self.setup.is_hsa()
+            && !self.describes_relocatable()
     }
 
     /// What concerns no one statement is reported at `start`.
@@ -90,8 +91,7 @@ impl Program<'_> {
     }
 
     fn container(&mut self, start: &Site) -> Vec<u8> {
-        let has_one_kind = !matches!(self.setup.format, None | Some(Format::Rocm));
-        if has_one_kind && self.options.output == Output::Relocatable {
+        if !self.setup.is_hsa() && self.options.output == Output::Relocatable {
             self.reports.warn(start.clone(), "this format has no relocatable kind of file");
         }
         match self.setup.format {

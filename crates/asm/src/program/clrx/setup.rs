@@ -52,6 +52,11 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Whether a container would be an HSA code object.
+    pub fn is_hsa(&self) -> bool {
+        matches!(self.format, None | Some(Format::Rocm))
+    }
+
     pub fn new(options: &Options) -> Self {
         Self { device: options.device, llvm_version: options.llvm_version, ..Self::default() }
     }

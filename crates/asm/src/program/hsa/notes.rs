@@ -54,7 +54,8 @@ impl Program<'_> {
     }
 
     pub(super) fn use_old_version(&mut self) {
-        if self.object.version.is_none() {
+        // Other formats have no such versions, and must not get these symbols.
+        if self.object.version.is_none() && self.setup.is_hsa() {
             self.object.version = Some(*VERSIONS.start());
             for (name, part) in
                 OLD_VERSION_NAMES.into_iter().zip(gfxisa_object::gfxip(self.isa.target()))
