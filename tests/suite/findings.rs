@@ -55,3 +55,14 @@ fn a_gallium_binary_comes_back_with_any_byte_of_its_tables_changed() {
         assert!(container::comes_back(&file, container::FALLBACK).is_some());
     }
 }
+
+#[test]
+fn a_loaders_relocation_of_any_kind_adds_no_table() {
+    let clean = container("gfx900", "s_endpgm\n.data\nplace: .quad place");
+    let relative = clean.windows(8).position(|it| it == 13u64.to_le_bytes()).unwrap();
+    for kind in 0..16 {
+        let mut file = clean.clone();
+        file[relative] = kind;
+        assert!(container::comes_back(&file, container::FALLBACK).is_some(), "{kind}");
+    }
+}

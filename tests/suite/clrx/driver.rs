@@ -364,3 +364,16 @@ fn a_damaged_listing_gets_an_error_or_gives_a_binary() {
         }
     });
 }
+
+#[test]
+fn a_file_comes_back_with_any_byte_cleared() {
+    for clean in [CATALYST, OPENCL2].map(file) {
+        // Of a long run of bytes, as in text and code, the first will do.
+        let starts_run = |&place: &usize| clean[place] != 0 && clean[place - 1] == 0;
+        (1..clean.len()).into_par_iter().filter(starts_run).for_each(|place| {
+            let mut file = clean.clone();
+            file[place] = 0;
+            gfxisa_fuzz::container::comes_back(&file, gfxisa_fuzz::container::FALLBACK);
+        });
+    }
+}

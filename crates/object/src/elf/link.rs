@@ -101,7 +101,7 @@ impl Elf {
             .sections
             .iter()
             .flat_map(|section| &section.fixups)
-            .all(|it| it.kind.to_entry().is_none())
+            .all(|it| it.for_loader || it.kind.to_entry().is_none())
         {
             return;
         }

@@ -76,7 +76,12 @@ pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
         let links = section.fixups.iter().filter_map(|it| link(it, 0)).collect();
         let blob = match area {
             Area::Zeros => {
-                Blob { zeros: section.zeros, alignment: section.alignment, ..Blob::default() }
+                // A source cannot tell 0 from 1.
+                Blob {
+                    zeros: section.zeros,
+                    alignment: section.alignment.max(1),
+                    ..Blob::default()
+                }
             }
             _ => Blob { bytes: section.bytes.clone(), links, ..Blob::default() },
         };
