@@ -115,3 +115,14 @@ fn a_reused_operand_still_follows_symbols_and_counts_registers() {
     let together = gfxisa_asm::assemble(isa, &(0..300).map(round).collect::<String>());
     assert_eq!(together.unwrap(), alone.collect::<Vec<u8>>());
 }
+
+#[test]
+fn more_operands_than_are_kept_come_back_from_a_listing() {
+    let isa = isas::named("gfx900").unwrap();
+    let literals = (0..100_000u32).map(|it| 0x1000 + it % 70_000);
+    let source: String = literals.clone().map(|it| format!("s_mov_b32 s0, {it:#x}\n")).collect();
+    let code: Vec<u8> =
+        literals.flat_map(|it| [0xbe80_00ff, it]).flat_map(u32::to_le_bytes).collect();
+    assert!(gfxisa_asm::assemble(isa, &source).unwrap() == code);
+    assert!(gfxisa_asm::Listing::new(isa, &code).to_string().replace('\t', "") == source);
+}

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use gfxisa_asm::{ClrxListing, Listing, ObjectError, ObjectListing};
 use gfxisa_object::Format;
 
+use crate::files::Draft;
 use crate::syntax::Syntax;
 use crate::target::{self, OptionalTarget};
 use crate::{files, messages};
@@ -63,8 +64,18 @@ pub fn run(options: &Options) -> Result<()> {
             misuse("--kernel lists code for `patch`, which takes LLVM's syntax")
         }
         (Syntax::Clrx, _, None) => {
-            let text = in_dialect(options, &file).context(name)?;
-            return files::write(&options.output, |out| out.write_all(text.as_bytes()));
+            let mut listed = Ok(());
+            let draft = Draft::new(&options.output, |out| {
+                let mut written = Ok(());
+                listed = in_dialect(options, &file, |text| {
+                    if written.is_ok() {
+                        written = out.write_all(text.as_bytes());
+                    }
+                });
+                written
+            })?;
+            listed.context(name)?;
+            return draft.finish();
         }
     }
     if let Some(target) = options.target.target().filter(|_| options.raw) {
@@ -97,25 +108,29 @@ fn misuse(message: &str) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).exit()
 }
 
-/// The listing in CLRX's dialect.
-fn in_dialect(options: &Options, file: &[u8]) -> Result<String> {
+/// Gives `sink` the listing in CLRX's dialect.
+fn in_dialect(options: &Options, file: &[u8], sink: impl FnMut(&str)) -> Result<()> {
     let listing = ClrxListing::default().encoding(options.encoding).config(options.config);
     let listing = listing.hsa_config(options.hsa_config);
     let listing = options.llvm_version.into_iter().fold(listing, ClrxListing::llvm_version);
     let listing = options.target.target.into_iter().fold(listing, ClrxListing::chip);
-    Ok(match options.target.target() {
+    match options.target.target() {
         Some(target) if options.raw => {
-            listing.code(target::isa(target, options.target.wave64), file)?
+            listing.stream_code(target::isa(target, options.target.wave64), file, sink)?
         }
         // Only a code object names its target for certain, which `-t` must then agree with.
         target if Format::of(file).is_ok_and(|it| it != Format::Hsa || target.is_none()) => {
-            listing.container(file)?
+            listing.stream_container(file, sink)?
         }
-        _ => match &chosen(options, file)?[..] {
-            [(number, _)] => listing.container(&gfxisa_object::find(file)?[number - 1].bytes)?,
-            all => bail!("it has {} code objects: choose one with -t or --object", all.len()),
-        },
-    })
+        _ => {
+            let numbers: Vec<usize> = chosen(options, file)?.into_iter().map(|it| it.0).collect();
+            let [number] = numbers[..] else {
+                bail!("it has {} code objects: choose one with -t or --object", numbers.len())
+            };
+            listing.stream_container(&gfxisa_object::find(file)?[number - 1].bytes, sink)?
+        }
+    }
+    Ok(())
 }
 
 /// The listings that the options ask for, with their numbers.

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gfxisa_asm::{Assembler, BufferError};
+use gfxisa_asm::{Assembler, BufferError, Output};
 
 use crate::data;
 
@@ -115,4 +115,40 @@ fn a_short_buffer_gives_the_size_needed() {
         (assembler().assemble_into("s_endpgm", &mut buffer), buffer),
         (Ok(4), [0, 0, 0x81, 0xbf, 7, 7])
     );
+}
+
+#[test]
+fn each_kernel_needs_the_registers_of_all_that_it_reaches() {
+    let function = |name: &str, register: u32, callees: &[&str]| {
+        let calls: String =
+            callees.iter().map(|it| format!("s_add_u32 s0, s0, {it}@rel32@lo+4\n")).collect();
+        format!(
+            ".text\n.p2align 8\n.globl {name}\n.type {name},@function\n{name}:\n{calls}\
+             v_mov_b32 v{register}, 0\n.size {name}, .-{name}\n"
+        )
+    };
+    let kernel = |name: &str, callee: &str| {
+        function(name, 0, &[callee])
+            + &format!(
+                ".rodata\n.p2align 6\n.amdhsa_kernel {name}\n.amdhsa_next_free_vgpr 4\n\
+                 .amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n"
+            )
+    };
+    let source = [
+        function("ring_a", 1, &["ring_b", "wide"]),
+        function("ring_b", 1, &["ring_c"]),
+        function("ring_c", 1, &["ring_a", "narrow"]),
+        function("wide", 40, &["narrow"]),
+        function("narrow", 9, &[]),
+        function("tiny", 2, &["tiny"]),
+        kernel("k0", "ring_a"),
+        kernel("k1", "ring_b"),
+        kernel("k2", "narrow"),
+        kernel("k3", "tiny"),
+    ];
+    let warnings =
+        assembler().output(Output::Relocatable).assemble(source.concat()).unwrap().warnings;
+    let needs: Vec<_> =
+        warnings.iter().map(|it| it.message().rsplit(' ').next().unwrap()).collect();
+    assert_eq!(needs, ["41", "41", "10"]);
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
-use gfxisa_asm::Listing;
+use gfxisa_asm::{ClrxListing, Listing};
 use gfxisa_tests::isas;
 
 use super::{Bench, MEGABYTE};
@@ -22,22 +22,32 @@ fn label(n: usize) -> String {
     format!("place_{n}:\n\ts_cbranch_scc1 place_{}\n", n ^ 1)
 }
 
-const KINDS: [Kind; 3] = [
+const KINDS: [Kind; 4] = [
     ("symbols", LABELS, label),
     ("macros", 20_000, |n| {
         format!(
             ".macro put_{n} to, value\n\tv_mov_b32 v[\\to], \\value + {n}\n.endm\nput_{n} 3, 7\n"
         )
     }),
-    ("kernels", 1_000, |n| {
-        format!(
-            ".text\n.globl k{n}\n.p2align 8\n.type k{n},@function\nk{n}:\n{}\ts_endpgm\n.rodata\n\
-             .p2align 6\n.amdhsa_kernel k{n}\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n\
-             .end_amdhsa_kernel\n",
-            "\tv_mov_b32_e32 v1, v2\n".repeat(40)
-        )
+    ("kernels", 1_000, |n| kernel(n, "")),
+    ("calls", 1_000, |n| {
+        let call = |callee: usize| format!("\ts_add_u32 s0, s0, f{callee}@rel32@lo+4\n");
+        let function = format!(
+            ".text\n.type f{n},@function\nf{n}:\n{}.size f{n}, .-f{n}\n",
+            call(n.max(1) - 1)
+        );
+        function + &kernel(n, &call(n))
     }),
 ];
+
+fn kernel(n: usize, start: &str) -> String {
+    format!(
+        ".text\n.globl k{n}\n.p2align 8\n.type k{n},@function\nk{n}:\n{start}{}\ts_endpgm\n.rodata\n\
+         .p2align 6\n.amdhsa_kernel k{n}\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n\
+         .end_amdhsa_kernel\n",
+        "\tv_mov_b32_e32 v1, v2\n".repeat(40)
+    )
+}
 
 impl Bench {
     pub(super) fn scaling(&self, code: &[u8]) -> Result<()> {
@@ -50,6 +60,11 @@ impl Bench {
         let (head, _) = listing.split_at(listing[..listing.len() / 4].rfind('\n').unwrap_or(0) + 1);
         for (name, flags) in [("code", &["--raw"][..]), ("in object", &[])] {
             self.grow(name, flags, [1, FACTOR].map(|times| head.repeat(times)))?;
+        }
+        if ClrxListing::default().code(self.isa, &[]).is_ok() {
+            let source =
+                |times| format!(".format amdcl2\n.64bit\n.kernel k\n.text\n{}", head.repeat(times));
+            self.grow("OpenCL 2.0", &[], [1, FACTOR].map(source))?;
         }
         self.grow("labels", &["--raw"], [LABELS, FACTOR * LABELS].map(labels))?;
         KINDS.into_iter().try_for_each(|(name, count, unit)| {
@@ -71,14 +86,15 @@ impl Bench {
             let (input, output) = (format!("{size}.{from}"), format!("{size}.{to}"));
             self.ours(job, &[flags, &[&input, "-o", &output]].concat())
         };
+        let mut rows = String::new();
         for (job, from, to) in [("asm", "s", "bin"), ("disasm", "bin", "list")] {
             let both = || Ok(SIZES.map(|size| command(job, size, from, to)).into());
             let times = process::best(self.runs, both)?;
             let [small, large] = [0, 1].map(|size| times[size].cpu.as_secs_f64());
             let peak = process::peak_memory(&command(job, "large", from, to))? as f64;
             let input = fs::metadata(self.folder.join(format!("large.{from}")))?.len() as f64;
-            println!(
-                "  {name:<12}{job:<7}{large:>9.3}{:>15.1}{:>10.1}{:>9.1}{:>23.1}",
+            rows += &format!(
+                "  {name:<12}{job:<7}{large:>9.3}{:>15.1}{:>10.1}{:>9.1}{:>23.1}\n",
                 large / small,
                 input / MEGABYTE,
                 peak / MEGABYTE,
@@ -90,6 +106,7 @@ impl Bench {
             self.read("large.again")? == self.read("large.bin")?,
             "the {name} do not come back"
         );
+        print!("{rows}");
         let files =
             ["s", "bin", "list", "again"].map(|end| self.folder.join(format!("large.{end}")));
         Ok(files.iter().try_for_each(fs::remove_file)?)

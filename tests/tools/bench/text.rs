@@ -59,7 +59,27 @@ impl Bench {
         });
         println!("CPU time for {INSTRUCTIONS} compiled instructions, best of {}", self.runs);
         races.iter().for_each(Race::print);
+        if has_clrx {
+            self.dialect(code)?;
+        }
         Ok(races.into())
+    }
+
+    /// The same jobs in CLRX's dialect.
+    fn dialect(&self, code: &[u8]) -> Result<()> {
+        let command = |job: &str, from: &str, to: &str| {
+            self.ours(job, &["--raw", "--syntax", "clrx", from, "-o", to])
+        };
+        let times = process::best(self.runs, || {
+            Ok(vec![
+                command("disasm", "code.bin", "dialect.s"),
+                command("asm", "dialect.s", "dialect.bin"),
+            ])
+        })?;
+        ensure!(self.read("dialect.bin")? == code, "the dialect gives other bytes");
+        let [listing, assembly] = [0, 1].map(|job| times[job].cpu.as_secs_f64());
+        println!("  In CLRX's dialect: disassemble {listing:.3} s, assemble {assembly:.3} s");
+        Ok(())
     }
 
     /// A time counts only if the work was done, and done right.

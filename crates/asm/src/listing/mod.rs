@@ -31,7 +31,7 @@ use outline::{Outline, Piece};
 use phrases::Phrases;
 
 /// Text is handed on in pieces of about this many bytes.
-const CHUNK: usize = 1 << 18;
+pub const CHUNK: usize = 1 << 18;
 /// Where the comment with an instruction's bytes starts.
 const ENCODING_COLUMN: usize = 60;
 

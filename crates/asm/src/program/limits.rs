@@ -97,12 +97,13 @@ impl Program<'_> {
 
     /// Counts data that the source does not spell out.
     pub(super) fn spend(&mut self, reader: &Reader<'_>, bytes: u64) -> Done {
+        self.spend_on(reader, bytes, "fills and included data")
+    }
+
+    pub(super) fn spend_on(&mut self, reader: &Reader<'_>, bytes: u64, what: &str) -> Done {
         if bytes > self.limits.data_room {
-            let most = MOST_DATA >> 20;
-            return self.give_up(
-                reader,
-                format!("fills and included data add up to more than {most} MiB"),
-            );
+            return self
+                .give_up(reader, format!("{what} add up to more than {} MiB", MOST_DATA >> 20));
         }
         self.limits.data_room -= bytes;
         Ok(())

@@ -1,5 +1,7 @@
 //! A frame is an ELF file without the program's pieces. It holds no size or offset of theirs.
 
+use std::borrow::Cow;
+
 use super::Blob;
 use crate::elf::abi::{self, SectionFlags, SectionType};
 use crate::elf::{
@@ -22,26 +24,41 @@ pub struct Frame {
 
 /// Some of a section's bytes.
 #[derive(Default)]
-pub(super) struct Piece {
+pub(super) struct Piece<'a> {
     /// The key of its section.
     pub section: String,
     /// Without a symbol, it ends its section.
     pub symbol: Option<Symbol>,
     pub blob: Blob,
+    /// The bytes after those of `blob`. They are the bulk of a file, and so are not copied.
+    pub tail: Cow<'a, [u8]>,
     /// The offset of its symbol is a multiple of this.
     pub alignment: usize,
 }
 
-impl Piece {
-    pub fn whole(section: &str, bytes: Vec<u8>) -> Self {
-        Self { section: section.into(), blob: Blob { bytes, ..Blob::default() }, ..Self::default() }
+impl<'a> Piece<'a> {
+    pub fn whole(section: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self { section: section.into(), tail: bytes.into(), ..Self::default() }
     }
 
-    pub fn named(section: &str, name: String, kind: abi::SymbolType, bytes: Vec<u8>) -> Self {
+    pub fn named(
+        section: &str,
+        name: String,
+        kind: abi::SymbolType,
+        bytes: impl Into<Cow<'a, [u8]>>,
+    ) -> Self {
         Self {
             symbol: Some(Symbol { name: name.into(), kind, ..Symbol::default() }),
             ..Self::whole(section, bytes)
         }
+    }
+
+    pub fn size(&self) -> usize {
+        self.blob.bytes.len() + self.tail.len()
+    }
+
+    pub fn ends(&self, bytes: &[u8]) -> bool {
+        bytes.strip_suffix(&*self.tail).is_some_and(|rest| rest.ends_with(&self.blob.bytes))
     }
 }
 
@@ -125,7 +142,7 @@ impl Frame {
     }
 
     /// Adds the symbol of a piece, whose bytes follow those of the others.
-    pub(super) fn expect(&mut self, piece: &Piece) {
+    pub(super) fn expect(&mut self, piece: &Piece<'_>) {
         let symbol = piece.symbol.clone().and_then(|it| self.place(it, &piece.section, i64::MAX));
         self.pieces.extend(symbol);
     }

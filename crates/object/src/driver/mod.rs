@@ -163,8 +163,10 @@ impl Binary {
     pub fn write(&self) -> Result<Written, Error> {
         let mut loss = None;
         let recipe = match self.platform.format {
-            Format::Catalyst => catalyst::recipe(self, &self.main, &mut loss)?,
-            _ => opencl2::recipe(self, &self.main, &mut loss)?,
+            Format::Catalyst => {
+                catalyst::recipe(self, &self.main, catalyst::kernel_files(self, &mut loss)?)
+            }
+            _ => opencl2::recipe(self, &self.main, opencl2::inner_file(self, &mut loss)?),
         };
         let bytes = self.main.write(&recipe, &mut loss)?;
         Ok(Written { bytes, loss })
@@ -279,6 +281,11 @@ impl<'a> Slicer<'a> {
             Error::damaged("the symbol table", table.map_or(0, |it| it.offset), cause)
         })
     }
+}
+
+/// The `length` bytes at `offset`, which were read from there before.
+fn part_of(file: &[u8], offset: u64, length: usize) -> &[u8] {
+    file.get(offset as usize..).and_then(|rest| rest.get(..length)).unwrap_or_default()
 }
 
 /// Makes an error in a nested file, which lies at `base`, name its place in the whole.

@@ -17,8 +17,8 @@ pub struct Shell {
 }
 
 /// How an ELF file is made.
-pub(super) struct Recipe {
-    pub pieces: Vec<Piece>,
+pub(super) struct Recipe<'a> {
+    pub pieces: Vec<Piece<'a>>,
     pub standard: Frame,
     /// The referent and addend for an offset in an area, if the file has that area.
     pub refer: fn(&mut Frame, Area, i64) -> Option<(Referent, i64)>,
@@ -26,8 +26,8 @@ pub(super) struct Recipe {
     pub finish: fn(&mut [u8]),
 }
 
-impl Recipe {
-    pub fn new(pieces: Vec<Piece>, standard: Frame) -> Self {
+impl<'a> Recipe<'a> {
+    pub fn new(pieces: Vec<Piece<'a>>, standard: Frame) -> Self {
         Self { pieces, standard, refer: |_, _, _| None, finish: |_| () }
     }
 }
@@ -35,27 +35,28 @@ impl Recipe {
 impl Shell {
     /// What `file` has besides the pieces of a `recipe`. `elf` is that file, and `own` gives some of
     /// its sections their keys.
-    pub(super) fn read(
+    pub(super) fn read<'a>(
         file: &[u8],
         elf: Elf,
         own: &[(usize, &str)],
-        recipe: impl Fn(&Self) -> Result<Recipe, Error>,
+        recipe: impl Fn(&Self) -> Recipe<'a>,
     ) -> Result<Self, Error> {
         let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Vec::new() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
-        let extras = frame.cut(&recipe(&Self::default())?.pieces);
+        let extras = frame.cut(&recipe(&Self::default()).pieces);
         let mut shell = Self { extras, frame: Some(frame) };
-        let recipe = recipe(&shell)?;
-        let plain = Self { extras: shell.extras.clone(), frame: None };
-        if plain.write(&recipe, &mut None).is_ok_and(|bytes| bytes == file) {
-            return Ok(plain);
+        let recipe = recipe(&shell);
+        let frame = shell.frame.take();
+        if shell.write(&recipe, &mut None).is_ok_and(|bytes| bytes == file) {
+            return Ok(shell);
         }
+        shell.frame = frame;
         let residue = Residue::between(shell.write(&recipe, &mut None)?, file);
         shell.frame.iter_mut().for_each(|frame| frame.layout().residue = residue.clone());
         Ok(shell)
     }
 
-    pub(super) fn write(&self, recipe: &Recipe, losses: &mut Losses) -> Result<Vec<u8>, Error> {
+    pub(super) fn write(&self, recipe: &Recipe<'_>, losses: &mut Losses) -> Result<Vec<u8>, Error> {
         let is_replaced = |piece: &Piece| {
             piece.symbol.is_none() && self.extras.iter().any(|it| it.name == piece.section)
         };

@@ -12,7 +12,7 @@ const RESERVED: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
 
 impl Frame {
     /// Empties the sections, and returns what they held besides `pieces`.
-    pub(super) fn cut(&mut self, pieces: &[Piece]) -> Vec<Section> {
+    pub(super) fn cut(&mut self, pieces: &[Piece<'_>]) -> Vec<Section> {
         let mut named: HashMap<&str, &Piece> =
             pieces.iter().filter_map(|it| Some((it.symbol.as_ref()?.name.as_str(), it))).collect();
         let symbols = self.elf.symbols.iter().enumerate();
@@ -52,9 +52,8 @@ impl Frame {
                 self.pieces.push(symbol);
             }
             let last = pieces.iter().find(|it| it.symbol.is_none() && it.section == *key);
-            let last =
-                last.filter(|it| bytes[end..].ends_with(&it.blob.bytes) && it.blob.zeros == zeros);
-            rest.extend(&bytes[end..bytes.len() - last.map_or(0, |it| it.blob.bytes.len())]);
+            let last = last.filter(|it| it.ends(&bytes[end..]) && it.blob.zeros == zeros);
+            rest.extend(&bytes[end..bytes.len() - last.map_or(0, Piece::size)]);
             zeros -= last.map_or(0, |it| it.blob.zeros);
             let is_shared = last.is_some() || !own.is_empty() || RESERVED.contains(&key.as_str());
             if !is_shared || !rest.is_empty() || zeros > 0 {
@@ -98,9 +97,9 @@ impl Frame {
     /// The whole file, or the key of a section for which the frame has no place.
     pub(super) fn filled(
         mut self,
-        pieces: &[&Piece],
+        pieces: &[&Piece<'_>],
         extras: &[Section],
-        recipe: &Recipe,
+        recipe: &Recipe<'_>,
     ) -> Result<Elf, String> {
         self.layout().residue = None;
         let mut rests = vec![&[][..]; self.keys.len()];
@@ -120,6 +119,7 @@ impl Frame {
             let start = section.bytes.len().next_multiple_of(piece.alignment.max(1));
             section.bytes.resize(start, 0);
             section.bytes.extend(&piece.blob.bytes);
+            section.bytes.extend(&*piece.tail);
             section.zeros = section.zeros.saturating_add(piece.blob.zeros);
             section.alignment = section.alignment.max(piece.blob.alignment);
             links.extend(piece.blob.links.iter().map(|link| (place.section, start as u64, link)));
@@ -128,7 +128,7 @@ impl Frame {
                 moves
                     .push((Place { offset: place.offset.max(position as i64), ..place }, distance));
                 symbol.meaning = Meaning::Place(Place { offset: start as i64, ..place }).into();
-                symbol.size = piece.blob.bytes.len() as u64;
+                symbol.size = piece.size() as u64;
             }
         }
         for ((section, rest), used) in self.elf.sections.iter_mut().zip(rests).zip(used) {
@@ -163,7 +163,7 @@ impl Frame {
     /// that are gone.
     fn order<'a>(
         &mut self,
-        pieces: &[&'a Piece],
+        pieces: &[&'a Piece<'a>],
     ) -> Result<(Vec<Placed<'a>>, HashSet<usize>), String> {
         let known: HashSet<&str> =
             self.pieces.iter().map(|&it| &*self.elf.symbols[it].name).collect();
@@ -186,7 +186,7 @@ impl Frame {
         for &piece in pieces.iter().filter(|it| it.symbol.is_none()) {
             match self.section(&piece.section) {
                 Some(section) => order.push((Place { section, offset: i64::MAX }, None, piece)),
-                None if piece.blob.bytes.is_empty() && piece.blob.zeros == 0 => {}
+                None if piece.size() == 0 && piece.blob.zeros == 0 => {}
                 None => return Err(piece.section.clone()),
             }
         }
@@ -212,4 +212,4 @@ impl Frame {
     }
 }
 
-type Placed<'a> = (Place, Option<usize>, &'a Piece);
+type Placed<'a> = (Place, Option<usize>, &'a Piece<'a>);

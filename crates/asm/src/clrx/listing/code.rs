@@ -6,6 +6,7 @@ use std::ops::Range;
 use gfxisa_core::{Machine, Raw};
 use gfxisa_isa::{Isa, internal};
 
+use super::pages::Pages;
 use crate::clrx::Sheets;
 use crate::listing::{branch_target, instructions};
 
@@ -44,18 +45,19 @@ impl<'a> Code<'a> {
     }
 
     /// Writes all of `bytes` as code.
-    pub fn whole(mut self, out: &mut String) {
+    pub fn whole(mut self, out: &mut Pages<'_>) {
         self.write(out, self.isa, 0..self.bytes.len());
         self.finish(out);
     }
 
     /// Writes one of the parts, which is for `isa`.
-    pub fn write(&mut self, out: &mut String, isa: Isa, part: Range<usize>) {
+    pub fn write(&mut self, out: &mut Pages<'_>, isa: Isa, part: Range<usize>) {
         let mut done = part.start;
         for (line, raw) in instructions(isa, self.bytes, part.clone()) {
             if line.start < done {
                 continue;
             }
+            out.turn();
             self.reach(out, line.start);
             let (words, odd_bytes) = self.bytes[line.start..part.end].as_chunks::<WORD>();
             let zeros = words.iter().take_while(|&&word| word == [0; WORD]).count();
@@ -121,20 +123,23 @@ impl<'a> Code<'a> {
 }
 
 /// Writes `bytes` as lines of `.byte` and `.fill`, each after `indent`.
-pub fn data(out: &mut String, mut bytes: &[u8], indent: &str) {
-    while let [first, ..] = bytes {
+pub fn data(out: &mut String, bytes: &[u8], indent: &str) {
+    data_lines(bytes).for_each(|line| out.extend([indent, &line, "\n"]));
+}
+
+pub fn data_lines(mut bytes: &[u8]) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        let first = bytes.first()?;
         let run = bytes.iter().take_while(|&byte| byte == first).count();
-        let line;
         if run >= BYTES_PER_LINE {
             let count = if run == bytes.len() { run } else { run - run % BYTES_PER_LINE };
-            (line, bytes) = (format!(".fill {count}, 1, {first:#04x}"), &bytes[count..]);
-        } else {
-            let (start, rest) = bytes.split_at(bytes.len().min(BYTES_PER_LINE));
-            let items: Vec<String> = start.iter().map(|byte| format!("{byte:#04x}")).collect();
-            (line, bytes) = (format!(".byte {}", items.join(", ")), rest);
+            bytes = &bytes[count..];
+            return Some(format!(".fill {count}, 1, {first:#04x}"));
         }
-        out.extend([indent, &line, "\n"]);
-    }
+        let start = bytes.split_off(..bytes.len().min(BYTES_PER_LINE))?;
+        let items: Vec<String> = start.iter().map(|byte| format!("{byte:#04x}")).collect();
+        Some(format!(".byte {}", items.join(", ")))
+    })
 }
 
 /// Text as strings in quotes, each for a line of its own.

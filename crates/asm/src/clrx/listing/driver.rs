@@ -8,6 +8,7 @@ use gfxisa_object::driver::{
 use gfxisa_object::elf::Relocation;
 use gfxisa_object::{Descriptor, Format};
 
+use super::pages::Pages;
 use super::{ClrxListing, INDENTS, code, name, write_settings};
 use crate::Syntax;
 use crate::clrx::config;
@@ -37,32 +38,29 @@ fn literal(link: &Link) -> Option<(usize, String)> {
 }
 
 impl ClrxListing {
-    pub(super) fn driver_binary(&self, binary: &Binary) -> String {
+    pub(super) fn driver_binary(&self, out: &mut Pages<'_>, binary: &Binary) {
         let platform = binary.platform_for_clrx;
         let is_catalyst = platform.format == Format::Catalyst;
         let (format, maker) =
             if is_catalyst { ("amd", "driver_info") } else { ("amdcl2", "acl_version") };
-        let mut out =
-            format!(".{format}\n.gpu {}\n.{}bit\n", platform.chip, platform.address_size() * 8);
+        *out +=
+            &format!(".{format}\n.gpu {}\n.{}bit\n", platform.chip, platform.address_size() * 8);
         if !is_catalyst {
             let [minor, stepping] = binary.revision.map(Option::unwrap_or_default);
-            out += &format!(
+            *out += &format!(
                 ".arch_minor {minor}\n.arch_stepping {stepping}\n.driver_version {}\n",
                 platform.driver
             );
         }
         let texts = [&binary.options[..], binary.maker.as_deref().unwrap_or_default()].map(quoted);
-        out += &format!(".compile_options {}\n.{maker} {}\n", texts[0], texts[1]);
-        self.areas(&mut out, binary);
+        *out += &format!(".compile_options {}\n.{maker} {}\n", texts[0], texts[1]);
+        self.areas(out, binary);
         let mut sections = 0..;
         for kernel in &binary.kernels {
-            out += &format!(".kernel {}\n", name(&kernel.name));
-            let mut writer = Writer {
-                out: &mut out,
-                format: platform.format,
-                syntax: Syntax::Clrx,
-                indents: INDENTS,
-            };
+            out.turn();
+            *out += &format!(".kernel {}\n", name(&kernel.name));
+            let mut writer =
+                Writer { out, format: platform.format, syntax: Syntax::Clrx, indents: INDENTS };
             match Config::read(kernel, platform, Reading::Clrx).filter(|_| self.has_settings()) {
                 Some(config) if self.hsa_config && !is_catalyst => {
                     hsa_config(&mut writer, &config, kernel, platform)
@@ -77,13 +75,12 @@ impl ClrxListing {
                     self.code_in(Isa::new(platform.target), bytes, std::iter::once(0..bytes.len()));
                 code.literals.extend(kernel.code.links.iter().filter_map(literal));
                 code.section = sections.next().unwrap_or(0);
-                code.whole(&mut out);
+                code.whole(out);
             }
         }
-        out
     }
 
-    fn areas(&self, out: &mut String, binary: &Binary) {
+    fn areas(&self, out: &mut Pages<'_>, binary: &Binary) {
         let area =
             |area: Area| binary.areas.get(&area).filter(|it| !it.bytes.is_empty() || it.zeros > 0);
         match area(Area::Samplers) {
@@ -94,7 +91,7 @@ impl ClrxListing {
             }
             Some(blob) => {
                 *out += ".samplerinit\n";
-                code::data(out, &blob.bytes, INDENTS[0]);
+                out.data(&blob.bytes, INDENTS[0]);
             }
             None => {}
         }
@@ -104,7 +101,7 @@ impl ClrxListing {
             if binary.platform.format != Format::Catalyst {
                 out.extend([label(own), ":\n"]);
             }
-            code::data(out, &blob.bytes, INDENTS[0]);
+            out.data(&blob.bytes, INDENTS[0]);
             for link in blob.links.iter().filter(|link| link.area == Area::Samplers) {
                 let number = link.addend / OPENCL2_SAMPLER.bytes as i64;
                 *out += &format!("{}.samplerreloc {}, {number}\n", INDENTS[0], link.offset);

@@ -4,7 +4,8 @@ use gfxisa_isa::{Isa, Target, WaveSize};
 use gfxisa_object::elf::Referent;
 use gfxisa_object::gallium::{Binary, LLVM_WITH_SPILLS, SCRATCH_SYMBOLS, program_info};
 
-use super::{ClrxListing, INDENTS, code, name, write_config};
+use super::pages::Pages;
+use super::{ClrxListing, INDENTS, name, write_config};
 use crate::ObjectError;
 use crate::clrx::config::{Config, FOR_HEADER};
 use crate::clrx::gallium::{write_arguments, write_entries};
@@ -14,21 +15,26 @@ const SCRATCH: &str = ".scratchaddr";
 const WORDS: [&str; 2] = ["&0xffffffff", ">>32"];
 
 impl ClrxListing {
-    pub(super) fn gallium(&self, file: &[u8], target: Target) -> Result<String, ObjectError> {
+    pub(super) fn gallium(
+        &self,
+        out: &mut Pages<'_>,
+        file: &[u8],
+        target: Target,
+    ) -> Result<(), ObjectError> {
         let binary = Binary { follows_symbols: true, ..Binary::read(file, self.llvm_version)? };
         let bits = if binary.elf.header.is_32_bit { 32 } else { 64 };
-        let mut out = format!(".gallium\n.gpu {}\n.{bits}bit\n", self.device_for(target)?.name);
+        *out += &format!(".gallium\n.gpu {}\n.{bits}bit\n", self.device_for(target)?.name);
         if let Some(data) =
             binary.elf.sections.iter().find(|it| it.name == ".rodata" && !it.bytes.is_empty())
         {
-            out += ".rodata\n";
-            code::data(&mut out, &data.bytes, INDENTS[0]);
+            *out += ".rodata\n";
+            out.data(&data.bytes, INDENTS[0]);
         }
         out.extend(
             binary.module.driver_version().map(|version| format!(".driver_version {version}\n")),
         );
         if binary.llvm_version != 0 {
-            out += &format!(".llvm_version {}\n", binary.llvm_version);
+            *out += &format!(".llvm_version {}\n", binary.llvm_version);
         }
         let (text, ranges) = (&binary.elf.sections[binary.text], binary.code());
         let mut kernels: Vec<_> = binary.module.kernels.iter().zip(&ranges).collect();
@@ -45,29 +51,30 @@ impl ClrxListing {
             Some((fixup.offset as usize, [SCRATCH, WORDS[word]].concat()))
         }));
         if !code.literals.is_empty() {
-            out += &format!(".scratchsym {SCRATCH}\n");
+            *out += &format!(".scratchsym {SCRATCH}\n");
         }
-        self.gallium_kernels(&mut out, &binary, target);
-        out += if text.bytes.is_empty() { "" } else { ".text\n" };
-        code.write(&mut out, isa, before);
+        self.gallium_kernels(out, &binary, target);
+        *out += if text.bytes.is_empty() { "" } else { ".text\n" };
+        code.write(out, isa, before);
         for (kernel, range) in kernels {
-            code.reach(&mut out, kernel.offset as usize);
-            out += &format!("{}:\n", name(&kernel.name));
+            code.reach(out, kernel.offset as usize);
+            *out += &format!("{}:\n", name(&kernel.name));
             if range.start > kernel.offset as usize {
-                self.record(&mut out, &text.bytes[kernel.offset as usize..range.start], INDENTS[1]);
+                self.record(out, &text.bytes[kernel.offset as usize..range.start], INDENTS[1]);
             }
-            code.write(&mut out, isa, range.clone());
+            code.write(out, isa, range.clone());
         }
-        code.finish(&mut out);
-        Ok(out)
+        code.finish(out);
+        Ok(())
     }
 
-    fn gallium_kernels(&self, out: &mut String, binary: &Binary, target: Target) {
+    fn gallium_kernels(&self, out: &mut Pages<'_>, binary: &Binary, target: Target) {
         let mut kernels: Vec<_> =
             binary.module.kernels.iter().zip(binary.program_infos()).collect();
         // CLRX's files are in this order, and ours in that of the code.
         kernels.sort_by_key(|(kernel, _)| &kernel.name);
         for (kernel, info) in kernels {
+            out.turn();
             *out += &format!(".kernel {}\n", name(&kernel.name));
             write_arguments(out, &kernel.arguments, INDENTS);
             let info = info.unwrap_or_default();

@@ -4,12 +4,14 @@ pub mod code;
 mod driver;
 mod gallium;
 mod metadata;
+mod pages;
 mod rocm;
 
 use code::Code;
 use gfxisa_isa::{Isa, Target, WaveSize};
 use gfxisa_object::driver::Binary;
 use gfxisa_object::{Chip, Descriptor, Format};
+use pages::Pages;
 
 use super::config::{self, CONTROL_BYTES, Config};
 use super::device::Device;
@@ -73,22 +75,49 @@ impl ClrxListing {
 
     /// Lists bare machine code.
     pub fn code(&self, isa: Isa, code: &[u8]) -> Result<String, ObjectError> {
-        let mut out = format!(".rawcode\n.gpu {}\n", self.device_for(isa.target())?.name);
-        out += if isa.wave() == WaveSize::W32 { ".wave32\n.text\n" } else { ".text\n" };
-        self.code_in(isa, code, std::iter::once(0..code.len())).whole(&mut out);
-        Ok(out)
+        let mut text = String::new();
+        self.stream_code(isa, code, |piece| text += piece).map(|()| text)
     }
 
     /// Lists a container of any format. A Gallium binary needs a [chip](Self::chip).
     pub fn container(&self, file: &[u8]) -> Result<String, ObjectError> {
-        let target = self.chip.map(Chip::target);
+        let mut text = String::new();
+        self.stream_container(file, |piece| text += piece).map(|()| text)
+    }
+
+    /// As [`Self::code`], but gives the text to `sink` in pieces. An error comes before the first.
+    pub fn stream_code(
+        &self,
+        isa: Isa,
+        code: &[u8],
+        mut sink: impl FnMut(&str),
+    ) -> Result<(), ObjectError> {
+        let mut out = Pages::new(&mut sink);
+        out += &format!(".rawcode\n.gpu {}\n", self.device_for(isa.target())?.name);
+        out += if isa.wave() == WaveSize::W32 { ".wave32\n.text\n" } else { ".text\n" };
+        self.code_in(isa, code, std::iter::once(0..code.len())).whole(&mut out);
+        out.finish();
+        Ok(())
+    }
+
+    /// As [`Self::container`], but gives the text to `sink` in pieces. An error comes before the first.
+    pub fn stream_container(
+        &self,
+        file: &[u8],
+        mut sink: impl FnMut(&str),
+    ) -> Result<(), ObjectError> {
+        let (target, mut out) = (self.chip.map(Chip::target), Pages::new(&mut sink));
         match Format::of(file)? {
-            Format::Gallium => self.gallium(file, target.ok_or(ObjectError::NoTarget)?),
-            Format::Catalyst | Format::OpenCl2 => {
-                Ok(self.driver_binary(&Binary::read(file, self.chip)?))
+            Format::Gallium => {
+                self.gallium(&mut out, file, target.ok_or(ObjectError::NoTarget)?)?
             }
-            _ => self.rocm(file, target),
+            Format::Catalyst | Format::OpenCl2 => {
+                self.driver_binary(&mut out, &Binary::read(file, self.chip)?)
+            }
+            _ => self.rocm(&mut out, file, target)?,
         }
+        out.finish();
+        Ok(())
     }
 
     /// Whether kernels are described by settings of either kind.
@@ -117,10 +146,10 @@ impl ClrxListing {
     }
 
     /// Writes a record that stands in a section: as room for what its settings make, or as data.
-    fn record(&self, out: &mut String, bytes: &[u8], indent: &str) {
+    fn record(&self, out: &mut Pages<'_>, bytes: &[u8], indent: &str) {
         match self.has_settings() {
             true => *out += &format!(".skip {}\n", bytes.len()),
-            false => code::data(out, bytes, indent),
+            false => out.data(bytes, indent),
         }
     }
 }

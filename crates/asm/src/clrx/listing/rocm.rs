@@ -14,6 +14,7 @@ use gfxisa_object::hsa::notes::{self, IsaVersion, Kind};
 use gfxisa_object::hsa::site::Site;
 use gfxisa_object::hsa::yaml;
 
+use super::pages::Pages;
 use super::{ClrxListing, INDENTS, code, metadata, name, write_config};
 use crate::ObjectError;
 use crate::clrx::config::Config;
@@ -75,16 +76,21 @@ impl Object {
 }
 
 impl ClrxListing {
-    pub(super) fn rocm(&self, file: &[u8], target: Option<Target>) -> Result<String, ObjectError> {
+    pub(super) fn rocm(
+        &self,
+        out: &mut Pages<'_>,
+        file: &[u8],
+        target: Option<Target>,
+    ) -> Result<(), ObjectError> {
         let elf = Elf::read(file)?;
         let identity = Identity::of(&elf, target)?;
         let mut object = Object { kernels: Site::all(&elf, identity.target)?, elf, identity };
         object.add_functions();
         let noted = Device::with_version(object.version()).filter(|_| self.chip.is_none());
         let device = noted.map_or_else(|| self.device_for(identity.target), Ok)?;
-        let mut out = format!(".rocm\n.gpu {}\n", device.name);
-        write_identity(&mut out, &object);
-        self.global_data(&mut out, &object);
+        *out += &format!(".rocm\n.gpu {}\n", device.name);
+        write_identity(out, &object);
+        self.global_data(out, &object);
         let raw = object.note(notes::METADATA).or(object.note(notes::YAML_METADATA));
         let document = raw.filter(|_| self.has_settings()).and_then(|raw| {
             match object.note(notes::METADATA) {
@@ -93,21 +99,21 @@ impl ClrxListing {
             }
         });
         match (&document, raw) {
-            (Some(document), _) => metadata::write_file(&mut out, document),
+            (Some(document), _) => metadata::write_file(out, document),
             (None, Some(raw)) => {
-                out += ".metadata\n";
+                *out += ".metadata\n";
                 out.extend(code::strings(raw).map(|it| format!("{}.ascii {it}\n", INDENTS[0])));
             }
             (None, None) => {}
         }
-        self.rocm_kernels(&mut out, &object, document.as_ref().unwrap_or(&Value::Nil));
+        self.rocm_kernels(out, &object, document.as_ref().unwrap_or(&Value::Nil));
         if let Some(text) = object.section(".text") {
-            self.rocm_code(&mut out, &object, text);
+            self.rocm_code(out, &object, text);
         }
-        Ok(out)
+        Ok(())
     }
 
-    fn global_data(&self, out: &mut String, object: &Object) {
+    fn global_data(&self, out: &mut Pages<'_>, object: &Object) {
         let (elf, data) = (&object.elf, object.section(".rodata"));
         let entries = object.section(".got").into_iter().flat_map(|got| &elf.sections[got].fixups);
         for fixup in entries {
@@ -127,14 +133,14 @@ impl ClrxListing {
             .filter(|kernel| self.has_settings() && kernel.place.section == data)
         {
             let start = (kernel.place.offset as usize).max(done);
-            code::data(out, &bytes[done..start], INDENTS[0]);
+            out.data(&bytes[done..start], INDENTS[0]);
             done = kernel.place.offset as usize + kernel.descriptor.bytes().len();
             self.record(out, &bytes[start..done], INDENTS[0]);
         }
-        code::data(out, &bytes[done..], INDENTS[0]);
+        out.data(&bytes[done..], INDENTS[0]);
     }
 
-    fn rocm_kernels(&self, out: &mut String, object: &Object, document: &Value) {
+    fn rocm_kernels(&self, out: &mut Pages<'_>, object: &Object, document: &Value) {
         let entries =
             metadata::list(document, KERNELS).iter().map(|it| (metadata::text(it, NAME), it));
         let entries: foldhash::HashMap<&str, &Value> = entries.collect();
@@ -142,6 +148,7 @@ impl ClrxListing {
         // Descriptors are made in the order of the text.
         kernels.sort_by_key(|kernel| kernel.has_header().then_some(kernel.symbol));
         for kernel in kernels {
+            out.turn();
             *out += &format!(".kernel {}\n", name(&kernel.name));
             if object.elf.symbols[kernel.symbol].kind == abi::STT_FUNC {
                 out.extend([INDENTS[0], ".fkernel\n"]);
@@ -160,7 +167,7 @@ impl ClrxListing {
         }
     }
 
-    fn rocm_code(&self, out: &mut String, object: &Object, text: usize) {
+    fn rocm_code(&self, out: &mut Pages<'_>, object: &Object, text: usize) {
         let (elf, bytes) = (&object.elf, &object.elf.sections[text].bytes);
         let offset = |symbol: &Symbol| {
             let place = symbol
@@ -196,7 +203,7 @@ impl ClrxListing {
             *out += &format!("{}:\n", name(&symbol.name));
             if symbol.kind == abi::STT_OBJECT {
                 *out += &format!(".global {}\n", name(&symbol.name));
-                code::data(out, &bytes[range], INDENTS[1]);
+                out.data(&bytes[range], INDENTS[1]);
                 continue;
             }
             if range.start > start {

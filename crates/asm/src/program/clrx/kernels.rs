@@ -195,7 +195,8 @@ impl Program<'_> {
 
     fn note_owners(&mut self, reader: &Reader<'_>) -> Done {
         let owners = self.kernels.shared.last().cloned();
-        self.spend(reader, size_of_val(owners.as_deref().unwrap_or_default()) as u64)?;
+        let size = size_of_val(owners.as_deref().unwrap_or_default()) as u64;
+        self.spend_on(reader, size, "the lists of the kernels that share code")?;
         self.kernels.owners.push((self.sections.all[0].size(), owners));
         Ok(())
     }

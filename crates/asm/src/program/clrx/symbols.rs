@@ -115,7 +115,7 @@ impl Program<'_> {
         self.epoch += 1;
         let size = self.symbols.scopes.publish(self.epoch);
         self.symbols.effort.add(size);
-        self.spend(reader, size as u64)
+        self.spend_on(reader, size as u64, "the lists of the scopes in use at each place")
     }
 
     /// The file's names are those of the global scope.

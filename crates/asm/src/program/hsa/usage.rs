@@ -1,9 +1,10 @@
 //! Warns of code that uses more registers than its descriptor grants, starts at a bad place, or
 //! disagrees with its metadata.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
 use gfxisa_object::Descriptor;
@@ -19,24 +20,34 @@ use crate::program::output::Numbering;
 const FILES: [RegisterFile; 3] =
     [RegisterFile::VECTOR, RegisterFile::ACCUMULATOR, RegisterFile::SCALAR];
 
-/// Code of fewer bytes is read again, since what is known of it would take more memory than it does.
-const SHORTEST_KNOWN: i64 = 256;
-
 /// What some code needs.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 struct Usage {
     /// For each of [`FILES`], how many registers and the instruction that names the last.
     counts: [Option<(u32, Instruction)>; 3],
     uses_vcc: bool,
-    /// The functions whose addresses it takes.
-    callees: Vec<Range<Place>>,
+}
+
+impl Usage {
+    /// Adds the needs of `other`, and returns whether any was new.
+    fn cover(&mut self, other: Self) -> bool {
+        let mut has_grown = other.uses_vcc && !self.uses_vcc;
+        self.uses_vcc |= other.uses_vcc;
+        for (own, other) in self.counts.iter_mut().zip(other.counts) {
+            if other.map(|(count, _)| count) > own.map(|(count, _)| count) {
+                (*own, has_grown) = (other, true);
+            }
+        }
+        has_grown
+    }
 }
 
 struct Survey<'a> {
     elf: &'a Elf,
     /// In order.
     functions: Vec<Range<Place>>,
-    known: HashMap<Range<Place>, Usage>,
+    /// What each that is called needs, with all that it calls.
+    known: HashMap<usize, Usage>,
 }
 
 impl<'a> Survey<'a> {
@@ -49,7 +60,8 @@ impl<'a> Survey<'a> {
         Self { elf, functions, known: HashMap::default() }
     }
 
-    fn of_function(&self, isa: Isa, code: &Range<Place>) -> Usage {
+    /// What `code` itself needs, and the functions whose addresses it takes.
+    fn of_function(&self, isa: Isa, code: &Range<Place>) -> (Usage, Vec<usize>) {
         let (section, start) = (&self.elf.sections[code.start.section], code.start.offset as u64);
         let bytes = section
             .slice(start, code.end.offset.wrapping_sub(code.start.offset) as usize)
@@ -79,32 +91,38 @@ impl<'a> Survey<'a> {
         let targets =
             calls.filter_map(|it| Some(self.elf.place_of(it.referent)?.plus(it.addend).plus(-4)));
         let holder = |target: Place| {
-            let before = &self.functions[..self.functions.partition_point(|it| it.start <= target)];
-            before.last().filter(|function| function.contains(&target)).cloned()
+            let last = self.functions.partition_point(|it| it.start <= target).checked_sub(1)?;
+            self.functions[last].contains(&target).then_some(last)
         };
-        Usage { callees: targets.filter_map(holder).collect(), ..usage }
+        (usage, targets.filter_map(holder).collect())
     }
 
     /// What a kernel needs, with all that it calls.
     fn of_kernel(&mut self, isa: Isa, code: Range<Place>) -> Usage {
-        let (mut total, mut seen, mut waiting) = (Usage::default(), HashSet::default(), vec![code]);
-        while let Some(code) = waiting.pop() {
-            if !seen.insert(code.clone()) {
-                continue;
-            }
-            let usage = self.known.remove(&code).unwrap_or_else(|| self.of_function(isa, &code));
-            for (most, own) in total.counts.iter_mut().zip(usage.counts) {
-                *most = [*most, own].into_iter().flatten().max_by_key(|&(count, _)| count);
-            }
-            total.uses_vcc |= usage.uses_vcc;
-            waiting.extend(usage.callees.iter().cloned());
-            // The first is the kernel itself, which no other will call.
-            let is_called = seen.len() > 1;
-            if is_called && code.end.offset.wrapping_sub(code.start.offset) >= SHORTEST_KNOWN {
-                self.known.insert(code, usage);
+        let (mut total, callees) = self.of_function(isa, &code);
+        self.learn(isa, callees.clone());
+        callees.iter().for_each(|callee| _ = total.cover(self.known[callee]));
+        total
+    }
+
+    /// Makes these functions known. Each is read once, however many kernels reach it.
+    fn learn(&mut self, isa: Isa, mut waiting: Vec<usize>) {
+        let mut callers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        while let Some(function) = waiting.pop() {
+            if !self.known.contains_key(&function) {
+                let (usage, callees) = self.of_function(isa, &self.functions[function]);
+                self.known.insert(function, usage);
+                callees.iter().for_each(|&it| callers.entry(it).or_default().push(function));
+                waiting.extend(callees);
             }
         }
-        total
+        // Calls may form cycles, so needs rise to the callers until none grows.
+        let mut grown: Vec<usize> = callers.keys().copied().collect();
+        while let Some(callee) = grown.pop() {
+            let usage = self.known[&callee];
+            let own = callers.get(&callee).into_iter().flatten();
+            grown.extend(own.filter(|&&caller| self.known.entry(caller).or_default().cover(usage)));
+        }
     }
 }
 

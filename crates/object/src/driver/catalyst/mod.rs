@@ -4,6 +4,7 @@ mod lines;
 mod metadata;
 mod notes;
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use gfxisa_isa::containers::{self as spec, CAL_ENCODING, CATALYST_CHIPS, CATALYST_HEADER};
@@ -15,7 +16,7 @@ use super::frame::{Frame, Piece};
 use super::shell::Recipe;
 use super::{
     Area, Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Setting,
-    Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
+    Shell, Slicer, fixed, name_of, nested, number, number_in, padded, part_of,
 };
 use crate::elf::{Elf, Header, Info, Raw, Reach, Segment, Strings, Table, abi};
 use crate::{Descriptor, Error, Format};
@@ -109,8 +110,10 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
     if let Some(bytes) = slicer.bytes(name.unwrap_or(CONSTANTS[0]))?.filter(|it| !it.is_empty()) {
         binary.areas.insert(Area::Constants, Blob { bytes, ..Blob::default() });
     }
+    let mut files = Vec::new();
     for name in slicer.names(PREFIX, "_kernel") {
         let (inner, offset) = slicer.need(&format!("{PREFIX}{name}_kernel"))?;
+        files.push(Cow::from(part_of(file, offset, inner.len())));
         let mut kernel = read_kernel(inner, platform)
             .map_err(nested(&format!("the kernel {name:?}"), offset))?;
         for (part, suffix) in [(Part::Metadata, "metadata"), (Part::Header, "header")] {
@@ -126,7 +129,7 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
         ));
     }
     binary.platform = named_platform(&binary).unwrap_or(platform);
-    binary.main = Shell::read(file, elf.clone(), &[], |shell| recipe(&binary, shell, &mut None))?;
+    binary.main = Shell::read(file, elf, &[], |shell| recipe(&binary, shell, files.clone()))?;
     Ok(binary)
 }
 
@@ -186,33 +189,46 @@ fn read_kernel(file: &[u8], platform: Platform) -> Result<Kernel, Error> {
     let own = [(encodings, ENCODINGS), (notes, NOTES), (Some(code), ".text"), (data, ".data")];
     let own: Vec<(usize, &str)> =
         own.into_iter().filter_map(|(section, key)| Some((section?, key))).collect();
-    kernel.shell = Shell::read(file, elf, &own, |_| Ok(kernel_recipe(&kernel, platform)))?;
+    kernel.shell = Shell::read(file, elf, &own, |_| kernel_recipe(&kernel, platform))?;
     Ok(kernel)
 }
 
-pub(super) fn recipe(binary: &Binary, shell: &Shell, losses: &mut Losses) -> Result<Recipe, Error> {
+/// Writes each kernel's own ELF file.
+pub(super) fn kernel_files(
+    binary: &Binary,
+    losses: &mut Losses,
+) -> Result<Vec<Cow<'static, [u8]>>, Error> {
+    let write = |it: &Kernel| it.shell.write(&kernel_recipe(it, binary.platform), losses);
+    binary.kernels.iter().map(write).map(|file| file.map(Cow::from)).collect()
+}
+
+/// `files` are those of the kernels.
+pub(super) fn recipe<'a>(
+    binary: &'a Binary,
+    shell: &Shell,
+    files: Vec<Cow<'a, [u8]>>,
+) -> Recipe<'a> {
     let platform = binary.platform;
     let mut standard = Frame::outermost(header(platform, false));
     standard.add(".rodata", abi::SHT_PROGBITS, abi::SHF_ALLOC.0, 1);
     standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     standard.add(".comment", abi::SHT_PROGBITS, 0, 1);
     let mut pieces = Vec::new();
-    let mut add = |section: &str, name: String, bytes: Vec<u8>| {
+    let mut add = |section: &str, name: String, bytes: Cow<'a, [u8]>| {
         let kind = if section == ".text" { abi::STT_FUNC } else { abi::STT_OBJECT };
         pieces.push(Piece::named(section, name, kind, bytes));
     };
     if !binary.options.is_empty() {
-        add(".comment", OPTIONS.into(), binary.options.clone());
+        add(".comment", OPTIONS.into(), Cow::from(&binary.options));
     }
     if let Some(constants) = binary.areas.get(&Area::Constants) {
         let symbols = || shell.frame.iter().flat_map(|frame| &frame.elf.symbols);
         let known = CONSTANTS.into_iter().find(|&name| symbols().any(|it| it.name == name));
         let usual = CONSTANTS[usize::from(platform.driver < CONSTANTS_AS_BUFFERS)];
-        add(".rodata", known.unwrap_or(usual).into(), constants.bytes.clone());
+        add(".rodata", known.unwrap_or(usual).into(), Cow::from(&constants.bytes));
     }
-    for kernel in &binary.kernels {
-        let file = kernel.shell.write(&kernel_recipe(kernel, platform), losses)?;
-        let record = |part: Part| kernel.records.get(&part).cloned();
+    for (kernel, file) in binary.kernels.iter().zip(files) {
+        let record = |part: Part| kernel.records.get(&part).map(Cow::from);
         let parts = [
             (".rodata", "metadata", record(Part::Metadata)),
             (".text", "kernel", Some(file)),
@@ -227,10 +243,10 @@ pub(super) fn recipe(binary: &Binary, shell: &Shell, losses: &mut Losses) -> Res
     let version = format!("{}.{}", platform.driver / 100, platform.driver % 100);
     let usual = format!("@(#) OpenCL 1.2 AMD-APP ({version}).  Driver version: {version} (VM)");
     pieces.push(Piece::whole(".comment", binary.maker.clone().unwrap_or(usual.into())));
-    Ok(Recipe::new(pieces, standard))
+    Recipe::new(pieces, standard)
 }
 
-fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe {
+fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
     let data = kernel.records.get(&Part::Data);
     let mut frame = Frame::new(KERNEL_HEADER);
     frame.add(ENCODINGS, abi::SHT_PROGBITS, 0, 1).is_unlisted = true;
@@ -264,10 +280,10 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe {
     let pieces = vec![
         Piece::whole(
             ENCODINGS,
-            encoding.with(&[("machine", encoding_machine(platform))]).bytes().into(),
+            encoding.with(&[("machine", encoding_machine(platform))]).bytes().to_vec(),
         ),
         Piece::whole(NOTES, kernel.records.get(&Part::Notes).cloned().unwrap_or_default()),
-        Piece::whole(".text", kernel.code.bytes.clone()),
+        Piece::whole(".text", &kernel.code.bytes),
         Piece::whole(".data", data.cloned().unwrap_or_else(|| vec![0; USUAL_DATA])),
     ];
     Recipe { finish: locate_encodings, ..Recipe::new(pieces, frame) }

@@ -104,7 +104,7 @@ pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
         kernel.samplers.sort_unstable();
         kernel.samplers.dedup();
     }
-    binary.inner = Shell::read(file, elf.clone(), &[], |_| Ok(recipe(binary)))?;
+    binary.inner = Shell::read(file, elf, &[], |_| recipe(binary))?;
     Ok(())
 }
 
@@ -136,9 +136,9 @@ fn refer(frame: &mut Frame, area: Area, addend: i64) -> Option<(Referent, i64)> 
     Some((Referent::Symbol(symbol), addend - place.offset))
 }
 
-fn kernel_piece(kernel: &Kernel, platform: Platform) -> Piece {
-    let bytes = kernel.joined(&[Part::Setup]);
-    let start = (bytes.len() - kernel.code.bytes.len()) as u64;
+fn kernel_piece(kernel: &Kernel, platform: Platform) -> Piece<'_> {
+    let front = kernel.front(&[Part::Setup]);
+    let start = front.bytes.len() as u64;
     let links =
         kernel.code.links.iter().map(|it| Link { offset: start + it.offset, ..*it }).collect();
     let symbol = Symbol {
@@ -150,12 +150,13 @@ fn kernel_piece(kernel: &Kernel, platform: Platform) -> Piece {
     Piece {
         section: CODE.into(),
         symbol: Some(symbol),
-        blob: Blob { bytes, links, ..Blob::default() },
+        blob: Blob { links, ..front },
+        tail: (&kernel.code.bytes).into(),
         alignment: platform.figure(&ENTRY_ALIGNMENT) as usize,
     }
 }
 
-pub fn recipe(binary: &Binary) -> Recipe {
+pub fn recipe(binary: &Binary) -> Recipe<'_> {
     let mut kernels: Vec<&Kernel> = binary.kernels.iter().collect();
     kernels.sort_by_key(|kernel| kernel.rank);
     let mut pieces: Vec<Piece> =
@@ -197,9 +198,8 @@ pub fn recipe(binary: &Binary) -> Recipe {
     }
     let areas = binary.areas.iter();
     pieces.extend(areas.map(|(&area, blob)| Piece {
-        section: section_of(area).into(),
-        blob: blob.clone(),
-        ..Piece::default()
+        blob: Blob { bytes: Vec::new(), links: blob.links.clone(), ..*blob },
+        ..Piece::whole(section_of(area), &blob.bytes)
     }));
     pieces.push(Piece::whole(NOTES, notes::write(binary)));
     Recipe { refer, ..Recipe::new(pieces, standard) }

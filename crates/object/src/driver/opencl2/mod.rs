@@ -7,6 +7,8 @@ mod metadata;
 mod notes;
 mod setup;
 
+use std::borrow::Cow;
+
 use gfxisa_isa::containers::{self as spec, AMD_KERNEL_CODE_T, OPENCL2_ISA_METADATA, OPENCL2_STUB};
 pub use inner::{ALIGNMENT, CODE, INNER_HEADER, SAMPLER, sampler};
 pub(super) use metadata::regions;
@@ -17,8 +19,8 @@ use super::frame::{Frame, Piece};
 use super::platform::Clues;
 use super::shell::Recipe;
 use super::{
-    Binary, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Shell, Slicer,
-    fixed, nested, number_in, words,
+    Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Shell, Slicer,
+    fixed, nested, number_in, part_of, words,
 };
 use crate::elf::{Elf, Header, Symbol, abi};
 use crate::hsa::descriptor::ENTRY;
@@ -63,7 +65,7 @@ pub fn header(platform: Platform) -> Header {
 }
 
 pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
-    let elf = Elf::read_exactly(file)?;
+    let mut elf = Elf::read_exactly(file)?;
     let mut slicer = Slicer::new(&elf);
     let mut kernels = Vec::new();
     for name in slicer.names(METADATA[0], METADATA[1]) {
@@ -71,8 +73,9 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
             Records::from([(Part::Metadata, slicer.need(&METADATA.join(name))?.0.into())]);
         kernels.push(Kernel { name: name.into(), records, ..Kernel::default() });
     }
-    let code = elf.sections.iter().find(|it| it.name == ".text");
-    let code = code.filter(|_| slicer.names(OLD_CODE[0], OLD_CODE[1]).is_empty());
+    let text = elf.sections.iter().position(|it| it.name == ".text");
+    let text = text.filter(|_| slicer.names(OLD_CODE[0], OLD_CODE[1]).is_empty());
+    let code = text.map(|text| &elf.sections[text]);
     let within = nested("the inner file", code.map_or(0, |it| it.offset));
     let inner = code.map(|it| Elf::read_exactly(&it.bytes)).transpose().map_err(&within)?;
     if inner.is_none() && !kernels.is_empty() && !elf.sections.iter().any(|it| it.name == ".text") {
@@ -103,16 +106,25 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
         kernels,
         ..Binary::new(platform)
     };
-    match inner.zip(code) {
-        Some((inner, section)) => {
-            inner::read(&mut binary, inner, &section.bytes).map_err(within)?
+    let inner_file = code.map_or(&[][..], |it| part_of(file, it.offset, it.bytes.len()));
+    match inner.zip(text) {
+        Some((inner, text)) => {
+            // Meanwhile one copy less of the code is kept.
+            elf.sections[text].bytes = Vec::new();
+            inner::read(&mut binary, inner, inner_file).map_err(within)?;
+            elf.sections[text].bytes = inner_file.into();
         }
         None => binary
             .kernels
             .iter_mut()
             .try_for_each(|it| read_old_kernel(it, &mut slicer, platform))?,
     }
-    binary.main = Shell::read(file, elf.clone(), &[], |shell| recipe(&binary, shell, &mut None))?;
+    let inner_file = match text {
+        Some(_) => Cow::from(inner_file),
+        None => self::inner_file(&binary, &mut None)?,
+    };
+    binary.main =
+        Shell::read(file, elf, &[], |shell| recipe(&binary, shell, Cow::from(&*inner_file)))?;
     Ok(binary)
 }
 
@@ -159,14 +171,29 @@ fn take_setup_and_code(
 }
 
 impl Kernel {
-    /// Some of its records, and then its code.
-    fn joined(&self, parts: &[Part]) -> Vec<u8> {
+    /// The records that stand before its code.
+    fn front(&self, parts: &[Part]) -> Blob {
         let records = parts.iter().filter_map(|part| self.records.get(part));
-        records.chain([&self.code.bytes]).flatten().copied().collect()
+        Blob { bytes: records.flatten().copied().collect(), ..Blob::default() }
     }
 }
 
-pub(super) fn recipe(binary: &Binary, shell: &Shell, losses: &mut Losses) -> Result<Recipe, Error> {
+/// Writes the inner file, which is empty for a driver that has none.
+pub(super) fn inner_file(
+    binary: &Binary,
+    losses: &mut Losses,
+) -> Result<Cow<'static, [u8]>, Error> {
+    match binary.platform.driver {
+        ..INNER_FILES => Ok(Cow::default()),
+        _ => binary.inner.write(&inner::recipe(binary), losses).map(Cow::from),
+    }
+}
+
+pub(super) fn recipe<'a>(
+    binary: &'a Binary,
+    shell: &Shell,
+    inner_file: Cow<'a, [u8]>,
+) -> Recipe<'a> {
     let (platform, has_kernels) = (binary.platform, !binary.kernels.is_empty());
     let is_old = platform.driver < INNER_FILES;
     let mut standard = Frame::outermost(header(platform));
@@ -178,7 +205,7 @@ pub(super) fn recipe(binary: &Binary, shell: &Shell, losses: &mut Losses) -> Res
         standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     }
     let object = |section: &str, name: String, bytes: &[u8]| {
-        Piece::named(section, name, abi::STT_OBJECT, bytes.into())
+        Piece::named(section, name, abi::STT_OBJECT, bytes.to_vec())
     };
     let record = |kernel: &Kernel, part: Part, name: [&str; 2]| {
         Some(object(".rodata", name.join(&kernel.name), kernel.records.get(&part)?))
@@ -200,12 +227,13 @@ pub(super) fn recipe(binary: &Binary, shell: &Shell, losses: &mut Losses) -> Res
         standard.place(symbol, &brig.name, 0);
     }
     for kernel in binary.kernels.iter().filter(|_| is_old) {
-        let bytes = kernel.joined(&[Part::Stub, Part::Setup]);
-        pieces.push(Piece::named(".text", OLD_CODE.join(&kernel.name), abi::STT_FUNC, bytes));
+        let (name, blob) = (OLD_CODE.join(&kernel.name), kernel.front(&[Part::Stub, Part::Setup]));
+        pieces
+            .push(Piece { blob, ..Piece::named(".text", name, abi::STT_FUNC, &kernel.code.bytes) });
         pieces.extend(record(kernel, Part::IsaMetadata, OLD_METADATA));
     }
     if !is_old {
-        pieces.push(Piece::whole(".text", binary.inner.write(&inner::recipe(binary), losses)?));
+        pieces.push(Piece::whole(".text", inner_file));
     }
     let usual =
         format!("AMD-COMP-LIB-v0.8 (0.0.{})", if is_old { "326" } else { "SC_BUILD_NUMBER" });
@@ -214,7 +242,7 @@ pub(super) fn recipe(binary: &Binary, shell: &Shell, losses: &mut Losses) -> Res
         MAKER.into(),
         binary.maker.as_deref().unwrap_or(usual.as_bytes()),
     ));
-    Ok(Recipe::new(pieces, standard))
+    Recipe::new(pieces, standard)
 }
 
 pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Records, String> {
