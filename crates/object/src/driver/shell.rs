@@ -23,12 +23,12 @@ pub(super) struct Recipe<'a> {
     /// The referent and addend for an offset in an area, if the file has that area.
     pub refer: fn(&mut Frame, Area, i64) -> Option<(Referent, i64)>,
     /// Fills in what only the written file can tell.
-    pub finish: fn(&mut [u8]),
+    pub finish: Option<fn(&mut [u8])>,
 }
 
 impl<'a> Recipe<'a> {
     pub fn new(pieces: Vec<Piece<'a>>, standard: Frame) -> Self {
-        Self { pieces, standard, refer: |_, _, _| None, finish: |_| () }
+        Self { pieces, standard, refer: |_, _, _| None, finish: None }
     }
 }
 
@@ -47,22 +47,33 @@ impl Shell {
         let mut shell = Self { extras, frame: Some(frame) };
         let recipe = recipe(&shell);
         let frame = shell.frame.take();
-        if shell.write(&recipe, &mut None).is_ok_and(|bytes| bytes == file) {
+        if shell.gives(&recipe, file) {
             return Ok(shell);
         }
         shell.frame = frame;
-        let residue = Residue::between(shell.write(&recipe, &mut None)?, file);
-        shell.frame.iter_mut().for_each(|frame| frame.layout().residue = residue.clone());
+        if !shell.gives(&recipe, file) {
+            let residue = Residue::between(shell.write(&recipe, &mut None)?, file);
+            shell.frame.iter_mut().for_each(|frame| frame.layout().residue = residue.clone());
+        }
         Ok(shell)
     }
 
-    pub(super) fn write(&self, recipe: &Recipe<'_>, losses: &mut Losses) -> Result<Vec<u8>, Error> {
+    /// Whether it is written as `file`. Where it can, it finds that out without a copy.
+    fn gives(&self, recipe: &Recipe<'_>, file: &[u8]) -> bool {
+        match recipe.finish {
+            None => self.filled(recipe).is_ok_and(|(elf, _)| elf.gives(file)),
+            Some(_) => self.write(recipe, &mut None).is_ok_and(|bytes| bytes == file),
+        }
+    }
+
+    /// The pieces in its frame, or else in the standard one.
+    fn filled(&self, recipe: &Recipe<'_>) -> Result<(Elf, Losses), Error> {
         let is_replaced = |piece: &Piece| {
             piece.symbol.is_none() && self.extras.iter().any(|it| it.name == piece.section)
         };
         let pieces: Vec<&Piece> = recipe.pieces.iter().filter(|it| !is_replaced(it)).collect();
         let fill = |frame: &Frame| frame.clone().filled(&pieces, &self.extras, recipe);
-        let (elf, mut loss) = match self.frame.as_ref().map(fill) {
+        Ok(match self.frame.as_ref().map(fill) {
             Some(Ok(elf)) => (elf, None),
             unfit => {
                 let mut standard = recipe.standard.clone();
@@ -74,9 +85,13 @@ impl Shell {
                 })?;
                 (elf, unfit.and_then(Result::err).map(Loss::Layout))
             }
-        };
+        })
+    }
+
+    pub(super) fn write(&self, recipe: &Recipe<'_>, losses: &mut Losses) -> Result<Vec<u8>, Error> {
+        let (elf, mut loss) = self.filled(recipe)?;
         let mut bytes = elf.write()?.bytes;
-        (recipe.finish)(&mut bytes);
+        recipe.finish.into_iter().for_each(|finish| finish(&mut bytes));
         if let Some(residue) =
             self.frame.as_ref().and_then(|it| it.elf.layout.as_ref()?.residue.as_ref())
         {

@@ -140,16 +140,29 @@ impl<'a> Plan<'a> {
 }
 
 impl Elf {
-    /// Links the file if its header says so, and writes it.
-    pub fn write(mut self) -> Result<Written, Error> {
+    /// Links the file if its header says so, and takes the layout that it is written with.
+    fn prepare(&mut self) -> (Layout, Option<Loss>) {
         let given = self.layout.take();
         if self.header.is_linked() {
             self.leave_to_loader(given.is_none());
         }
-        let (layout, mut loss) = match given.map(|layout| (self.unplaced(&layout), layout)) {
+        match given.map(|layout| (self.unplaced(&layout), layout)) {
             Some((None, layout)) => (layout, None),
             given => (self.standard_layout(), given.and_then(|(name, _)| name).map(Loss::Layout)),
-        };
+        }
+    }
+
+    /// Whether [`Self::write`] would give `file`, with no fixup to fill in and before its residue.
+    pub(crate) fn gives(mut self, file: &[u8]) -> bool {
+        let (layout, _) = self.prepare();
+        let mut fixups = self.sections.iter().flat_map(|section| &section.fixups);
+        (!self.header.is_linked() || fixups.all(|fixup| fixup.for_loader))
+            && Plan::new(&self, &layout, LARGEST_OUTPUT).is_ok_and(|plan| plan.gives(file))
+    }
+
+    /// Links the file if its header says so, and writes it.
+    pub fn write(mut self) -> Result<Written, Error> {
+        let (layout, mut loss) = self.prepare();
         let mut bytes = Plan::new(&self, &layout, LARGEST_OUTPUT)?.bytes()?;
         if let Some(residue) = &layout.residue
             && !residue.restore(&mut bytes)?

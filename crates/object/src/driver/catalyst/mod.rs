@@ -286,7 +286,7 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
         Piece::whole(".text", &kernel.code.bytes),
         Piece::whole(".data", data.cloned().unwrap_or_else(|| vec![0; USUAL_DATA])),
     ];
-    Recipe { finish: locate_encodings, ..Recipe::new(pieces, frame) }
+    Recipe { finish: Some(locate_encodings), ..Recipe::new(pieces, frame) }
 }
 
 /// Makes each encoding reach from its notes to the next ones, or to the end of the file.

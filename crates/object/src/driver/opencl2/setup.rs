@@ -113,12 +113,14 @@ pub fn stub(mut stub: Descriptor, config: &Config, context: &Context<'_>) -> Des
     program_words(config, platform, local)
         .fields()
         .for_each(|(field, value)| stub.set(field, value));
-    let layouts = Isa::new(platform.target).instructions(context.code);
-    let layouts: Vec<&str> =
-        layouts.map(|(_, it)| it.map_or("", |it| it.form().layout().name())).collect();
-    for (field, counted) in OPENCL2_ACCESSES.on(u128::MAX) {
-        stub.set(field, layouts.iter().filter(|it| counted.contains(it)).count() as u64);
+    let mut by_layout: foldhash::HashMap<&str, u64> = Default::default();
+    for (_, decoded) in Isa::new(platform.target).instructions(context.code) {
+        *by_layout.entry(decoded.map_or("", |it| it.form().layout().name())).or_default() += 1;
     }
+    for (field, counted) in OPENCL2_ACCESSES.on(u128::MAX) {
+        stub.set(field, counted.iter().filter_map(|layout| by_layout.get(layout)).sum());
+    }
+    let instructions = by_layout.values().sum();
     let [scalars, vectors] =
         [Setting::ScalarCount, Setting::VectorCount].map(|it| u64::from(config.get(it)));
     let aside =
@@ -127,8 +129,8 @@ pub fn stub(mut stub: Descriptor, config: &Config, context: &Context<'_>) -> Des
     let program = (AMD_KERNEL_CODE_T.bytes + context.code.len()) as u64;
     let (whole, features) = (program + stub.bytes().len() as u64, stub.value("features"));
     stub.with(&[
-        ("instruction_count", layouts.len() as u64),
-        ("instruction_cost", layouts.len() as u64),
+        ("instruction_count", instructions),
+        ("instruction_cost", instructions),
         ("vector_count", vectors),
         ("vector_total", vectors),
         ("vector_count_again", vectors),
