@@ -20,19 +20,44 @@ pub struct Candidates {
 #[derive(Clone, Debug, Default)]
 pub struct Mnemonics {
     /// Each word's place in `candidates`.
-    places: HashMap<Box<str>, usize>,
+    by_key: HashMap<Key, usize>,
+    /// The same for a word that has no key.
+    by_text: HashMap<Box<str>, usize>,
     candidates: Vec<Candidates>,
     phrasebook: Phrasebook,
 }
 
+/// A word's first, middle and last eight bytes with its length: quicker to hash and compare than text.
+type Key = (u128, u128);
+
+/// There is one if those bytes are all of the word.
+#[inline(always)]
+fn key(word: &[u8]) -> Option<Key> {
+    let middle = word.get((word.len() / 2).checked_sub(4)?..).filter(|_| word.len() <= 24)?;
+    let number = |bytes: &[u8; 8]| u128::from(u64::from_le_bytes(*bytes));
+    let ends = number(word.first_chunk()?) << 64 | number(word.last_chunk()?);
+    Some((ends, (word.len() as u128) << 64 | number(middle.first_chunk()?)))
+}
+
 impl Mnemonics {
-    #[inline]
+    #[inline(always)]
     pub fn find(&mut self, machine: Machine, word: &str) -> Option<usize> {
-        self.places.get(word).copied().or_else(|| {
-            self.candidates.push(candidates(machine, &word.to_ascii_lowercase())?);
-            self.places.insert(word.into(), self.candidates.len() - 1);
-            Some(self.candidates.len() - 1)
-        })
+        let known = match key(word.as_bytes()) {
+            Some(key) => self.by_key.get(&key),
+            None => self.by_text.get(word),
+        };
+        known.copied().or_else(|| self.add(machine, word))
+    }
+
+    #[inline(never)]
+    fn add(&mut self, machine: Machine, word: &str) -> Option<usize> {
+        let place = self.candidates.len();
+        self.candidates.push(candidates(machine, &word.to_ascii_lowercase())?);
+        match key(word.as_bytes()) {
+            Some(key) => self.by_key.insert(key, place),
+            None => self.by_text.insert(word.into(), place),
+        };
+        Some(place)
     }
 
     #[inline]
@@ -83,4 +108,22 @@ pub fn splits<'a>(tables: &Tables, word: &'a str) -> impl Iterator<Item = (&'a s
     let is_suffix = move |end: &str| SUFFIXES.get_or_init(all).contains(end);
     let suffixed = word.rmatch_indices('_').map(|(place, _)| word.split_at(place));
     [(word, "")].into_iter().chain(suffixed.filter(move |(_, end)| is_suffix(end)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_depends_on_each_byte_of_its_word() {
+        for length in 0..40 {
+            let word = vec![b'a'; length];
+            assert_eq!(key(&word).is_some(), (8..=24).contains(&length));
+            for place in (0..length).filter(|_| key(&word).is_some()) {
+                let mut other = word.clone();
+                other[place] = b'b';
+                assert_ne!(key(&word), key(&other), "byte {place} of {length}");
+            }
+        }
+    }
 }

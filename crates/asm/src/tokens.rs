@@ -43,7 +43,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, length: usize) -> &'a str {
         let token = self.ahead(length);
         self.advance(length);

@@ -60,13 +60,13 @@ impl Bench {
         println!("CPU time for {INSTRUCTIONS} compiled instructions, best of {}", self.runs);
         races.iter().for_each(Race::print);
         if has_clrx {
-            self.dialect(code)?;
+            self.dialect()?;
         }
         Ok(races.into())
     }
 
-    /// The same jobs in CLRX's dialect.
-    fn dialect(&self, code: &[u8]) -> Result<()> {
+    /// The same jobs in CLRX's dialect, which loses the bits that CLRX loses.
+    fn dialect(&self) -> Result<()> {
         let command = |job: &str, from: &str, to: &str| {
             self.ours(job, &["--raw", "--syntax", "clrx", from, "-o", to])
         };
@@ -76,7 +76,7 @@ impl Bench {
                 command("asm", "dialect.s", "dialect.bin"),
             ])
         })?;
-        ensure!(self.read("dialect.bin")? == code, "the dialect gives other bytes");
+        ensure!(self.read("dialect.bin")? == self.read("clrx.bin")?, "CLRX gives other bytes");
         let [listing, assembly] = [0, 1].map(|job| times[job].cpu.as_secs_f64());
         println!("  In CLRX's dialect: disassemble {listing:.3} s, assemble {assembly:.3} s");
         Ok(())
