@@ -1,21 +1,27 @@
 //! Instructions of which only the last can branch, and the loop that runs them.
 
 use gfxisa_dispatch::{Error, Host, Outcome, Simd, Step, Wave, internal};
+use gfxisa_isa::Instruction;
 use gfxisa_semantics::{LocalPlan, Shortcut, Undone};
 
+use crate::code::SpareSteps;
+
+#[derive(Default)]
 pub(crate) struct Block {
     /// The steps as they run, packed closely and without those that do nothing.
-    stretches: Box<[Stretch]>,
+    stretches: Vec<Stretch>,
     size: u64,
-    pub steps: Box<[Step]>,
+    /// Where its last instruction lies in it.
+    pub last_offset: u64,
+    pub instructions: Vec<Instruction>,
 }
 
 /// Steps that have shortcuts, and the next one that has none.
 #[derive(Default)]
 struct Stretch {
     shortcuts: Vec<Shortcut>,
-    /// The number of that step, and where it lies in the block.
-    whole: Option<(usize, u64)>,
+    /// That step, its number, and where it lies in the block.
+    whole: Option<(Box<Step>, usize, u64)>,
     /// What may stand in for that step.
     local: Option<LocalPlan>,
     /// The number of each shortcut's step.
@@ -26,29 +32,37 @@ struct Stretch {
 pub(crate) type Exit = (usize, u64, Result<Outcome, Error>);
 
 impl Block {
-    pub fn new(steps: Vec<Step>, simd: Simd) -> Self {
-        let (mut stretches, mut last, mut size) = (Vec::new(), Stretch::default(), 0);
-        for (at, step) in steps.iter().enumerate() {
-            match internal::plan(step).shortcuts(simd, at + 1 == steps.len()) {
-                Some(own) => {
-                    last.shortcuts.extend(own.into_iter().flatten());
-                    last.owners.resize(last.shortcuts.len(), at);
-                }
-                None => stretches.push(Stretch {
-                    whole: Some((at, size)),
-                    local: internal::plan(step).local(),
-                    ..std::mem::take(&mut last)
-                }),
+    /// Adds a step. Only its shortcuts are kept if it has some, since they take a tenth of the room.
+    pub fn push(&mut self, step: Step, simd: Simd, is_last: bool) {
+        let (at, instruction) = (self.instructions.len(), step.instruction());
+        let mut stretch = self.stretches.pop_if(|it| it.whole.is_none()).unwrap_or_default();
+        match internal::plan(&step).shortcuts(simd, is_last) {
+            Some(own) => {
+                stretch.shortcuts.extend(own.into_iter().flatten());
+                stretch.owners.resize(stretch.shortcuts.len(), at);
             }
-            size += step.instruction().size() as u64;
+            None => {
+                stretch.local = internal::plan(&step).local();
+                stretch.whole = Some((step.into(), at, self.size));
+            }
         }
-        stretches.extend((!last.shortcuts.is_empty()).then_some(last));
-        Self { stretches: stretches.into(), size, steps: steps.into() }
+        if stretch.whole.is_some() || !stretch.shortcuts.is_empty() {
+            self.stretches.push(stretch);
+        }
+        self.instructions.push(instruction);
+        (self.last_offset, self.size) = (self.size, self.size + instruction.size() as u64);
     }
 
-    /// Where its last instruction lies in it.
-    pub fn last_offset(&self) -> u64 {
-        self.size - self.steps.last().map_or(0, |step| step.instruction().size() as u64)
+    /// The bytes that it takes.
+    pub fn memory(&self) -> usize {
+        fn room<T>(list: &Vec<T>) -> usize {
+            list.capacity() * size_of::<T>()
+        }
+        let own = |Stretch { shortcuts, whole, owners, .. }: &Stretch| {
+            room(shortcuts) + room(owners) + usize::from(whole.is_some()) * size_of::<Step>()
+        };
+        let stretches: usize = self.stretches.iter().map(own).sum();
+        size_of::<Self>() + room(&self.stretches) + room(&self.instructions) + stretches
     }
 
     /// Runs it from the address `start`, when the clock shows `time`. Only a whole step needs those
@@ -60,23 +74,24 @@ impl Block {
         (start, time): (u64, u64),
         wave: &mut Wave,
         host: &mut impl Host,
+        spare: &mut SpareSteps,
     ) -> Option<Exit> {
         wave.set_pc(start + self.size);
         for stretch in &self.stretches {
             let undone = Shortcut::run_all(&stretch.shortcuts, internal::state(wave));
             if undone.count() != 0 {
-                self.finish(stretch, undone, wave);
+                self.finish(stretch, undone, wave, spare);
             }
             if stretch.local.as_ref().is_some_and(|it| it.run(internal::state(wave), host.local()))
             {
                 continue;
             }
-            let Some((at, offset)) = stretch.whole else { break };
+            let Some((ref step, at, offset)) = stretch.whole else { break };
             let pc = start + offset;
             wave.set_pc(pc);
             wave.set_clock(time + at as u64);
-            match self.steps[at].run(wave, host) {
-                Ok(Outcome::Next) if at + 1 < self.steps.len() => wave.set_pc(start + self.size),
+            match step.run(wave, host) {
+                Ok(Outcome::Next) if offset < self.last_offset => wave.set_pc(start + self.size),
                 Ok(Outcome::Next) => {}
                 outcome => return Some((at, pc, outcome)),
             }
@@ -86,11 +101,17 @@ impl Block {
 
     /// Runs the rest of a stretch's shortcuts, after one has stopped.
     #[cold]
-    fn finish(&self, stretch: &Stretch, mut undone: Undone, wave: &mut Wave) {
+    fn finish(
+        &self,
+        stretch: &Stretch,
+        mut undone: Undone,
+        wave: &mut Wave,
+        spare: &mut SpareSteps,
+    ) {
         let state = internal::state(wave);
         while undone.count() != 0 {
             let at = stretch.shortcuts.len() - undone.count();
-            let plan = internal::plan(&self.steps[stretch.owners[at]]);
+            let plan = internal::plan(spare.of(self.instructions[stretch.owners[at]]));
             plan.finish(&stretch.shortcuts[at], undone.lanes(), state);
             undone = Shortcut::run_all(&stretch.shortcuts[at + 1..], state);
         }

@@ -1,11 +1,11 @@
 //! Runs work-groups on one thread. The waves of a group take turns.
 
-use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
+use foldhash::HashMap;
 use gfxisa_dispatch::{Barriers, ErrorKind, Outcome, Wave};
 
-use crate::block::Block;
+use crate::code::{Blocks, SpareSteps};
 use crate::launch::Shared;
 use crate::memory::{GroupMemory, Region};
 use crate::setup::{Seat, Setup};
@@ -19,6 +19,8 @@ pub(crate) struct Worker<'a> {
     shared: &'a Shared<'a>,
     memory: GroupMemory<'a>,
     waves: Vec<Slot>,
+    blocks: Blocks,
+    spare: SpareSteps,
     trace: Option<Trace<'a>>,
     /// How often each mnemonic ran, if that is wanted.
     pub counts: Option<HashMap<&'static str, u64>>,
@@ -54,8 +56,10 @@ impl<'a> Worker<'a> {
             stores: trace.is_some().then(Vec::new),
         };
         let mut waves: Vec<Slot> = (0..setup.most_waves()).map(|_| Slot::default()).collect();
-        waves.iter_mut().for_each(|slot| slot.wave.limit_simd(shared.simd));
-        Ok(Self { shared, memory, waves, trace, counts: shared.counts.then(HashMap::new) })
+        waves.iter_mut().for_each(|slot| slot.wave.limit_simd(shared.code.simd));
+        let (blocks, spare) = Default::default();
+        let counts = shared.counts.then(HashMap::default);
+        Ok(Self { shared, memory, waves, blocks, spare, trace, counts })
     }
 
     /// Runs a work-group to its end, unless the launch is called off.
@@ -118,26 +122,26 @@ impl<'a> Worker<'a> {
     #[inline(never)]
     fn run_freely(&mut self, own: usize) -> Turn {
         let (Slot { wave, steps, .. }, memory) = (&mut self.waves[own], &mut self.memory);
-        let (end, mut last): (_, Option<(u64, &Block)>) = (*steps + TURN, None);
+        let (end, mut last) = (*steps + TURN, wave.pc());
         loop {
             let start = wave.pc();
-            let block = match (self.shared.code.block(start), last) {
-                (Ok(block), _) => block,
-                (Err(cause @ Cause::NoCode(_)), Some((before, block))) => {
-                    return (Err(cause), before + block.last_offset());
-                }
-                (Err(cause), _) => return (Err(cause), start),
+            let block = match self.blocks.at(start, &self.shared.code) {
+                Ok(block) => block,
+                Err(cause @ Cause::NoCode(_)) => return (Err(cause), last),
+                Err(cause) => return (Err(cause), start),
             };
             // The turn ends only here, so that a wild jump is found while its source is known.
             if *steps >= end {
                 return (Ok(Outcome::Next), start);
             }
-            if let Some((at, pc, outcome)) = block.run((start, *steps), wave, memory) {
+            if let Some((at, pc, outcome)) =
+                block.run((start, *steps), wave, memory, &mut self.spare)
+            {
                 *steps += at as u64 + 1;
                 return (outcome.map_err(|error| cause_of(error, memory, &self.shared.setup)), pc);
             }
-            *steps += block.steps.len() as u64;
-            last = Some((start, block));
+            *steps += block.instructions.len() as u64;
+            last = start + block.last_offset;
         }
     }
 
@@ -148,7 +152,7 @@ impl<'a> Worker<'a> {
         let (first, mut last) = (*steps, wave.pc());
         self.trace.iter_mut().for_each(|trace| trace.follow(wave));
         loop {
-            let block = match self.shared.code.block(wave.pc()) {
+            let block = match self.blocks.at(wave.pc(), &self.shared.code) {
                 Ok(block) => block,
                 Err(cause @ Cause::NoCode(_)) => return Ok((Err(cause), last)),
                 Err(cause) => return Ok((Err(cause), wave.pc())),
@@ -156,8 +160,8 @@ impl<'a> Worker<'a> {
             if *steps >= first + TURN {
                 return Ok((Ok(Outcome::Next), wave.pc()));
             }
-            for step in &block.steps {
-                let (pc, instruction) = (wave.pc(), step.instruction());
+            for &instruction in &block.instructions {
+                let pc = wave.pc();
                 if *steps - first == allowed {
                     return Ok((Err(Cause::StepLimit(self.shared.max_steps)), pc));
                 }
@@ -166,7 +170,7 @@ impl<'a> Worker<'a> {
                 if let Some(counts) = &mut self.counts {
                     *counts.entry(instruction.form().mnemonic()).or_default() += 1;
                 }
-                let outcome = step.run(wave, memory);
+                let outcome = self.spare.of(instruction).run(wave, memory);
                 if let Some((trace, stores)) = self.trace.as_mut().zip(memory.stores.as_mut()) {
                     trace.instruction(seat, pc, instruction)?;
                     trace.changes(wave, stores.drain(..))?;

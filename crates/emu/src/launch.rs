@@ -11,6 +11,7 @@ use std::{fmt, thread};
 
 use gfxisa_dispatch::{Memory, Outcome, Simd, Wave};
 use gfxisa_isa::Instruction;
+use gfxisa_object::hsa::image::Image;
 use gfxisa_object::{CodeObject, Kernel};
 
 use crate::arguments::{self, Shape};
@@ -72,10 +73,9 @@ pub struct Report {
 pub(crate) struct Shared<'a> {
     pub kernel: &'a Kernel,
     pub setup: Setup<'a>,
-    pub code: Code,
+    pub code: Code<'a>,
     pub global: Global<'a>,
     pub performer: Option<&'a Performer<'a>>,
-    pub simd: Simd,
     pub counts: bool,
     pub max_steps: u64,
     pub steps: AtomicU64,
@@ -176,19 +176,22 @@ impl<'a> Launch<'a> {
         setup::check_shape(kernel, shape)?;
         let laid = arguments::lay_out(kernel, arguments, shape, self.local_bytes)?;
         let setup = Setup::new(kernel, shape, &laid, self.stack_bytes)?;
-        let image = object.image(Region::Image.address())?;
-        let own = [&image, &setup.packet(), &setup.queue(), &laid.bytes]
-            .map(|bytes| Buffer::from_bytes(bytes));
-        let own: Vec<Buffer> = own.into_iter().collect::<Result<_, _>>()?;
+        let image = Image::new(object, Region::Image.address())?;
+        let own = [
+            Buffer::zeroed(image.size as u64)?,
+            Buffer::from_bytes(&setup.packet())?,
+            Buffer::from_bytes(&setup.queue())?,
+            Buffer::from_bytes(&laid.bytes)?,
+        ];
+        image.parts.iter().for_each(|(start, bytes)| own[0].store(*start, bytes));
         let regions = own.iter().zip(Region::NAMES.map(String::from)).chain(laid.buffers).collect();
         let groups = setup.groups();
         let shared = Shared {
             kernel,
             setup,
-            code: Code::new(kernel.isa(), self.simd, image),
+            code: Code { isa: kernel.isa(), simd: self.simd, image },
             global: Global { regions, wide_atomics: Default::default() },
             performer: self.performer,
-            simd: self.simd,
             counts: self.counts,
             max_steps: self.max_steps,
             steps: 0.into(),

@@ -4,15 +4,16 @@ use gfxisa_isa::{Isa, Target};
 
 use super::descriptor::Descriptor;
 use super::identity::Identity;
+use super::image::Image;
 use super::metadata::{Entry, Metadata};
 use super::site::{Boundaries, Site};
-use crate::elf::{Elf, Meaning, Place, Referent, abi};
-use crate::{Argument, Error, LARGEST_OUTPUT};
+use crate::elf::{Elf, Place};
+use crate::{Argument, Error};
 
 /// An HSA code object, linked or relocatable.
 #[derive(Clone, Debug)]
 pub struct CodeObject {
-    elf: Elf,
+    pub(super) elf: Elf,
     identity: Identity,
     is_linked: bool,
     kernels: Vec<Kernel>,
@@ -127,37 +128,10 @@ impl CodeObject {
 
     /// The memory that a loader makes of it at the address `base`, with every address filled in.
     pub fn image(&self, base: u64) -> Result<Vec<u8>, Error> {
-        let elf = &self.elf;
-        let loaded = || elf.sections.iter().filter(|section| section.has(abi::SHF_ALLOC));
-        let size = loaded()
-            .map(|section| section.address.saturating_add(section.size()))
-            .max()
-            .unwrap_or(0);
-        if size > LARGEST_OUTPUT {
-            return Err(Error::TooLarge { limit: LARGEST_OUTPUT, unit: "bytes" });
-        }
-        let value = |referent: Referent| match referent {
-            Referent::Nothing => Some(0),
-            Referent::Symbol(symbol)
-                if let Meaning::Number(number) = elf.symbols[symbol].meaning.get() =>
-            {
-                Some(number)
-            }
-            _ => elf.place_of(referent).map(|place| base.wrapping_add(elf.address_of(place))),
-        };
-        let mut image = vec![0; size as usize];
-        for section in loaded() {
-            let room = &mut image[section.address as usize..][..section.bytes.len()];
-            room.copy_from_slice(&section.bytes);
-            for fixup in &section.fixups {
-                elf.fill_in(
-                    section,
-                    fixup,
-                    value(fixup.referent),
-                    room,
-                    base.wrapping_add(section.address),
-                )?;
-            }
+        let Image { size, parts } = Image::new(self, base)?;
+        let mut image = vec![0; size];
+        for (start, bytes) in parts {
+            image[start..][..bytes.len()].copy_from_slice(&bytes);
         }
         Ok(image)
     }

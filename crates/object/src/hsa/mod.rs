@@ -3,6 +3,7 @@
 pub mod code_object;
 pub mod descriptor;
 pub mod identity;
+pub mod image;
 pub mod metadata;
 pub mod notes;
 pub mod packed;
