@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gfxisa_isa::{Isa, ParseTargetError};
 use gfxisa_object::Chip;
+use gfxisa_object::elf::Contents;
 
 use crate::Syntax;
 use crate::clrx::device::Device;
@@ -60,6 +61,21 @@ impl Assembly {
     /// The code as hexadecimal digits, in memory order.
     pub fn hex(&self) -> String {
         hex::encode(&self.code)
+    }
+}
+
+/// An [`Assembly`] whose file need never be whole in memory. No part of the stable interface.
+#[doc(hidden)]
+pub struct Unwritten {
+    pub contents: Contents,
+    pub warnings: Vec<Diagnostic>,
+    pub included: Vec<PathBuf>,
+}
+
+impl Unwritten {
+    pub(crate) fn into_assembly(self) -> Assembly {
+        let Self { contents, warnings, included } = self;
+        Assembly { code: contents.into_vec(), warnings, included }
     }
 }
 
@@ -144,14 +160,19 @@ impl Assembler {
     /// Assembles `source`. No label, symbol or macro outlives the call. Passing a `String` saves a
     /// copy of it.
     pub fn assemble(&mut self, source: impl Into<String>) -> Result<Assembly, Error> {
-        self.assemble_with(source.into(), None)
+        self.assemble_unwritten(source.into()).map(Unwritten::into_assembly)
+    }
+
+    #[doc(hidden)]
+    pub fn assemble_unwritten(&mut self, source: String) -> Result<Unwritten, Error> {
+        self.assemble_with(source, None)
     }
 
     pub(crate) fn assemble_with(
         &mut self,
         source: String,
         replacement: Option<Replacement<'_>>,
-    ) -> Result<Assembly, Error> {
+    ) -> Result<Unwritten, Error> {
         crate::check_version(replacement.map_or(&source, |it| it.source))?;
         program::assemble(&self.options, &mut self.mnemonics, source, replacement)
     }

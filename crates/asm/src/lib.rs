@@ -44,6 +44,8 @@ mod version;
 
 #[doc(hidden)]
 pub use advice::closest;
+#[doc(hidden)]
+pub use assembler::Unwritten;
 pub use assembler::{Assembler, Assembly, BufferError, Output};
 pub use clrx::Syntax;
 pub use clrx::listing::ClrxListing;

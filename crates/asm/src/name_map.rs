@@ -1,33 +1,29 @@
 //! A map from names that keeps them all in one string.
 
 use std::hash::BuildHasher;
-use std::ops::{Index, IndexMut, Range};
+use std::ops::{Deref, Index, IndexMut, Range};
 
 use foldhash::fast::RandomState;
+use gfxisa_object::elf::Name;
 use hashbrown::HashTable;
 
 const FIRST_CAPACITY: usize = 14;
 
-/// Names, numbered in the order in which they came.
+/// Names, numbered in the order in which they came. The limits on a source keep them under 4 GiB.
 #[derive(Default)]
-pub struct NameList {
-    text: String,
+pub struct NameList<Text = String> {
+    text: Text,
     /// Where each ends in `text`.
-    ends: Vec<usize>,
+    ends: Vec<u32>,
     numbers: HashTable<u32>,
     hasher: RandomState,
 }
 
-impl NameList {
-    /// All names, one after the other.
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// Where a name lies in that.
+impl<Text: Deref<Target = str>> NameList<Text> {
     #[inline]
-    pub fn span(&self, number: usize) -> Range<usize> {
-        number.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[number]
+    fn span(&self, number: usize) -> Range<usize> {
+        let start = number.checked_sub(1).map_or(0, |before| self.ends[before]);
+        start as usize..self.ends[number] as usize
     }
 
     #[inline]
@@ -41,6 +37,20 @@ impl NameList {
             |&number: &u32| self.text.as_bytes()[self.span(number as usize)] == *name.as_bytes();
         self.numbers.find(self.hasher.hash_one(name), is_it).map(|&number| number as usize)
     }
+}
+
+impl NameList<Name> {
+    /// A name for a file's symbol, which is no copy.
+    pub fn shared(&self, number: usize) -> Name {
+        self.text.piece(self.span(number)).unwrap_or_default()
+    }
+}
+
+impl NameList {
+    pub fn into_shared(self) -> NameList<Name> {
+        let Self { text, ends, numbers, hasher } = self;
+        NameList { text: text.into(), ends, numbers, hasher }
+    }
 
     /// The number of `name`, which is added if it is new.
     #[inline]
@@ -50,7 +60,7 @@ impl NameList {
 
     fn add(&mut self, name: &str) -> usize {
         self.text.push_str(name);
-        self.ends.push(self.text.len());
+        self.ends.push(self.text.len() as u32);
         let mut numbers = std::mem::take(&mut self.numbers);
         // Left to itself, the table would hold both sizes at once, and visit the names in no order.
         if numbers.len() == numbers.capacity() {

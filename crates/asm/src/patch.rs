@@ -5,7 +5,7 @@ use std::fmt;
 use gfxisa_isa::Target;
 
 use crate::program::Replacement;
-use crate::{Assembler, Assembly, Error, ObjectError, ObjectListing, Output, Syntax};
+use crate::{Assembler, Assembly, Error, ObjectError, ObjectListing, Output, Syntax, Unwritten};
 
 /// Why [`Assembler::patch`] made no file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +44,7 @@ impl Assembler {
         let mut assembler = self.clone().output(Output::Container).syntax(Syntax::Llvm);
         assembler
             .assemble_with(rest, Some(Replacement { source, taken: &taken }))
+            .map(Unwritten::into_assembly)
             .map_err(PatchError::Source)
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use gfxisa_core::{Given, Register};
 use gfxisa_isa::{RegisterFile, Target, internal};
-use gfxisa_object::elf::abi::{SymbolBind, SymbolType, SymbolVisibility};
+use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 
 use crate::Syntax;
 use crate::clrx::address::Addresses;
@@ -114,45 +114,62 @@ pub struct Open {
     pub memo: Cell<Option<((u64, u32), Value)>>,
 }
 
-/// Each definition of a symbol that something may still look back to, with its epoch.
+/// Each definition of a symbol that something may still look back to.
 #[derive(Default)]
 enum History {
     #[default]
     Empty,
-    One((u32, Definition)),
+    One(Definition),
+    /// Each with its epoch.
     #[expect(clippy::box_collection, reason = "it keeps every symbol smaller")]
     Many(Box<Vec<(u32, Definition)>>),
 }
 
-impl History {
-    #[inline]
-    fn all(&self) -> &[(u32, Definition)] {
-        match self {
-            Self::Empty => &[],
-            Self::One(only) => std::slice::from_ref(only),
-            Self::Many(all) => all,
-        }
-    }
+/// How far a symbol reaches.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub enum Binding {
+    Local = abi::STB_LOCAL.0,
+    Global = abi::STB_GLOBAL.0,
+    Weak = abi::STB_WEAK.0,
+}
 
-    #[inline]
-    fn push(&mut self, next: (u32, Definition)) {
-        if let Self::Many(all) = self {
-            return all.push(next);
-        }
-        *self = match std::mem::take(self) {
-            Self::One(first) => Self::Many(Box::new(vec![first, next])),
-            _ => Self::One(next),
-        };
+impl From<Binding> for SymbolBind {
+    fn from(binding: Binding) -> Self {
+        Self(binding as u8)
     }
 }
 
+/// How a symbol is kept from other files.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Visibility {
+    Internal = abi::STV_INTERNAL.0,
+    Hidden = abi::STV_HIDDEN.0,
+    Protected = abi::STV_PROTECTED.0,
+}
+
+impl From<Visibility> for SymbolVisibility {
+    fn from(visibility: Visibility) -> Self {
+        Self(visibility as u8)
+    }
+}
+
+/// It takes 24 bytes. What few symbols have is in [`Symbols::rooms`].
 #[derive(Default)]
 pub struct Symbol {
     history: History,
+    /// That of its last definition.
+    epoch: u32,
     is_label: bool,
     pub kind: SymbolType,
-    pub binding: Option<SymbolBind>,
-    pub visibility: Option<SymbolVisibility>,
+    pub binding: Option<Binding>,
+    pub visibility: Option<Visibility>,
+}
+
+/// The memory that a symbol names.
+#[derive(Clone, Copy, Default)]
+pub struct Room {
     pub size: u64,
     /// For a variable in local memory, the power of two that is its alignment.
     pub local_alignment: Option<u8>,
@@ -162,16 +179,28 @@ impl Symbol {
     /// Its definition in `epoch`.
     #[inline]
     pub fn by(&self, epoch: u32) -> Option<&Definition> {
-        let last =
-            self.history.all()[..self.count_by(epoch)].last().map(|(_, definition)| definition);
+        let last = match &self.history {
+            History::One(only) if self.epoch <= epoch => Some(only),
+            // Nearly every use is of the latest.
+            History::Many(all) if self.epoch <= epoch => all.last().map(|it| &it.1),
+            History::Many(all) => {
+                all[..all.partition_point(|it| it.0 <= epoch)].last().map(|it| &it.1)
+            }
+            _ => None,
+        };
         last.filter(|definition| !matches!(definition, Definition::Removed))
     }
 
     /// Its first definition after `epoch`.
     pub fn after(&self, epoch: u32) -> Option<&Definition> {
-        self.history.all().get(self.count_by(epoch)).map(|(_, definition)| definition)
+        match &self.history {
+            History::One(only) if self.epoch > epoch => Some(only),
+            History::Many(all) => all.get(all.partition_point(|it| it.0 <= epoch)).map(|it| &it.1),
+            _ => None,
+        }
     }
 
+    #[inline]
     pub fn last(&self) -> Option<&Definition> {
         self.by(u32::MAX)
     }
@@ -190,25 +219,30 @@ impl Symbol {
         let last = match &mut self.history {
             History::Empty => None,
             History::One(only) => Some(only),
-            History::Many(all) => all.last_mut(),
+            History::Many(all) => all.last_mut().map(|it| &mut it.1),
         };
-        if let Some((_, last)) = last {
+        if let Some(last) = last {
             *last = definition;
         }
     }
 
     #[inline]
-    fn count_by(&self, epoch: u32) -> usize {
-        match self.history.all() {
-            // Nearly every use is of the latest.
-            all @ [.., (last, _)] if *last <= epoch => all.len(),
-            all => all.partition_point(|&(own, _)| own <= epoch),
+    fn push(&mut self, epoch: u32, definition: Definition) {
+        let before = std::mem::replace(&mut self.epoch, epoch);
+        if let History::Many(all) = &mut self.history {
+            return all.push((epoch, definition));
         }
+        self.history = match std::mem::take(&mut self.history) {
+            History::One(first) => History::Many(vec![(before, first), (epoch, definition)].into()),
+            _ => History::One(definition),
+        };
     }
 }
 
 pub struct Symbols {
     pub all: NameMap<Symbol>,
+    /// By the numbers of the symbols that have one.
+    pub rooms: HashMap<usize, Room>,
     /// A section's name stands for its start.
     pub sections: HashMap<Box<str>, u32>,
     /// The names that were used and never defined.
@@ -228,9 +262,10 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn new(target: Target) -> Self {
-        let (all, sections, externals, syntax, scopes, absolute) = Default::default();
+        let (all, rooms, sections, externals, syntax, scopes, absolute) = Default::default();
         Self {
             all,
+            rooms,
             sections,
             externals,
             target,
@@ -254,6 +289,10 @@ impl Symbols {
         &mut self.all[number]
     }
 
+    pub fn room(&mut self, name: &str) -> &mut Room {
+        self.rooms.entry(self.all.number(name)).or_default()
+    }
+
     /// Returns `false` if that would move a label, or turn a symbol into one. A numeric label may
     /// stand many times.
     pub fn define(
@@ -265,21 +304,18 @@ impl Symbols {
     ) -> bool {
         self.changes += 1;
         let symbol = self.named(name);
-        match symbol.history.all().last() {
-            None | Some((_, Definition::Removed)) => {}
-            Some(_) if is_label && is_numeric(name) => {}
-            Some(_) if is_label || symbol.is_label => return false,
-            Some(&(last, _)) => {
-                // An earlier use takes the first value, so that one stays.
-                if last == epoch
-                    && let History::Many(all) = &mut symbol.history
-                {
-                    all.pop();
-                }
+        if symbol.last().is_some() && !(is_label && is_numeric(name)) {
+            if is_label || symbol.is_label {
+                return false;
+            }
+            // An earlier use takes the first value, so that one stays.
+            if symbol.epoch == epoch && symbol.is_reassigned() {
+                symbol.settle(definition);
+                return true;
             }
         }
         symbol.is_label = is_label;
-        symbol.history.push((epoch, definition));
+        symbol.push(epoch, definition);
         true
     }
 
@@ -287,7 +323,7 @@ impl Symbols {
     pub fn remove(&mut self, name: &str, epoch: u32) -> bool {
         self.changes += 1;
         let symbol = self.all.get_mut(name).filter(|symbol| symbol.last().is_some());
-        symbol.map(|symbol| symbol.history.push((epoch, Definition::Removed))).is_some()
+        symbol.map(|symbol| symbol.push(epoch, Definition::Removed)).is_some()
     }
 
     pub fn is_defined_by(&self, name: &str, epoch: u32) -> bool {

@@ -1,10 +1,14 @@
 //! `gfxisa asm` and `gfxisa patch`.
 
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use gfxisa_asm::{Assembler, Assembly, Diagnostic, ObjectError, ObjectListing, Output, PatchError};
+use gfxisa_asm::{
+    Assembler, Assembly, Diagnostic, ObjectError, ObjectListing, Output, PatchError, Unwritten,
+};
 use gfxisa_isa::{Isa, Target};
+use gfxisa_object::elf::Contents;
 use gfxisa_object::{Chip, Format};
 
 use crate::syntax::Syntax;
@@ -93,12 +97,12 @@ impl Surroundings {
 }
 
 /// Shows the diagnostics of the source called `name`, and writes the result if there is one.
-fn deliver(result: Result<Assembly, gfxisa_asm::Error>, name: &str, output: &Path) -> Result<()> {
+fn deliver(result: Result<Unwritten, gfxisa_asm::Error>, name: &str, output: &Path) -> Result<()> {
     let report = |all: &[Diagnostic]| all.iter().for_each(|each| messages::diagnostic(each, name));
     let assembly = result.inspect_err(|error| report(error.diagnostics())).map_err(|_| Reported)?;
     report(&assembly.warnings);
     assembly.included.iter().try_for_each(|input| files::spare(input, output))?;
-    files::write(output, |out| out.write_all(&assembly.code))
+    files::write(output, |out| assembly.contents.write_to(BufWriter::with_capacity(1 << 16, out)))
 }
 
 pub fn assemble(options: &Options) -> Result<()> {
@@ -128,7 +132,7 @@ pub fn assemble(options: &Options) -> Result<()> {
     let assembler = options.syntax.into_iter().map(Syntax::into).fold(assembler, Assembler::syntax);
     let assembler = options.llvm_version.into_iter().fold(assembler, Assembler::llvm_version);
     let assembler = options.target.target.into_iter().fold(assembler, Assembler::chip);
-    deliver(assembler.output(output).assemble(source), &name, &options.output)
+    deliver(assembler.output(output).assemble_unwritten(source), &name, &options.output)
 }
 
 pub fn patch(options: &PatchOptions) -> Result<()> {
@@ -153,7 +157,9 @@ pub fn patch(options: &PatchOptions) -> Result<()> {
     let source = files::read(&options.code)?;
     let assembler = options.surroundings.assembler(Isa::new(target), &options.code);
     let result = match assembler.patch(&file, &options.kernel, &files::text(&source)) {
-        Ok(assembly) => Ok(assembly),
+        Ok(Assembly { code, warnings, included, .. }) => {
+            Ok(Unwritten { contents: Contents::Whole(code), warnings, included })
+        }
         Err(PatchError::Source(error)) => Err(error),
         Err(PatchError::OtherTarget(own)) => {
             return Err(target::absent(&[own], target)).context(name);

@@ -108,7 +108,7 @@ fn any_name_stays_a_name() {
             .iter_mut()
             .filter(|it| it.bytes.len() == 8)
             .for_each(|it| it.name = name.into());
-        check_lossless(&elf.clone().write().unwrap().bytes)
+        check_lossless(&elf.clone().write().unwrap().contents.into_vec())
             .unwrap_or_else(|error| panic!("{name:?}: {error}"));
     }
 }

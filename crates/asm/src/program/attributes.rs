@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use std::cell::Cell;
 
-use gfxisa_object::elf::abi::{self, SymbolBind, SymbolVisibility};
+use gfxisa_object::elf::abi::{self};
 
 use super::{Done, Program, Reader, Task, sections};
 use crate::failure::Problem;
-use crate::symbols::{Definition, Later, Moment, Open};
+use crate::symbols::{Binding, Definition, Later, Moment, Open, Visibility};
 use crate::value::Value;
 
 /// Ends the label that a listing gives to a read of the program counter.
@@ -49,16 +49,15 @@ impl Program<'_> {
                     "the rest of the file has a label `{name}`: choose another name"
                 ))
             }
-            _ if self.symbols.define(
-                &self.symbols.qualified(name),
-                self.epoch,
-                definition,
-                is_label,
-            ) =>
-            {
-                Ok(())
+            _ => {
+                let (whole, known) = (self.symbols.qualified(name), self.symbols.all.len());
+                if !self.symbols.define(&whole, self.epoch, definition, is_label) {
+                    return reader.refuse(format!("`{}` is already defined", name.escape_debug()));
+                }
+                let added =
+                    whole.len().saturating_sub(name.len()) * (self.symbols.all.len() - known);
+                self.spend_on(reader, added as u64, "the paths of the symbols in scopes")
             }
-            _ => reader.refuse(format!("`{}` is already defined", name.escape_debug())),
         }
     }
 
@@ -114,14 +113,14 @@ impl Program<'_> {
         self.define(reader, name, definition, false)
     }
 
-    pub(super) fn bind(&mut self, reader: &mut Reader<'_>, binding: SymbolBind) -> Done {
+    pub(super) fn bind(&mut self, reader: &mut Reader<'_>, binding: Binding) -> Done {
         reader.each(|reader| {
             self.symbols.named(&reader.cursor.symbol_name()?).binding = Some(binding);
             Ok(())
         })
     }
 
-    pub(super) fn show(&mut self, reader: &mut Reader<'_>, visibility: SymbolVisibility) -> Done {
+    pub(super) fn show(&mut self, reader: &mut Reader<'_>, visibility: Visibility) -> Done {
         reader.each(|reader| {
             self.symbols.named(&reader.cursor.symbol_name()?).visibility = Some(visibility);
             Ok(())
@@ -162,7 +161,7 @@ impl Program<'_> {
     pub(super) fn size_again(&mut self, reader: &mut Reader<'_>, moment: Moment) -> Done {
         let name = &*reader.cursor.symbol_name()?;
         reader.cursor.expect(b',')?;
-        self.symbols.named(name).size = self.recall(reader, moment)? as u64;
+        self.symbols.room(name).size = self.recall(reader, moment)? as u64;
         Ok(())
     }
 
@@ -171,7 +170,7 @@ impl Program<'_> {
         &mut self,
         reader: &mut Reader<'t>,
         usual_alignment: u64,
-        binding: SymbolBind,
+        binding: Binding,
     ) -> Done<(Cow<'t, str>, u64)> {
         let name = reader.cursor.symbol_name()?;
         reader.cursor.expect(b',')?;
@@ -182,15 +181,15 @@ impl Program<'_> {
             usual_alignment
         };
         let symbol = self.symbols.named(&name);
-        (symbol.kind, symbol.size, symbol.binding) =
-            (abi::STT_OBJECT, size, symbol.binding.or(Some(binding)));
+        (symbol.kind, symbol.binding) = (abi::STT_OBJECT, symbol.binding.or(Some(binding)));
+        self.symbols.room(&name).size = size;
         Ok((name, alignment))
     }
 
     /// `.comm` and `.lcomm`, which give a variable room in `.bss`.
-    pub(super) fn common(&mut self, reader: &mut Reader<'_>, binding: SymbolBind) -> Done {
+    pub(super) fn common(&mut self, reader: &mut Reader<'_>, binding: Binding) -> Done {
         let (name, alignment) = self.variable(reader, 1, binding)?;
-        let size = self.symbols.named(&name).size;
+        let size = self.symbols.room(&name).size;
         self.in_section(sections::usual(".bss"), |program| {
             program.pad(reader, alignment, None, u64::MAX)?;
             program.label(reader, &name)?;
@@ -199,8 +198,8 @@ impl Program<'_> {
     }
 
     pub(super) fn local_memory_variable(&mut self, reader: &mut Reader<'_>) -> Done {
-        let (name, alignment) = self.variable(reader, size_of::<u32>() as u64, abi::STB_GLOBAL)?;
-        self.symbols.named(&name).local_alignment = Some(alignment.ilog2() as u8);
+        let (name, alignment) = self.variable(reader, size_of::<u32>() as u64, Binding::Global)?;
+        self.symbols.room(&name).local_alignment = Some(alignment.ilog2() as u8);
         Ok(())
     }
 }

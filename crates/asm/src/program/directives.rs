@@ -1,12 +1,12 @@
 //! Every directive, with what reads it.
 
 use gfxisa_isa::WaveSize;
-use gfxisa_object::elf::abi;
 
 use super::conditions::{Next, Test};
 use super::data::Alignment;
 use super::{Done, Program, Reader, Stop, clrx, layout, sections};
 use crate::failure::{Failure, Problem};
+use crate::symbols::{Binding, Visibility};
 
 pub type Handler = fn(&mut Program<'_>, &mut Reader<'_>) -> Done;
 
@@ -90,16 +90,16 @@ const DIRECTIVES: &[(&[&str], Handler)] = &[
     (&[".data"], |it, _| it.named_section(".data")),
     (&[".bss"], |it, _| it.named_section(".bss")),
 
-    (&[".globl", ".global"], |it, text| it.bind(text, abi::STB_GLOBAL)),
-    (&[".weak"], |it, text| it.bind(text, abi::STB_WEAK)),
-    (&[".local"], |it, text| it.bind(text, abi::STB_LOCAL)),
-    (&[".hidden"], |it, text| it.show(text, abi::STV_HIDDEN)),
-    (&[".internal"], |it, text| it.show(text, abi::STV_INTERNAL)),
-    (&[".protected"], |it, text| it.show(text, abi::STV_PROTECTED)),
+    (&[".globl", ".global"], |it, text| it.bind(text, Binding::Global)),
+    (&[".weak"], |it, text| it.bind(text, Binding::Weak)),
+    (&[".local"], |it, text| it.bind(text, Binding::Local)),
+    (&[".hidden"], |it, text| it.show(text, Visibility::Hidden)),
+    (&[".internal"], |it, text| it.show(text, Visibility::Internal)),
+    (&[".protected"], |it, text| it.show(text, Visibility::Protected)),
     (&[".type"], |it, text| it.symbol_type(text)),
     (&[".size"], |it, text| it.size(text)),
-    (&[".comm"], |it, text| it.common(text, abi::STB_GLOBAL)),
-    (&[".lcomm"], |it, text| it.common(text, abi::STB_LOCAL)),
+    (&[".comm"], |it, text| it.common(text, Binding::Global)),
+    (&[".lcomm"], |it, text| it.common(text, Binding::Local)),
     (&[".amdgpu_lds"], |it, text| it.local_memory_variable(text)),
     (&[".extern"], |_, text| text.each(|text| Ok(text.cursor.name().map(drop)?))),
     (&[".ident"], |it, text| it.identify(text)),

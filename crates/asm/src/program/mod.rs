@@ -28,6 +28,7 @@ pub use data::padding_word;
 pub use directives::directive_names;
 use foldhash::HashSet;
 use gfxisa_isa::{Isa, WaveSize, internal};
+use gfxisa_object::elf::Contents;
 pub use hsa::{stated_target, without_comments};
 pub use include::Replacement;
 pub use output::names_symbol;
@@ -43,7 +44,7 @@ use crate::failure::{Parsed, Problem};
 use crate::mnemonic::Mnemonics;
 use crate::symbols::{Later, Moment, NextFree, Symbols};
 use crate::text::{Site, Text};
-use crate::{Assembly, Diagnostic, Error, Severity, Syntax};
+use crate::{Diagnostic, Error, Severity, Syntax, Unwritten};
 
 const MOST_PASSES: usize = 32;
 
@@ -52,7 +53,7 @@ pub fn assemble(
     mnemonics: &mut Mnemonics,
     source: String,
     replacement: Option<Replacement<'_>>,
-) -> Result<Assembly, Error> {
+) -> Result<Unwritten, Error> {
     if source.len() > limits::LONGEST_SOURCE {
         let message = format!("the source has more than {} MiB", limits::LONGEST_SOURCE >> 20);
         let start = Text::new(String::new(), None, 1, None).start();
@@ -111,12 +112,12 @@ pub fn assemble(
                 let code = program.output(&start);
                 return program.reports.finish(code, &program.symbols);
             }
-            let code = program.output(&start);
+            let code = program.output(&start).into_vec();
             if !program.has_moved_sections(&code) {
-                return program.reports.finish(code, &program.symbols);
+                return program.reports.finish(Contents::Whole(code), &program.symbols);
             } else if passes == MOST_PASSES {
                 program.report_at(&start, "the distances between the sections never settle");
-                return program.reports.finish(code, &program.symbols);
+                return program.reports.finish(Contents::default(), &program.symbols);
             }
         }
         (padded, addresses, passes) = (program.padded, program.symbols.addresses, passes + 1);

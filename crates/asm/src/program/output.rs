@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use gfxisa_isa::internal;
 use gfxisa_object::elf::{
-    self, Elf, Fixup, Loss, Meaning, Name, Place, Referent, Section, Written, abi,
+    self, Contents, Elf, Fixup, Loss, Meaning, Name, Place, Referent, Section, Written, abi,
 };
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 use gfxisa_object::hsa::metadata::Metadata;
@@ -16,7 +16,7 @@ use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::name_map::NameList;
-use crate::symbols::{Definition, Symbol, is_temporary};
+use crate::symbols::{Definition, Room, Symbol, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
 
@@ -28,7 +28,7 @@ pub struct Numbering {
     pub sections: Vec<Option<usize>>,
     /// They count from 1 here.
     symbols: Vec<Option<NonZeroU32>>,
-    names: NameList,
+    names: NameList<Name>,
 }
 
 impl Numbering {
@@ -71,10 +71,10 @@ impl Program<'_> {
     }
 
     /// What concerns no one statement is reported at `start`.
-    pub(super) fn output(&mut self, start: &Site) -> Vec<u8> {
+    pub(super) fn output(&mut self, start: &Site) -> Contents {
         match () {
-            () if self.reports.has_errors() => Vec::new(),
-            () if self.is_raw() => self.bare_code(start),
+            () if self.reports.has_errors() => Contents::default(),
+            () if self.is_raw() => Contents::Whole(self.bare_code(start)),
             () => self.container(start),
         }
     }
@@ -90,7 +90,7 @@ impl Program<'_> {
         std::mem::take(&mut self.sections.all[0].bytes)
     }
 
-    fn container(&mut self, start: &Site) -> Vec<u8> {
+    fn container(&mut self, start: &Site) -> Contents {
         if !self.setup.is_hsa() && self.options.output == Output::Relocatable {
             self.reports.warn(start.clone(), "this format has no relocatable kind of file");
         }
@@ -120,13 +120,13 @@ impl Program<'_> {
         let is_gallium = self.setup.format == Some(Format::Gallium);
         let module = is_gallium.then(|| self.gallium_module(&mut elf, &numbering, start));
         if self.reports.has_errors() {
-            return Vec::new();
+            return Contents::default();
         }
         drop(numbering);
-        let bytes = self.deliver(elf.write(), start, site);
+        let file = self.deliver(elf.write(), start, site);
         match module {
-            Some(module) => module.write(&bytes),
-            None => bytes,
+            Some(module) => Contents::Whole(module.write(&file.into_vec())),
+            None => file,
         }
     }
 
@@ -136,12 +136,12 @@ impl Program<'_> {
         written: Result<Written, gfxisa_object::Error>,
         start: &Site,
         site: Site,
-    ) -> Vec<u8> {
+    ) -> Contents {
         let written = match written {
             Ok(written) => written,
             Err(cause) => {
                 self.report_at(start, cause.to_string());
-                return Vec::new();
+                return Contents::default();
             }
         };
         match written.loss {
@@ -155,7 +155,7 @@ impl Program<'_> {
             ),
             None => {}
         }
-        written.bytes
+        written.contents
     }
 
     /// The last value of the symbol `name`.
@@ -207,7 +207,8 @@ impl Program<'_> {
                 };
                 is_kept.then(|| push(&mut elf.sections, section))
             });
-        let mut numbering = Numbering { sections: sections.collect(), symbols: Vec::new(), names };
+        let (sections, names) = (sections.collect(), names.into_shared());
+        let mut numbering = Numbering { sections, symbols: Vec::new(), names };
         self.sections = super::sections::Sections::new();
         let mut is_named = vec![false; symbols.len()];
         for reference in
@@ -217,15 +218,21 @@ impl Program<'_> {
                 is_named[symbol as usize] = true;
             }
         }
-        let all_names = Name::from(numbering.names.text());
+        let rooms = std::mem::take(&mut self.symbols.rooms);
         let numbers = draining(symbols).enumerate().map(|(number, symbol)| {
-            let own = numbering.names.name(number);
-            let entry = self.file_symbol(own, &symbol, is_named[number], &numbering)?;
-            let name = all_names.piece(numbering.names.span(number)).unwrap_or_else(|| own.into());
-            elf.symbols.push(elf::Symbol { name, ..entry });
+            let (name, room) = (numbering.names.shared(number), rooms.get(&number).copied());
+            let room = room.unwrap_or_default();
+            elf.symbols.push(self.file_symbol(
+                name,
+                &symbol,
+                room,
+                is_named[number],
+                &numbering,
+            )?);
             NonZeroU32::new(elf.symbols.len() as u32)
         });
         numbering.symbols = numbers.collect();
+        drop(rooms);
         for Reference { section, offset, kind, subject, addend, is_explicit } in
             draining(references)
         {
@@ -267,7 +274,7 @@ impl Program<'_> {
             (self.symbols.all.names.name(number as usize), &self.symbols.all[number as usize]);
         let Some(value) = symbol.value() else { return };
         let addend = reference.addend.wrapping_sub(value.number);
-        let binding = symbol.binding.unwrap_or(abi::STB_LOCAL);
+        let binding = symbol.binding.map_or(abi::STB_LOCAL, Into::into);
         // A layout lists every symbol, and has no room for a temporary one.
         let can_be_named =
             !symbol.is_reassigned() && (self.records.is_empty() || !is_temporary(name));
@@ -278,17 +285,17 @@ impl Program<'_> {
         }
     }
 
-    /// The symbol table's entry for a symbol, if it gets one, without its name. A fixup needs one
-    /// that `is_named`.
+    /// The symbol table's entry for a symbol, if it gets one. A fixup needs one that `is_named`.
     fn file_symbol(
         &self,
-        name: &str,
+        name: Name,
         symbol: &Symbol,
+        room: Room,
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
-        let meaning = match (symbol.value(), symbol.local_alignment) {
-            _ if (is_temporary(name) || self.is_clrx())
+        let meaning = match (symbol.value(), room.local_alignment) {
+            _ if (is_temporary(&name) || self.is_clrx())
                 && !is_named
                 && symbol.binding.is_none() =>
             {
@@ -302,17 +309,14 @@ impl Program<'_> {
             }
             (None, _) => return None,
         };
+        let usual = if meaning == Meaning::Undefined { abi::STB_GLOBAL } else { abi::STB_LOCAL };
         Some(elf::Symbol {
-            name: Name::default(),
+            name,
             meaning: meaning.into(),
-            size: symbol.size,
+            size: room.size,
             kind: symbol.kind,
-            binding: symbol.binding.unwrap_or(if meaning == Meaning::Undefined {
-                abi::STB_GLOBAL
-            } else {
-                abi::STB_LOCAL
-            }),
-            visibility: symbol.visibility.unwrap_or_default(),
+            binding: symbol.binding.map_or(usual, Into::into),
+            visibility: symbol.visibility.map_or(abi::STV_DEFAULT, Into::into),
         })
     }
 }

@@ -6,7 +6,7 @@ use gfxisa_object::elf::{Relocation, abi};
 
 use super::{Done, Fault, Program, Reader, Task};
 use crate::failure::{Failure, Problem};
-use crate::symbols::{Moment, Symbols, is_temporary};
+use crate::symbols::{Binding, Moment, Symbols, is_temporary};
 use crate::value::{Base, Value};
 
 /// A fixup, before it is known which symbols the file has.
@@ -84,14 +84,18 @@ impl Program<'_> {
             _ if !self.is_linked()
                 || is_loaded && (kind == Relocation::ABS64 || kind.to_entry().is_some()) => {}
             Subject::Symbol(symbol)
-                if self.symbols.all[symbol as usize].local_alignment.is_some() =>
+                if self
+                    .symbols
+                    .rooms
+                    .get(&(symbol as usize))
+                    .is_some_and(|it| it.local_alignment.is_some()) =>
             {
                 return refuse(
                     "only a linker gives this symbol an address: make a relocatable file",
                 );
             }
             Subject::Symbol(symbol)
-                if self.symbols.all[symbol as usize].binding != Some(abi::STB_WEAK) =>
+                if self.symbols.all[symbol as usize].binding != Some(Binding::Weak) =>
             {
                 return Err(self.unknown_address(reader, span, value));
             }

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use gfxisa_isa::Isa;
+use gfxisa_object::elf::Contents;
 
 use super::{Program, Stop};
 use crate::advice::Adviser;
 use crate::failure::Failure;
 use crate::symbols::Symbols;
 use crate::text::{Site, Text};
-use crate::{Assembly, Diagnostic, Error, Severity};
+use crate::{Diagnostic, Error, Severity, Unwritten};
 
 /// A file in the wrong language would have an error on every line.
 const MOST_ERRORS: usize = 200;
@@ -56,7 +57,7 @@ impl Reports {
         }
     }
 
-    pub fn finish(self, code: Vec<u8>, symbols: &Symbols) -> Result<Assembly, Error> {
+    pub fn finish(self, contents: Contents, symbols: &Symbols) -> Result<Unwritten, Error> {
         let has_errors = self.has_errors();
         let errors = self.errors.into_iter().map(|(text, fault, isa)| {
             let (span, message) = match fault {
@@ -79,7 +80,8 @@ impl Reports {
         if has_errors {
             Err(Error { diagnostics })
         } else {
-            Ok(Assembly { code, warnings: diagnostics, included: self.files.into_iter().collect() })
+            let included = self.files.into_iter().collect();
+            Ok(Unwritten { contents, warnings: diagnostics, included })
         }
     }
 }

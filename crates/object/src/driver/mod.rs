@@ -168,8 +168,8 @@ impl Binary {
             }
             _ => opencl2::recipe(self, &self.main, opencl2::inner_file(self, &mut loss)?),
         };
-        let bytes = self.main.write(&recipe, &mut loss)?;
-        Ok(Written { bytes, loss })
+        let contents = self.main.write(&recipe, &mut loss)?;
+        Ok(Written { contents, loss })
     }
 
     /// The zeros that the driver would add to the constants, so that the code after them is aligned.

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::frame::{Frame, Piece, REST};
 use super::{Area, Losses};
 use crate::Error;
-use crate::elf::{Elf, Loss, Referent, Residue, Section};
+use crate::elf::{Contents, Elf, Loss, Plan, Referent, Residue, Section, Written};
 
 /// What an ELF file has besides the program.
 #[derive(Clone, Debug, Default)]
@@ -22,13 +22,13 @@ pub(super) struct Recipe<'a> {
     pub standard: Frame,
     /// The referent and addend for an offset in an area, if the file has that area.
     pub refer: fn(&mut Frame, Area, i64) -> Option<(Referent, i64)>,
-    /// Fills in what only the written file can tell.
-    pub finish: Option<fn(&mut [u8])>,
+    /// Fills in what only the file's offsets can tell.
+    pub finish: fn(&mut Plan<'_>),
 }
 
 impl<'a> Recipe<'a> {
     pub fn new(pieces: Vec<Piece<'a>>, standard: Frame) -> Self {
-        Self { pieces, standard, refer: |_, _, _| None, finish: None }
+        Self { pieces, standard, refer: |_, _, _| None, finish: |_| {} }
     }
 }
 
@@ -52,18 +52,14 @@ impl Shell {
         }
         shell.frame = frame;
         if !shell.gives(&recipe, file) {
-            let residue = Residue::between(shell.write(&recipe, &mut None)?, file);
+            let residue = Residue::between(shell.plan(&recipe)?.0.bytes(), file);
             shell.frame.iter_mut().for_each(|frame| frame.layout().residue = residue.clone());
         }
         Ok(shell)
     }
 
-    /// Whether it is written as `file`. Where it can, it finds that out without a copy.
     fn gives(&self, recipe: &Recipe<'_>, file: &[u8]) -> bool {
-        match recipe.finish {
-            None => self.filled(recipe).is_ok_and(|(elf, _)| elf.gives(file)),
-            Some(_) => self.write(recipe, &mut None).is_ok_and(|bytes| bytes == file),
-        }
+        self.plan(recipe).is_ok_and(|(plan, _)| plan.gives(file))
     }
 
     /// The pieces in its frame, or else in the standard one.
@@ -88,17 +84,23 @@ impl Shell {
         })
     }
 
-    pub(super) fn write(&self, recipe: &Recipe<'_>, losses: &mut Losses) -> Result<Vec<u8>, Error> {
-        let (elf, mut loss) = self.filled(recipe)?;
-        let mut bytes = elf.write()?.bytes;
-        recipe.finish.into_iter().for_each(|finish| finish(&mut bytes));
-        if let Some(residue) =
-            self.frame.as_ref().and_then(|it| it.elf.layout.as_ref()?.residue.as_ref())
-        {
-            loss = if residue.restore(&mut bytes)? { None } else { loss.or(Some(Loss::Residue)) };
-        }
+    fn plan(&self, recipe: &Recipe<'_>) -> Result<(Plan<'static>, Losses), Error> {
+        let (elf, loss) = self.filled(recipe)?;
+        let (mut plan, _) = elf.plan()?;
+        (recipe.finish)(&mut plan);
+        Ok((plan, loss))
+    }
+
+    pub(super) fn write(
+        &self,
+        recipe: &Recipe<'_>,
+        losses: &mut Losses,
+    ) -> Result<Contents, Error> {
+        let (plan, loss) = self.plan(recipe)?;
+        let residue = self.frame.as_ref().and_then(|it| it.elf.layout.as_ref()?.residue.as_ref());
+        let Written { contents, loss } = Written::new(plan, residue, loss)?;
         *losses = losses.take().or(loss);
-        Ok(bytes)
+        Ok(contents)
     }
 }
 

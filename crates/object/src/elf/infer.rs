@@ -1,13 +1,15 @@
 //! Works out the layout that gives a file back from its contents.
 
+use std::borrow::Cow;
+
 use std::convert::Infallible;
 
 use super::place::{Cursor, Extent};
+use super::plan::Plan;
 use super::raw::{DynamicEntry, LE, ProgramHeader, Raw};
 use super::read::Tables;
 use super::shape::within;
 use super::tables::{DYNAMIC_TAGS, Writer};
-use super::write::Plan;
 use super::{
     Elf, Entries, GnuHash, Info, Layout, Locator, Name, PAGE, Reach, Referent, Residue,
     SHT_LLVM_ADDRSIG, Section, Segment, Slot, Start, Strings, Table, abi, align,
@@ -52,14 +54,15 @@ impl Elf {
             }
         }
         let limit = 2 * bytes.len() as u64 + 2 * LARGEST_PAGE;
-        let plan = Plan::new(&elf, &layout, limit).map_err(|cause| {
-            Error::damaged(
-                "the section headers",
-                raw.header.e_shoff.get(LE),
-                format!("they do not fit together: {cause}"),
-            )
-        })?;
-        let rebuilt = (!plan.gives(bytes)).then(|| plan.bytes()).transpose()?;
+        let plan =
+            Plan::new(Cow::Borrowed(&elf), Cow::Borrowed(&layout), limit).map_err(|cause| {
+                Error::damaged(
+                    "the section headers",
+                    raw.header.e_shoff.get(LE),
+                    format!("they do not fit together: {cause}"),
+                )
+            })?;
+        let rebuilt = (!plan.gives(bytes)).then(|| plan.bytes());
         layout.residue = rebuilt.and_then(|rebuilt| Residue::between(rebuilt, bytes));
         Ok(Self { layout: Some(layout), ..elf })
     }
@@ -194,7 +197,7 @@ impl Elf {
 
     /// Keeps every address, even after a table whose computed size is not the one that it had.
     fn infer_spacing(&self, layout: &mut Layout) {
-        let writer = Writer::without_strings(self, layout);
+        let writer = Writer::without_strings(Cow::Borrowed(self), Cow::Borrowed(layout));
         let size = |slot: &Slot| match &slot.table {
             Some(Table::Strings(order @ Strings::Listed(_))) => {
                 writer.strings(slot, order).bytes.len() as u64
@@ -207,7 +210,7 @@ impl Elf {
         let mut cursor = Cursor::new(self, layout.page, layout.segments.len());
         let spacings = layout.slots.iter().enumerate().map(|(position, slot)| {
             if position + layout.after_headers == layout.slots.len() {
-                cursor.section_headers(writer.by_header.len());
+                cursor.section_headers(writer.headers().len());
             }
             let is_packed = has_addresses
                 && !self.header.is_linked()
@@ -271,7 +274,7 @@ impl Elf {
     }
 
     fn choose_string_orders(&self, raw: &Raw<'_>, layout: &mut Layout) -> Result<(), Error> {
-        let writer = Writer::without_strings(self, layout);
+        let writer = Writer::without_strings(Cow::Borrowed(self), Cow::Borrowed(layout));
         let choose = |slot: &Slot| {
             let bytes = raw.contents(slot.section + 1)?;
             let fits = |order: &Strings| writer.strings(slot, order).bytes == bytes;

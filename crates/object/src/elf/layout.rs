@@ -167,10 +167,11 @@ pub struct Residue {
 }
 
 impl Layout {
-    /// The slots in the order of the section headers.
-    pub fn by_header(&self) -> Vec<&Slot> {
-        let mut slots: Vec<&Slot> = self.slots.iter().filter(|slot| !slot.is_unlisted).collect();
-        slots.sort_by_key(|slot| slot.rank);
+    /// The numbers of the slots, in the order of the section headers.
+    pub(super) fn by_header(&self) -> Vec<usize> {
+        let mut slots: Vec<usize> =
+            (0..self.slots.len()).filter(|&slot| !self.slots[slot].is_unlisted).collect();
+        slots.sort_by_key(|&slot| self.slots[slot].rank);
         slots
     }
 

@@ -11,6 +11,7 @@ mod meaning;
 mod name;
 pub mod note;
 mod place;
+mod plan;
 mod raw;
 mod read;
 mod relocation;
@@ -28,10 +29,11 @@ pub use locator::Locator;
 pub use meaning::{Meaning, PackedMeaning};
 pub use name::Name;
 pub use object::elf as abi;
+pub use plan::Plan;
 pub(crate) use raw::Raw;
 pub use relocation::Relocation;
 pub use tables::DYNAMIC_TAGS;
-pub use write::{Loss, Written};
+pub use write::{Contents, Loss, Written};
 
 use abi::{FileType, SectionFlags, SectionType, SymbolBind, SymbolType};
 

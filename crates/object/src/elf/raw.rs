@@ -79,12 +79,6 @@ impl<'a> Raw<'a> {
         self.header.e_machine.get(LE) == abi::EM_AMDGPU
     }
 
-    /// The offset and size in the file of each segment of a type.
-    pub fn segments_of(&self, kind: abi::ProgramType) -> impl Iterator<Item = (u64, u64)> {
-        let own = self.segments.iter().filter(move |it| it.p_type.get(LE) == kind);
-        own.map(|it| (it.p_offset.get(LE), it.p_filesz.get(LE)))
-    }
-
     pub fn offset(&self, index: usize) -> u64 {
         self.sections[index].sh_offset.get(LE)
     }

@@ -1,5 +1,7 @@
 //! Computes the contents of the sections that are tables.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::place::Extent;
@@ -32,10 +34,11 @@ pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
 
 /// A file whose tables have their entries, and can be written for any addresses.
 pub struct Writer<'a> {
-    elf: &'a Elf,
-    layout: &'a Layout,
-    pub by_header: Vec<&'a Slot>,
-    by_link: Vec<&'a Slot>,
+    pub elf: Cow<'a, Elf>,
+    pub layout: Cow<'a, Layout>,
+    /// The numbers of the slots, in two orders.
+    by_header: Vec<usize>,
+    by_link: Vec<usize>,
     /// The header of each section, or 0 if the layout leaves it out.
     pub numbers: Vec<u32>,
     pub extents: Vec<Extent>,
@@ -46,9 +49,10 @@ pub struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(elf: &'a Elf, layout: &'a Layout) -> Self {
+    pub fn new(elf: Cow<'a, Elf>, layout: Cow<'a, Layout>) -> Self {
         let mut writer = Self::without_strings(elf, layout);
-        for slot in &layout.slots {
+        for number in 0..writer.layout.slots.len() {
+            let slot = &writer.layout.slots[number];
             if let Some(Table::Strings(order)) = &slot.table {
                 writer.hand_out_names(slot.section, writer.strings(slot, order));
             }
@@ -56,30 +60,29 @@ impl<'a> Writer<'a> {
         writer
     }
 
-    pub fn without_strings(elf: &'a Elf, layout: &'a Layout) -> Self {
-        let (by_header, mut numbers) = (layout.by_header(), vec![0; elf.sections.len()]);
-        by_header.iter().zip(1..).for_each(|(slot, number)| numbers[slot.section] = number);
-        let mut by_link: Vec<&Slot> = layout.slots.iter().filter(|it| it.link.is_some()).collect();
-        by_link.sort_by_key(|slot| slot.link);
-        let extents = vec![Extent::default(); elf.sections.len()];
-        let section_names = vec![0; by_header.len()];
-        let (symbols, strings) = Default::default();
+    pub fn without_strings(elf: Cow<'a, Elf>, layout: Cow<'a, Layout>) -> Self {
+        let (slots, by_header) = (&layout.slots, layout.by_header());
+        let mut numbers = vec![0; elf.sections.len()];
+        by_header.iter().zip(1..).for_each(|(&slot, number)| numbers[slots[slot].section] = number);
+        let mut by_link: Vec<usize> =
+            (0..slots.len()).filter(|&slot| slots[slot].link.is_some()).collect();
+        by_link.sort_by_key(|&slot| slots[slot].link);
+        let mut is_listed = elf.for_each_referent(false);
+        for entry in layout.symbol_tables().flat_map(|(_, all)| all.iter()) {
+            is_listed[elf.rank(entry)] = true;
+        }
         let mut writer = Self {
+            extents: vec![Extent::default(); elf.sections.len()],
+            section_names: vec![0; by_header.len()],
+            symbols: HashMap::default(),
+            strings: HashMap::default(),
             elf,
             layout,
             by_header,
             by_link,
             numbers,
-            extents,
-            section_names,
-            symbols,
-            strings,
         };
-        let mut is_listed = elf.for_each_referent(false);
-        for entry in layout.symbol_tables().flat_map(|(_, all)| all.iter()) {
-            is_listed[elf.rank(entry)] = true;
-        }
-        for slot in &layout.slots {
+        for slot in &writer.layout.slots {
             if let Some(Table::Symbols(listed)) = &slot.table {
                 writer.symbols.insert(slot.section, writer.symbol_table(slot, listed, &is_listed));
             }
@@ -87,14 +90,21 @@ impl<'a> Writer<'a> {
         writer
     }
 
-    fn linked_to(&self, section: usize) -> impl Iterator<Item = &'a Slot> {
-        let rest = &self.by_link[self.by_link.partition_point(|slot| slot.link < Some(section))..];
-        rest.iter().copied().take_while(move |slot| slot.link == Some(section))
+    /// The slots in the order of the section headers.
+    pub fn headers(&self) -> impl ExactSizeIterator<Item = &Slot> {
+        self.by_header.iter().map(|&slot| &self.layout.slots[slot])
+    }
+
+    fn linked_to(&self, section: usize) -> impl Iterator<Item = &Slot> {
+        let slots = &self.layout.slots;
+        let first = self.by_link.partition_point(|&slot| slots[slot].link < Some(section));
+        let rest = self.by_link[first..].iter().map(|&slot| &slots[slot]);
+        rest.take_while(move |slot| slot.link == Some(section))
     }
 
     /// Has the entries that are `listed`, then those that no table lists, in the order that readers need.
     fn symbol_table(&self, slot: &Slot, listed: &Entries, is_listed: &[bool]) -> SymbolTable {
-        let (elf, section) = (self.elf, slot.section);
+        let (elf, section) = (&*self.elf, slot.section);
         let for_loader = elf.sections[section].kind == abi::SHT_DYNSYM;
         let belongs = |&symbol: &usize| {
             let is_placed =
@@ -139,7 +149,7 @@ impl<'a> Writer<'a> {
             [.., (first, entries)] => {
                 entries.get(number - first).map_or("", |it| self.elf.name_of(it))
             }
-            [] => &self.elf.sections[sections[number].section].name,
+            [] => &self.elf.sections[self.layout.slots[sections[number]].section].name,
         };
         order.build(Numbered { count, get }, slot.is_headless)
     }
@@ -158,8 +168,8 @@ impl<'a> Writer<'a> {
     }
 
     /// The fixups that a table of relocations holds, each with its section.
-    fn fixups(&self, slot: &Slot) -> impl Iterator<Item = (usize, &'a Fixup)> + Clone + use<'a> {
-        let (elf, is_linked) = (self.elf, self.elf.header.is_linked());
+    fn fixups(&self, slot: &Slot) -> impl Iterator<Item = (usize, &Fixup)> + Clone {
+        let (elf, is_linked) = (&*self.elf, self.elf.header.is_linked());
         let sections = match slot.info {
             _ if is_linked => 0..elf.sections.len(),
             Info::Section(section) => section..section + 1,
@@ -200,7 +210,7 @@ impl<'a> Writer<'a> {
     }
 
     fn index(&self, slot: &Slot, entry: Referent) -> u32 {
-        self.linked_symbols(slot).map_or(0, |table| table.index(self.elf, entry))
+        self.linked_symbols(slot).map_or(0, |table| table.index(&self.elf, entry))
     }
 
     /// The `sh_info` of a section's header.
@@ -235,7 +245,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Writes the contents of a section, without its fixups.
+    /// Writes the contents of a section.
     pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
         let (none, shapes) = (Entries::default(), self.elf.header.shapes());
         let linked = self.linked_symbols(slot).map_or(&none, |table| &table.entries);
@@ -320,11 +330,8 @@ impl<'a> Writer<'a> {
 
     fn dynamic_value(&self, slot: &Slot, tag: abi::DynamicTag) -> Option<u64> {
         let of_kind = |kind: abi::SectionType| {
-            let section = self
-                .by_header
-                .iter()
-                .find(|slot| self.elf.sections[slot.section].kind == kind)?
-                .section;
+            let section =
+                self.headers().find(|slot| self.elf.sections[slot.section].kind == kind)?.section;
             Some(self.extents[section])
         };
         Some(match tag {

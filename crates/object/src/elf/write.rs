@@ -1,20 +1,15 @@
-//! Writes a file.
+//! Links and writes a file.
 
-use super::place::{Cursor, Extent};
-use super::raw::{FileHeader, ProgramHeader, SectionHeader};
-use super::shape::Sink;
-use super::tables::Writer;
-use super::{Elf, Fixup, Layout, Referent, Section, Segment, Slot, abi};
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use super::{Elf, Fixup, Plan, Referent, Residue, Section, abi};
 use crate::{Error, LARGEST_OUTPUT};
 
-/// Beyond this, section numbers have other meanings.
-const MOST_SECTIONS: usize = 0xfeff;
-
-/// A file that was written.
-#[derive(Debug)]
+/// A file that is complete.
 pub struct Written {
     /// Its bytes.
-    pub bytes: Vec<u8>,
+    pub contents: Contents,
     /// What it could not keep of the file that it came from.
     pub loss: Option<Loss>,
 }
@@ -28,148 +23,83 @@ pub enum Loss {
     Residue,
 }
 
-/// A file in which everything has its place.
-pub(super) struct Plan<'a> {
-    elf: &'a Elf,
-    layout: &'a Layout,
-    writer: Writer<'a>,
-    section_headers: u64,
-    size: u64,
+/// The bytes of a file.
+pub enum Contents {
+    /// They are in memory.
+    Whole(Vec<u8>),
+    /// They are made on their way out, which cannot fail.
+    Planned(Box<Plan<'static>>),
 }
 
-/// Writes one run of a file's bytes.
-type Run<'a> = &'a dyn Fn(&mut Sink<'_>);
+impl Default for Contents {
+    fn default() -> Self {
+        Self::Whole(Vec::new())
+    }
+}
 
-impl<'a> Plan<'a> {
-    /// The file may have `limit` bytes.
-    pub fn new(elf: &'a Elf, layout: &'a Layout, limit: u64) -> Result<Self, Error> {
-        if layout.slots.len().max(layout.segments.len()) > MOST_SECTIONS {
-            return Err(Error::TooLarge {
-                limit: MOST_SECTIONS as u64,
-                unit: "sections or segments",
-            });
+impl Contents {
+    /// All of them.
+    pub fn into_vec(self) -> Vec<u8> {
+        match self {
+            Self::Whole(bytes) => bytes,
+            Self::Planned(plan) => plan.bytes(),
         }
-        let mut writer = Writer::new(elf, layout);
-        let (mut cursor, headers) =
-            (Cursor::new(elf, layout.page, layout.segments.len()), writer.by_header.len());
-        let check = |cursor: &Cursor<'_>| match cursor.offset > limit {
-            true => Err(Error::TooLarge { limit, unit: "bytes" }),
-            false => Ok(()),
-        };
-        let mut place = |slots: &[Slot], cursor: &mut Cursor<'_>| {
-            for slot in slots {
-                writer.extents[slot.section] = cursor.place(slot, writer.size(slot));
-                check(cursor)?;
-            }
-            check(cursor)
-        };
-        let (before, after) = layout.around_headers();
-        place(before, &mut cursor)?;
-        let section_headers = cursor.section_headers(headers);
-        place(after, &mut cursor)?;
-        Ok(Self { elf, layout, writer, section_headers, size: cursor.offset })
     }
 
-    /// Hands out each run with its offset, from the start of the file on. Zeros lie between them.
-    fn runs(&self, mut take: impl FnMut(usize, Run<'_>)) {
-        let Self { elf, layout, writer, section_headers, .. } = self;
-        let (shapes, (before, after)) = (elf.header.shapes(), layout.around_headers());
-        let contents = |slots: &[Slot], take: &mut dyn FnMut(usize, Run<'_>)| {
-            for slot in slots.iter().filter(|slot| !elf.sections[slot.section].is_implicit()) {
-                take(writer.extents[slot.section].offset as usize, &|out| {
-                    writer.contents(slot, out)
-                });
-            }
-        };
-        take(0, &|out| {
-            shapes.file.write([elf.file_header(layout, writer, *section_headers)], out);
-            let segments = layout.segments.iter().map(|it| elf.program_header(it, layout, writer));
-            shapes.segment.write(segments, out);
-        });
-        contents(before, &mut take);
-        take((section_headers + shapes.section.size()) as usize, &|out| {
-            let sections = writer.by_header.iter().map(|slot| elf.section_header(slot, writer));
-            shapes.section.write(sections, out);
-        });
-        contents(after, &mut take);
-    }
-
-    /// Whether it is `file`, which shows without a second copy of that. No fixup is filled in.
-    pub fn gives(&self, file: &[u8]) -> bool {
-        let is_blank = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
-        let mut rest = (file.len() as u64 == self.size).then_some(file);
-        self.runs(|offset, run| {
-            let gap = rest.and_then(|rest| {
-                rest.split_at_checked(offset.checked_sub(file.len() - rest.len())?)
-            });
-            rest = gap.and_then(|(gap, rest)| is_blank(gap).then_some(rest));
-            run(&mut |bytes| rest = rest.and_then(|rest| rest.strip_prefix(bytes)));
-        });
-        rest.is_some_and(is_blank)
-    }
-
-    pub fn bytes(&self) -> Result<Vec<u8>, Error> {
-        let (elf, mut file) = (self.elf, vec![0; self.size as usize]);
-        self.runs(|mut offset, run| {
-            run(&mut |bytes| {
-                file[offset..][..bytes.len()].copy_from_slice(bytes);
-                offset += bytes.len();
-            })
-        });
-        for slot in self
-            .layout
-            .slots
-            .iter()
-            .filter(|it| elf.header.is_linked() && !elf.sections[it.section].is_implicit())
-        {
-            let (section, extent) =
-                (&elf.sections[slot.section], self.writer.extents[slot.section]);
-            let room = &mut file[extent.offset as usize..][..extent.file_size as usize];
-            for fixup in section.fixups.iter().filter(|it| !it.for_loader) {
-                elf.fill_in(
-                    section,
-                    fixup,
-                    self.writer.value(fixup.referent),
-                    room,
-                    extent.address,
-                )?;
-            }
+    /// Writes them, some in small pieces.
+    pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
+        let mut result = Ok(());
+        match self {
+            Self::Whole(bytes) => result = out.write_all(bytes),
+            Self::Planned(plan) => plan.stream(&mut |bytes| {
+                if result.is_ok() {
+                    result = out.write_all(bytes);
+                }
+            }),
         }
-        Ok(file)
+        result.and_then(|()| out.flush())
+    }
+}
+
+impl Written {
+    /// The file of `plan`, with a `residue` if that still fits. `loss` is what it has cost so far.
+    pub(crate) fn new(
+        plan: Plan<'static>,
+        residue: Option<&Residue>,
+        loss: Option<Loss>,
+    ) -> Result<Self, Error> {
+        let Some(residue) = residue else {
+            return Ok(Self { contents: Contents::Planned(plan.into()), loss });
+        };
+        let mut bytes = plan.bytes();
+        let loss = (!residue.restore(&mut bytes)?).then(|| loss.unwrap_or(Loss::Residue));
+        Ok(Self { contents: Contents::Whole(bytes), loss })
     }
 }
 
 impl Elf {
-    /// Links the file if its header says so, and takes the layout that it is written with.
-    fn prepare(&mut self) -> (Layout, Option<Loss>) {
-        let given = self.layout.take();
-        if self.header.is_linked() {
+    /// Links the file if its header says so, and gives everything its place.
+    pub(crate) fn plan(mut self) -> Result<(Plan<'static>, Option<Loss>), Error> {
+        let (given, is_linked) = (self.layout.take(), self.header.is_linked());
+        if is_linked {
             self.leave_to_loader(given.is_none());
         }
-        match given.map(|layout| (self.unplaced(&layout), layout)) {
+        let (layout, unplaced) = match given.map(|layout| (self.unplaced(&layout), layout)) {
             Some((None, layout)) => (layout, None),
-            given => (self.standard_layout(), given.and_then(|(name, _)| name).map(Loss::Layout)),
+            given => (self.standard_layout(), given.and_then(|(name, _)| name)),
+        };
+        let mut plan = Plan::new(Cow::Owned(self), Cow::Owned(layout), LARGEST_OUTPUT)?;
+        if is_linked {
+            plan.fill_in_fixups()?;
         }
-    }
-
-    /// Whether [`Self::write`] would give `file`, with no fixup to fill in and before its residue.
-    pub(crate) fn gives(mut self, file: &[u8]) -> bool {
-        let (layout, _) = self.prepare();
-        let mut fixups = self.sections.iter().flat_map(|section| &section.fixups);
-        (!self.header.is_linked() || fixups.all(|fixup| fixup.for_loader))
-            && Plan::new(&self, &layout, LARGEST_OUTPUT).is_ok_and(|plan| plan.gives(file))
+        Ok((plan, unplaced.map(Loss::Layout)))
     }
 
     /// Links the file if its header says so, and writes it.
     pub fn write(mut self) -> Result<Written, Error> {
-        let (layout, mut loss) = self.prepare();
-        let mut bytes = Plan::new(&self, &layout, LARGEST_OUTPUT)?.bytes()?;
-        if let Some(residue) = &layout.residue
-            && !residue.restore(&mut bytes)?
-        {
-            loss = Some(Loss::Residue);
-        }
-        Ok(Written { bytes, loss })
+        let residue = self.layout.as_mut().and_then(|layout| layout.residue.take());
+        let (plan, loss) = self.plan()?;
+        Written::new(plan, residue.as_ref().filter(|_| loss.is_none()), loss)
     }
 
     /// Applies a fixup to its section's `bytes`, which lie at `base`. `value` is that of its referent.
@@ -196,79 +126,27 @@ impl Elf {
         };
         fixup.kind.apply(bytes, fixup.offset, base, value).map_err(|cause| fault(cause.into()))
     }
+}
 
-    fn file_header(
-        &self,
-        layout: &Layout,
-        writer: &Writer<'_>,
-        section_headers: u64,
-    ) -> FileHeader {
-        let (has_segments, shapes) = (!layout.segments.is_empty(), self.header.shapes());
-        let if_segments = |size: u64| if has_segments { size as u16 } else { 0 };
-        FileHeader {
-            e_ident: abi::Ident {
-                magic: abi::ELFMAG,
-                class: if self.header.is_32_bit { abi::ELFCLASS32 } else { abi::ELFCLASS64 },
-                data: abi::ELFDATA2LSB,
-                version: abi::EV_CURRENT,
-                os_abi: abi::OsAbi(self.header.os_abi),
-                abi_version: self.header.abi_version,
-                padding: [0; 7],
-            },
-            e_type: self.header.kind.into(),
-            e_machine: abi::Machine(self.header.machine).into(),
-            e_version: u32::from(abi::EV_CURRENT.0).into(),
-            e_entry: layout.entry.map_or(0, |entry| writer.address(entry)).into(),
-            e_phoff: u64::from(if_segments(shapes.file.size())).into(),
-            e_shoff: section_headers.into(),
-            e_flags: abi::FileFlags(self.header.flags).into(),
-            e_ehsize: (shapes.file.size() as u16).into(),
-            e_phentsize: if_segments(shapes.segment.size()).into(),
-            e_phnum: (layout.segments.len() as u16).into(),
-            e_shentsize: (shapes.section.size() as u16).into(),
-            e_shnum: (writer.by_header.len() as u16 + 1).into(),
-            e_shstrndx: abi::SymbolSection(
-                layout.names.map_or(0, |names| writer.numbers[names] as u16),
-            )
-            .into(),
+impl Plan<'_> {
+    /// Applies those that are not left to the loader.
+    fn fill_in_fixups(&mut self) -> Result<(), Error> {
+        let writer = &mut self.writer;
+        for index in writer.layout.slots.iter().map(|slot| slot.section) {
+            let mut bytes = std::mem::take(&mut writer.elf.to_mut().sections[index].bytes);
+            let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
+            for fixup in section.fixups.iter().filter(|it| !it.for_loader && !section.is_implicit())
+            {
+                writer.elf.fill_in(
+                    section,
+                    fixup,
+                    writer.value(fixup.referent),
+                    &mut bytes,
+                    base,
+                )?;
+            }
+            writer.elf.to_mut().sections[index].bytes = bytes;
         }
-    }
-
-    fn section_header(&self, slot: &Slot, writer: &Writer<'_>) -> SectionHeader {
-        let (section, extent) = (&self.sections[slot.section], writer.extents[slot.section]);
-        SectionHeader {
-            sh_name: writer.section_names[writer.numbers[slot.section] as usize - 1].into(),
-            sh_type: section.kind.into(),
-            sh_flags: section.flags.into(),
-            sh_addr: extent.address.into(),
-            sh_offset: extent.offset.into(),
-            sh_size: extent.size.into(),
-            sh_link: slot.link.map_or(0, |link| writer.numbers[link]).into(),
-            sh_info: writer.info(slot).into(),
-            sh_addralign: section.alignment.into(),
-            sh_entsize: section.entry_size.into(),
-        }
-    }
-
-    fn program_header(
-        &self,
-        segment: &Segment,
-        layout: &Layout,
-        writer: &Writer<'_>,
-    ) -> ProgramHeader {
-        let extent = match segment.kind {
-            abi::PT_PHDR => Extent::program_headers(&self.header, layout.segments.len()),
-            _ => segment.extent(|section| writer.extents[section], layout.page),
-        };
-        ProgramHeader {
-            p_type: segment.kind.into(),
-            p_flags: segment.flags.into(),
-            p_offset: extent.offset.into(),
-            p_vaddr: extent.address.into(),
-            p_paddr: if self.header.is_linked() { extent.address } else { 0 }.into(),
-            p_filesz: extent.file_size.into(),
-            p_memsz: extent.size.into(),
-            p_align: segment.alignment.into(),
-        }
+        Ok(())
     }
 }

@@ -70,10 +70,9 @@ impl Metadata {
                 _ => continue,
             };
             let document = Node::read(&bytes).map_err(damaged)?;
-            let ([old, new], [old_name, _]) = const { (key("amdhsa.kernels"), key(".name")) };
-            let kernels = document.get(new).or_else(|| document.get(old));
+            let kernels = document.under(const { key("amdhsa.kernels") });
             for entry in kernels.into_iter().flat_map(Node::items) {
-                let symbol = entry.get(".symbol").or_else(|| entry.get(old_name));
+                let symbol = entry.under([const { key(".name")[0] }, ".symbol"]);
                 let name = symbol.and_then(Node::as_str).unwrap_or_default();
                 entries
                     .insert(name.trim_end_matches(DESCRIPTOR_SUFFIX).into(), entry.bytes().into());
@@ -95,10 +94,9 @@ impl Metadata {
 
     /// Where it says something else than the kernel's descriptor.
     pub fn disagreements(&self, site: &Site) -> impl Iterator<Item = String> {
-        let entry = self.entry(&site.name);
+        let entry = self.0.get(&site.name).and_then(|bytes| Node::read(bytes).ok());
         REPEATED.into_iter().filter_map(move |key| {
-            let (said, own) =
-                (get(&entry.as_ref()?.0, [key, key])?, site.descriptor.get(&key[1..])?);
+            let (said, own) = (entry?.get(key)?.unpacked(), site.descriptor.get(&key[1..])?);
             (said.as_u64() != Some(own))
                 .then(|| format!("`{key}` is {own} in this descriptor, and {said} in the metadata"))
         })

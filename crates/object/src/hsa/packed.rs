@@ -5,6 +5,7 @@ use rmp::decode::{read_array_len, read_map_len};
 use rmpv::ValueRef;
 use rmpv::decode::read_value_ref;
 
+use super::metadata::{Key, Value};
 use super::yaml::DEEPEST_NESTING;
 
 /// The bytes of one well-formed value.
@@ -65,7 +66,8 @@ impl<'a> Node<'a> {
         Head::take(&mut { self.0 }).unwrap_or(Head::Scalar(ValueRef::Nil))
     }
 
-    pub(super) fn as_str(self) -> Option<&'a str> {
+    /// Its text, if it is a string.
+    pub fn as_str(self) -> Option<&'a str> {
         if let Head::Scalar(ValueRef::String(text)) = self.head() { text.into_str() } else { None }
     }
 
@@ -77,7 +79,7 @@ impl<'a> Node<'a> {
     }
 
     /// Its items, if it is a list.
-    pub(super) fn items(self) -> impl Iterator<Item = Self> {
+    pub fn items(self) -> impl Iterator<Item = Self> {
         matches!(self.head(), Head::List(_)).then(|| self.children()).into_iter().flatten()
     }
 
@@ -85,6 +87,16 @@ impl<'a> Node<'a> {
     pub(super) fn pairs(self) -> impl Iterator<Item = (Self, Self)> {
         let mut children = matches!(self.head(), Head::Map(_)).then(|| self.children());
         std::iter::from_fn(move || children.as_mut().and_then(|it| it.next().zip(it.next())))
+    }
+
+    /// It as a tree.
+    pub fn unpacked(self) -> Value {
+        super::metadata::unpack(self.0).unwrap_or(Value::Nil)
+    }
+
+    /// The value of a key of either version, which leads into no inner map.
+    pub fn under(self, [old, new]: Key) -> Option<Self> {
+        self.get(new).or_else(|| self.get(old))
     }
 
     /// The value of `key`, unless that is missing or nil.

@@ -23,11 +23,6 @@ pub struct Fault {
     pub cause: String,
 }
 
-/// Reads a document.
-pub fn read(text: &str) -> Result<Value, Fault> {
-    unpack(&packed(text)?).map_err(|cause| Fault { offset: 0, cause })
-}
-
 /// A list or a map whose items are being read, or the whole text.
 #[derive(Default)]
 struct Open {
@@ -224,6 +219,10 @@ fn flow(value: Node<'_>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn read(text: &str) -> Result<Value, Fault> {
+        Ok(unpack(&packed(text)?).unwrap())
+    }
 
     #[test]
     fn scalars_are_typed_as_llvm_types_them() {

@@ -3,17 +3,18 @@
 use gfxisa_core::containers::Glossary;
 use gfxisa_isa::containers::{CLRX_VALUE_KINDS, CLRX_VALUE_TYPES};
 use gfxisa_object::hsa::metadata::Value;
+use gfxisa_object::hsa::packed::Node;
 
 use super::{INDENTS, name};
 use crate::clrx::ANYWHERE;
 use crate::clrx::metadata::*;
 use crate::tokens::quoted;
 
-pub fn list(map: &Value, key: Key) -> &[Value] {
+fn list(map: &Value, key: Key) -> &[Value] {
     get(map, key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
-pub fn text(map: &Value, key: Key) -> &str {
+fn text(map: &Value, key: Key) -> &str {
     get(map, key).and_then(Value::as_str).unwrap_or_default()
 }
 
@@ -26,9 +27,11 @@ fn numbers(values: &[Value]) -> String {
 }
 
 /// Writes what concerns the whole file.
-pub fn write_file(out: &mut String, document: &Value) {
-    *out += &format!(".md_version {}\n", numbers(list(document, VERSION)));
-    out.extend(list(document, PRINTF).iter().filter_map(|entry| printf(entry.as_str()?)));
+pub fn write_file(out: &mut String, document: Node<'_>) {
+    let items = |key: Key| document.under(key).into_iter().flat_map(Node::items);
+    let version: Vec<Value> = items(VERSION).map(Node::unpacked).collect();
+    *out += &format!(".md_version {}\n", numbers(&version));
+    out.extend(items(PRINTF).filter_map(|entry| printf(entry.as_str()?)));
 }
 
 /// An entry is a number, a count, that many sizes and the format, with colons between.

@@ -1,5 +1,6 @@
 //! Lists an HSA code object in the dialect.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use gfxisa_isa::containers::AMD_KERNEL_CODE_T;
@@ -9,8 +10,8 @@ use gfxisa_object::elf::{Elf, Referent, Symbol, abi};
 use gfxisa_object::gallium::CONFIG_SECTION;
 use gfxisa_object::hsa::descriptor::ENTRY;
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
-use gfxisa_object::hsa::metadata::{Value, unpack};
 use gfxisa_object::hsa::notes::{self, IsaVersion, Kind};
+use gfxisa_object::hsa::packed::Node;
 use gfxisa_object::hsa::site::Site;
 use gfxisa_object::hsa::yaml;
 
@@ -92,21 +93,25 @@ impl ClrxListing {
         write_identity(out, &object);
         self.global_data(out, &object);
         let raw = object.note(notes::METADATA).or(object.note(notes::YAML_METADATA));
-        let document = raw.filter(|_| self.has_settings()).and_then(|raw| {
-            match object.note(notes::METADATA) {
-                Some(_) => unpack(raw).ok(),
-                None => yaml::read(String::from_utf8_lossy(raw).trim_end_matches('\0')).ok(),
+        let packed: Option<Cow<'_, [u8]>> = raw.filter(|_| self.has_settings()).and_then(|raw| {
+            if object.note(notes::METADATA).is_some() {
+                return Some(raw.into());
             }
+            yaml::packed(String::from_utf8_lossy(raw).trim_end_matches('\0')).ok().map(Cow::from)
         });
-        match (&document, raw) {
+        let document = packed.as_ref().and_then(|bytes| Node::read(bytes).ok());
+        match (document, raw) {
             (Some(document), _) => metadata::write_file(out, document),
             (None, Some(raw)) => {
                 *out += ".metadata\n";
-                out.extend(code::strings(raw).map(|it| format!("{}.ascii {it}\n", INDENTS[0])));
+                for string in code::strings(raw) {
+                    out.extend([INDENTS[0], ".ascii ", &string, "\n"]);
+                    out.turn();
+                }
             }
             (None, None) => {}
         }
-        self.rocm_kernels(out, &object, document.as_ref().unwrap_or(&Value::Nil));
+        self.rocm_kernels(out, &object, document);
         if let Some(text) = object.section(".text") {
             self.rocm_code(out, &object, text);
         }
@@ -140,10 +145,10 @@ impl ClrxListing {
         out.data(&bytes[done..], INDENTS[0]);
     }
 
-    fn rocm_kernels(&self, out: &mut Pages<'_>, object: &Object, document: &Value) {
-        let entries =
-            metadata::list(document, KERNELS).iter().map(|it| (metadata::text(it, NAME), it));
-        let entries: foldhash::HashMap<&str, &Value> = entries.collect();
+    fn rocm_kernels(&self, out: &mut Pages<'_>, object: &Object, document: Option<Node<'_>>) {
+        let entries = document.and_then(|it| it.under(KERNELS)).into_iter().flat_map(Node::items);
+        let entries: foldhash::HashMap<&str, Node<'_>> =
+            entries.filter_map(|it| Some((it.under(NAME)?.as_str()?, it))).collect();
         let mut kernels: Vec<&Site> = object.kernels.iter().collect();
         // Descriptors are made in the order of the text.
         kernels.sort_by_key(|kernel| kernel.has_header().then_some(kernel.symbol));
@@ -162,7 +167,7 @@ impl ClrxListing {
                 entries
                     .get(&*kernel.name)
                     .into_iter()
-                    .for_each(|entry| metadata::write_kernel(out, entry));
+                    .for_each(|entry| metadata::write_kernel(out, &entry.unpacked()));
             }
         }
     }

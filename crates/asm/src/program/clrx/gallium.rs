@@ -16,7 +16,7 @@ use crate::program::directives::Handler;
 use crate::program::output::Numbering;
 use crate::program::references::Subject;
 use crate::program::{Done, Program, Reader, sections};
-use crate::symbols::Definition;
+use crate::symbols::{Binding, Definition};
 use crate::text::Site;
 use crate::value::{Base, Value};
 
@@ -177,7 +177,7 @@ impl Program<'_> {
             self.kernels
                 .all
                 .keys()
-                .for_each(|name| self.symbols.named(name).binding = Some(abi::STB_GLOBAL));
+                .for_each(|name| self.symbols.named(name).binding = Some(Binding::Global));
         }
         self.split_scratch_address();
     }

@@ -1,7 +1,5 @@
 //! The kernels of a source for Gallium or ROCm, whose code lies in one section.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
 use gfxisa_object::elf::{Section, abi};
@@ -9,6 +7,7 @@ use gfxisa_object::hsa::metadata::Value;
 use gfxisa_object::{Descriptor, gallium};
 use indexmap::IndexMap;
 
+use super::sharing::Sharing;
 use crate::clrx::config::{AXES, CONTROL_BYTES, Config, Misfit, Setting, Style, Usage};
 use crate::program::directives::Handler;
 use crate::program::{Done, Program, Reader, sections};
@@ -22,10 +21,7 @@ pub const COLLECTOR: char = '*';
 pub struct Kernels {
     pub all: IndexMap<String, Kernel>,
     pub current: Option<usize>,
-    /// The kernels that each open `.kcode` names.
-    shared: Vec<Vec<usize>>,
-    /// From which offset on the code belongs to which kernels, if not to that of the last label.
-    owners: Vec<(u64, Option<Vec<usize>>)>,
+    pub(super) sharing: Sharing,
     /// The name of the last section that was no collector.
     outside: Option<String>,
     /// The minor version and the stepping, where the source gives them.
@@ -163,44 +159,6 @@ impl Program<'_> {
         Ok(())
     }
 
-    /// `.kcode NAME, -NAME`, where a sign alone stands for all kernels.
-    fn share_code(&mut self, reader: &mut Reader<'_>) -> Done {
-        let mut owners = self.kernels.shared.last().cloned().unwrap_or_default();
-        reader.each(|reader| {
-            let (start, is_removed) =
-                (reader.cursor.at, !reader.cursor.eat(b'+') && reader.cursor.eat(b'-'));
-            let named = if reader.is_item_empty() {
-                0..self.kernels.all.len()
-            } else if let Some(index) =
-                self.kernels.all.get_index_of(&reader.cursor.name_or_string()?)
-            {
-                index..index + 1
-            } else {
-                return reader.refuse_since(start, "no kernel has this name");
-            };
-            owners.retain(|owner| !named.contains(owner));
-            owners.extend(named.filter(|_| !is_removed));
-            Ok(())
-        })?;
-        self.kernels.shared.push(owners);
-        self.note_owners(reader)
-    }
-
-    fn end_shared_code(&mut self, reader: &Reader<'_>) -> Done {
-        match self.kernels.shared.pop() {
-            Some(_) => self.note_owners(reader),
-            None => reader.refuse("no `.kcode` is open"),
-        }
-    }
-
-    fn note_owners(&mut self, reader: &Reader<'_>) -> Done {
-        let owners = self.kernels.shared.last().cloned();
-        let size = size_of_val(owners.as_deref().unwrap_or_default()) as u64;
-        self.spend_on(reader, size, "the lists of the kernels that share code")?;
-        self.kernels.owners.push((self.sections.all[0].size(), owners));
-        Ok(())
-    }
-
     /// The target's GFXIP version for a note or `in_header`, as the source has changed it.
     pub(super) fn gfxip(&self, in_header: bool) -> [u32; 3] {
         let stated = self.is_clrx().then(|| self.device()?.version(in_header)).flatten();
@@ -231,29 +189,22 @@ impl Program<'_> {
         }
         let mut starts: Vec<(usize, usize)> = kernels.iter().map(|it| it.0).zip(0..).collect();
         starts.sort_unstable();
-        self.count_registers(0..starts.first().map_or(size, |first| first.0), None, &mut kernels);
-        for (place, &(start, kernel)) in starts.iter().enumerate() {
+        let before = 0..starts.first().map_or(size, |first| first.0);
+        let parts = starts.iter().enumerate().map(|(place, &(start, kernel))| {
             let end = starts.get(place + 1).map_or(size, |next| next.0);
-            self.count_registers((start + skip).min(end)..end, Some(kernel), &mut kernels);
-        }
-        Some(kernels)
-    }
-
-    fn count_registers(
-        &self,
-        code: Range<usize>,
-        kernel: Option<usize>,
-        kernels: &mut [(usize, Usage)],
-    ) {
-        for (offset, instruction) in counted(self.isa, &self.sections.all[0].bytes[code.clone()]) {
-            let changes = &self.kernels.owners;
-            let last = changes
-                [..changes.partition_point(|it| it.0 <= (code.start + offset) as u64)]
-                .last();
-            for &owner in last.and_then(|it| it.1.as_deref()).unwrap_or(kernel.as_slice()) {
-                kernels[owner].1.note(&instruction);
+            ((start + skip).min(end)..end, Some(kernel))
+        });
+        for (code, kernel) in [(before, None)].into_iter().chain(parts) {
+            for (offset, it) in counted(self.isa, &self.sections.all[0].bytes[code.clone()]) {
+                let shared = self.kernels.sharing.usage_at((code.start + offset) as u64);
+                let usage = shared.or(kernel.map(|kernel| &mut kernels[kernel].1));
+                usage.into_iter().for_each(|usage| usage.note(&it));
             }
         }
+        for (owners, usage) in self.kernels.sharing.usages() {
+            kernels[owners].iter_mut().for_each(|(_, own)| own.cover(&usage));
+        }
+        Some(kernels)
     }
 
     pub(super) fn report_misfit(&mut self, kernel: usize, (setting, message): Misfit) {
@@ -352,6 +303,13 @@ impl Usage {
         let mut usage = Self::default();
         counted(isa, code).for_each(|(_, instruction)| usage.note(&instruction));
         usage
+    }
+
+    pub(super) fn cover(&mut self, other: &Self) {
+        self.scalars = self.scalars.max(other.scalars);
+        self.vectors = self.vectors.max(other.vectors);
+        self.flat_scratch |= other.flat_scratch;
+        self.xnack_mask |= other.xnack_mask;
     }
 
     fn note(&mut self, instruction: &Instruction) {

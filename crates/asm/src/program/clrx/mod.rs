@@ -8,6 +8,7 @@ mod macros;
 mod metadata;
 mod rocm;
 mod setup;
+mod sharing;
 mod symbols;
 
 pub use driver::Driver;

@@ -18,7 +18,7 @@ use crate::clrx::metadata::{KERNEL, KERNELS, NAME, VERSION, get, push, set};
 use crate::program::directives::Handler;
 use crate::program::references::{Reference, Subject};
 use crate::program::{Done, Program, Reader, Task, sections};
-use crate::symbols::{Definition, Moment};
+use crate::symbols::{Binding, Definition, Moment, Visibility};
 use crate::text::Site;
 
 const METADATA: &str = "metadata";
@@ -127,7 +127,7 @@ impl Program<'_> {
             let is_plain = self.final_value(&name).is_some_and(|value| value.is_plain());
             if let Some(symbol) = self.symbols.all.names.find(&name)
                 && is_plain
-                && self.symbols.all[symbol].binding == Some(abi::STB_GLOBAL)
+                && self.symbols.all[symbol].binding == Some(Binding::Global)
             {
                 let (kind, subject) = (Relocation::ABS64, Subject::Symbol(symbol as u32));
                 let reference =
@@ -250,7 +250,7 @@ impl Program<'_> {
         let symbol = self.symbols.named(&name);
         symbol.kind = if is_function { abi::STT_FUNC } else { STT_AMDGPU_HSA_KERNEL };
         (symbol.binding, symbol.visibility) =
-            (Some(abi::STB_GLOBAL), has_descriptors.then_some(abi::STV_PROTECTED));
+            (Some(Binding::Global), has_descriptors.then_some(Visibility::Protected));
         match &made {
             _ if has_descriptors => {
                 self.place_descriptor(index, &name, made.as_ref().map(|it| &it.0), place.0)
@@ -290,8 +290,9 @@ impl Program<'_> {
             true,
         );
         let symbol = self.symbols.named(&own);
-        (symbol.kind, symbol.size, symbol.binding) = (abi::STT_OBJECT, size, Some(abi::STB_GLOBAL));
-        symbol.visibility = Some(abi::STV_PROTECTED);
+        (symbol.kind, symbol.binding) = (abi::STT_OBJECT, Some(Binding::Global));
+        symbol.visibility = Some(Visibility::Protected);
+        self.symbols.room(&own).size = size;
         let fields = KERNEL_DESCRIPTOR.fields.iter().filter(|field| field.name == ENTRY);
         self.references.extend(fields.map(|field| u64::from(field.start / 8)).map(|within| {
             Reference {

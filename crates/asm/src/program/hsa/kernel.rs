@@ -13,7 +13,7 @@ use super::descriptor::{Draft, Setting, WAVE_POWER};
 use crate::name_map::NameList;
 use crate::program::references::Reference;
 use crate::program::{Done, Program, Reader};
-use crate::symbols::{Later, Moment};
+use crate::symbols::{Later, Moment, Visibility};
 use crate::text::Site;
 
 pub struct Kernel {
@@ -56,8 +56,8 @@ impl Program<'_> {
         let name = &*reader.cursor.symbol_name()?;
         reader.head = reader.cursor.since(start);
         let own = format!("{name}{DESCRIPTOR_SUFFIX}");
-        let symbol = self.symbols.named(&own);
-        (symbol.kind, symbol.size) = (abi::STT_OBJECT, KERNEL_DESCRIPTOR.bytes as u64);
+        self.symbols.named(&own).kind = abi::STT_OBJECT;
+        self.symbols.room(&own).size = KERNEL_DESCRIPTOR.bytes as u64;
         let labelled = self.label(reader, &own);
         self.begin_kernel(reader, Some(name.into()), &KERNEL_DESCRIPTOR).and(labelled)
     }
@@ -161,7 +161,7 @@ impl Program<'_> {
         // The descriptor is as visible as the kernel was declared, and the kernel cannot be replaced.
         let code = self.symbols.named(name);
         let (binding, visibility) = (code.binding, code.visibility);
-        code.visibility = visibility.or(Some(abi::STV_PROTECTED));
+        code.visibility = visibility.or(Some(Visibility::Protected));
         let own = self.symbols.named(&format!("{name}{DESCRIPTOR_SUFFIX}"));
         (own.binding, own.visibility) = (own.binding.or(binding), own.visibility.or(visibility));
         let reference = Reference {

@@ -28,30 +28,36 @@ impl Program<'_> {
         reader: &mut Reader<'_>,
         by_character: bool,
     ) -> Done {
-        let mut head = || -> Done<(Parameter, Vec<String>)> {
-            let (name, mut values) = (reader.cursor.name()?.into(), Vec::new());
+        // The values share one string, since a source may be little else.
+        let (mut all, mut ends) = (String::new(), Vec::new());
+        let mut head = || -> Done<Parameter> {
+            let name = reader.cursor.name()?.into();
             if !reader.cursor.eat(b',') && !self.is_clrx() {
                 return Err(reader.cursor.fail(Problem::Missing(b',')).into());
             }
             while !reader.cursor.at_statement_end() {
-                values.push(self.argument(reader, false)?);
+                all += &self.argument(reader, false)?;
+                ends.push(all.len() as u32);
                 // CLRX counts a comma among the characters.
                 if reader.cursor.eat(b',') && by_character && self.is_clrx() {
-                    values.push(",".into());
+                    all.push(',');
                 }
             }
-            if by_character {
-                values = values.concat().chars().map(String::from).collect();
-            }
-            if values.is_empty() && self.is_clrx() {
-                values.push(String::new());
-            }
-            Ok((Parameter { name, ..Parameter::default() }, values))
+            Ok(Parameter { name, ..Parameter::default() })
         };
         let head = head();
-        let body = Body::read(reader, REPETITION)?;
-        let (parameter, values) = head?;
-        self.repetitions(reader, &Macro::new(body, vec![parameter]), values.into_iter())
+        let body = Macro::new(Body::read(reader, REPETITION)?, vec![head?]);
+        let starts = [0].iter().chain(&ends);
+        let words =
+            starts.zip(&ends).map(|(&start, &end)| all[start as usize..end as usize].into());
+        let is_empty = if by_character { all.is_empty() } else { ends.is_empty() };
+        match () {
+            () if is_empty && self.is_clrx() => {
+                self.repetitions(reader, &body, [String::new()].into_iter())
+            }
+            () if by_character => self.repetitions(reader, &body, all.chars().map(String::from)),
+            () => self.repetitions(reader, &body, words),
+        }
     }
 
     /// Repeats the lines up to `.endr` while `goes_on`, which is told whether it is asked first.

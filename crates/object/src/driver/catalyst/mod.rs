@@ -18,7 +18,7 @@ use super::{
     Area, Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Setting,
     Shell, Slicer, fixed, name_of, nested, number, number_in, padded, part_of,
 };
-use crate::elf::{Elf, Header, Info, Raw, Reach, Segment, Strings, Table, abi};
+use crate::elf::{Elf, Header, Info, Plan, Reach, Segment, Strings, Table, abi};
 use crate::{Descriptor, Error, Format};
 
 /// A kernel's `.data` is this many zeros, unless it says otherwise.
@@ -113,15 +113,14 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
     let mut files = Vec::new();
     for name in slicer.names(PREFIX, "_kernel") {
         let (inner, offset) = slicer.need(&format!("{PREFIX}{name}_kernel"))?;
-        files.push(Cow::from(part_of(file, offset, inner.len())));
-        let mut kernel = read_kernel(inner, platform)
-            .map_err(nested(&format!("the kernel {name:?}"), offset))?;
+        files.push((part_of(file, offset, inner.len()), offset));
+        let mut kernel = Kernel { name: name.into(), ..Kernel::default() };
         for (part, suffix) in [(Part::Metadata, "metadata"), (Part::Header, "header")] {
             kernel
                 .records
                 .extend(slicer.bytes(&format!("{PREFIX}{name}_{suffix}"))?.map(|it| (part, it)));
         }
-        binary.kernels.push(Kernel { name: name.into(), ..kernel });
+        binary.kernels.push(kernel);
     }
     if binary.kernels.is_empty() && !slicer.names(PREFIX, "_metadata").is_empty() {
         return Err(Error::Foreign(
@@ -129,7 +128,13 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
         ));
     }
     binary.platform = named_platform(&binary).unwrap_or(platform);
-    binary.main = Shell::read(file, elf, &[], |shell| recipe(&binary, shell, files.clone()))?;
+    let inner = || files.iter().map(|&(file, _)| file.into()).collect();
+    binary.main = Shell::read(file, elf, &[], |shell| recipe(&binary, shell, inner()))?;
+    // The kernels' files come last, when the outer one's copy of them is gone.
+    for (kernel, (file, offset)) in binary.kernels.iter_mut().zip(files) {
+        let what = format!("the kernel {:?}", kernel.name);
+        read_kernel(kernel, file, platform).map_err(nested(&what, offset))?;
+    }
     Ok(binary)
 }
 
@@ -153,7 +158,8 @@ fn encoding_machine(platform: Platform) -> u64 {
         .into()
 }
 
-fn read_kernel(file: &[u8], platform: Platform) -> Result<Kernel, Error> {
+/// Adds to `kernel` what its own `file` holds.
+fn read_kernel(kernel: &mut Kernel, file: &[u8], platform: Platform) -> Result<(), Error> {
     let mut elf = Elf::read_exactly(file)?;
     let segments = elf.layout.as_ref().map(|it| it.segments.clone()).unwrap_or_default();
     let encodings = segments.iter().find(|it| it.kind == PT_ENCODINGS).and_then(|it| it.first);
@@ -179,7 +185,6 @@ fn read_kernel(file: &[u8], platform: Platform) -> Result<Kernel, Error> {
     let (code, data) = (find(&is_named(".text")), find(&is_named(".data")));
     let notes = find(&|it| it.kind == abi::SHT_NOTE && split_notes(&it.bytes).is_some());
     let code = code.ok_or_else(|| Error::damaged("the file", 0, "it has no section \".text\""))?;
-    let mut kernel = Kernel::default();
     kernel.code.bytes.clone_from(&elf.sections[code].bytes);
     kernel.records.extend(notes.map(|it| (Part::Notes, elf.sections[it].bytes.clone())));
     let contents = data.map(|it| &elf.sections[it]);
@@ -189,8 +194,8 @@ fn read_kernel(file: &[u8], platform: Platform) -> Result<Kernel, Error> {
     let own = [(encodings, ENCODINGS), (notes, NOTES), (Some(code), ".text"), (data, ".data")];
     let own: Vec<(usize, &str)> =
         own.into_iter().filter_map(|(section, key)| Some((section?, key))).collect();
-    kernel.shell = Shell::read(file, elf, &own, |_| kernel_recipe(&kernel, platform))?;
-    Ok(kernel)
+    kernel.shell = Shell::read(file, elf, &own, |_| kernel_recipe(kernel, platform))?;
+    Ok(())
 }
 
 /// Writes each kernel's own ELF file.
@@ -199,7 +204,7 @@ pub(super) fn kernel_files(
     losses: &mut Losses,
 ) -> Result<Vec<Cow<'static, [u8]>>, Error> {
     let write = |it: &Kernel| it.shell.write(&kernel_recipe(it, binary.platform), losses);
-    binary.kernels.iter().map(write).map(|file| file.map(Cow::from)).collect()
+    binary.kernels.iter().map(write).map(|file| file.map(|it| it.into_vec().into())).collect()
 }
 
 /// `files` are those of the kernels.
@@ -286,19 +291,14 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
         Piece::whole(".text", &kernel.code.bytes),
         Piece::whole(".data", data.cloned().unwrap_or_else(|| vec![0; USUAL_DATA])),
     ];
-    Recipe { finish: Some(locate_encodings), ..Recipe::new(pieces, frame) }
+    Recipe { finish: locate_encodings, ..Recipe::new(pieces, frame) }
 }
 
 /// Makes each encoding reach from its notes to the next ones, or to the end of the file.
-fn locate_encodings(file: &mut [u8]) {
-    let Ok(raw) = Raw::new(file) else { return };
-    let Some((table, size)) = raw.segments_of(PT_ENCODINGS).next() else { return };
-    let starts = raw.segments_of(abi::PT_NOTE).map(|(offset, _)| offset);
-    let starts: Vec<u64> = starts.chain([file.len() as u64]).collect();
-    let entries = file.get_mut(table as usize..).and_then(|rest| rest.get_mut(..size as usize));
-    for (entry, range) in
-        entries.unwrap_or_default().chunks_exact_mut(CAL_ENCODING.bytes).zip(starts.windows(2))
-    {
+fn locate_encodings(file: &mut Plan<'_>) {
+    let starts: Vec<u64> = file.offsets_of(abi::PT_NOTE).chain([file.size()]).collect();
+    let entries = file.start_of(PT_ENCODINGS).unwrap_or_default();
+    for (entry, range) in entries.chunks_exact_mut(CAL_ENCODING.bytes).zip(starts.windows(2)) {
         for field in CAL_ENCODING.fields {
             match field.name {
                 "offset" => field.set(entry, range[0]),

@@ -185,7 +185,7 @@ pub(super) fn inner_file(
 ) -> Result<Cow<'static, [u8]>, Error> {
     match binary.platform.driver {
         ..INNER_FILES => Ok(Cow::default()),
-        _ => binary.inner.write(&inner::recipe(binary), losses).map(Cow::from),
+        _ => binary.inner.write(&inner::recipe(binary), losses).map(|it| it.into_vec().into()),
     }
 }
 

@@ -7,7 +7,7 @@ use gfxisa_object::driver::{
     Area, Binary, Blob, Config, Kernel, Link, Part, Platform, REST, Setting, Shell, catalyst,
     opencl2,
 };
-use gfxisa_object::elf::{Section, abi};
+use gfxisa_object::elf::{Contents, Section, abi};
 
 use super::{Purpose, Scope};
 use crate::clrx::config::{self, Builder, Usage};
@@ -30,14 +30,14 @@ fn shell(binary: &mut Binary, scope: Scope) -> &mut Shell {
 
 impl Program<'_> {
     /// What concerns no one statement is reported at `start`.
-    pub(in crate::program) fn driver_binary(&mut self, start: &Site) -> Vec<u8> {
+    pub(in crate::program) fn driver_binary(&mut self, start: &Site) -> Contents {
         let site = self.records.first().map_or(start, |record| &record.site).clone();
         match self.binary(start) {
             Err(message) => self.report_at(start, message),
             Ok(_) if self.reports.has_errors() => {}
             Ok(binary) => return self.deliver(binary.write(), start, site),
         }
-        Vec::new()
+        Contents::default()
     }
 
     /// Without a version, the driver is the first that can take the source.

@@ -1,0 +1,92 @@
+//! `.kcode`, which makes the registers of some code count for several kernels.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use rangemap::RangeSet;
+
+use crate::clrx::config::Usage;
+use crate::program::{Done, Program, Reader};
+
+/// The numbers of some kernels. As ranges, all of them take no more room than one.
+type Owners = Rc<RangeSet<usize>>;
+
+#[derive(Default)]
+pub struct Sharing {
+    /// The kernels that each open `.kcode` names.
+    open: Vec<Owners>,
+    stretches: Vec<Stretch>,
+}
+
+/// The code from one `.kcode` or `.kcodeend` to the next.
+struct Stretch {
+    start: u64,
+    /// Without these, it belongs to the kernel of the last label.
+    owners: Option<Owners>,
+    usage: Usage,
+}
+
+impl Sharing {
+    /// Where the registers of the instruction at `offset` are noted, if it is shared.
+    pub fn usage_at(&mut self, offset: u64) -> Option<&mut Usage> {
+        let count = self.stretches.partition_point(|stretch| stretch.start <= offset);
+        let stretch = self.stretches[..count].last_mut()?;
+        stretch.owners.is_some().then_some(&mut stretch.usage)
+    }
+
+    /// What was noted, for runs of kernels.
+    pub fn usages(&self) -> HashMap<Range<usize>, Usage> {
+        let mut usages: HashMap<Range<usize>, Usage> = HashMap::default();
+        for Stretch { owners, usage, .. } in &self.stretches {
+            for kernels in owners.iter().flat_map(|owners| owners.iter()) {
+                usages.entry(kernels.clone()).or_default().cover(usage);
+            }
+        }
+        usages
+    }
+}
+
+impl Program<'_> {
+    /// `.kcode NAME, -NAME`, where a sign alone stands for all kernels.
+    pub(super) fn share_code(&mut self, reader: &mut Reader<'_>) -> Done {
+        let mut owners = self.kernels.sharing.open.last().cloned().unwrap_or_default();
+        reader.each(|reader| {
+            let (start, is_removed) =
+                (reader.cursor.at, !reader.cursor.eat(b'+') && reader.cursor.eat(b'-'));
+            let named = if reader.is_item_empty() {
+                0..self.kernels.all.len()
+            } else if let Some(index) =
+                self.kernels.all.get_index_of(&reader.cursor.name_or_string()?)
+            {
+                index..index + 1
+            } else {
+                return reader.refuse_since(start, "no kernel has this name");
+            };
+            match is_removed {
+                _ if named.is_empty() => {}
+                true => Rc::make_mut(&mut owners).remove(named),
+                false => Rc::make_mut(&mut owners).insert(named),
+            }
+            Ok(())
+        })?;
+        self.kernels.sharing.open.push(owners);
+        self.begin_stretch(reader)
+    }
+
+    pub(super) fn end_shared_code(&mut self, reader: &Reader<'_>) -> Done {
+        match self.kernels.sharing.open.pop() {
+            Some(_) => self.begin_stretch(reader),
+            None => reader.refuse("no `.kcode` is open"),
+        }
+    }
+
+    fn begin_stretch(&mut self, reader: &Reader<'_>) -> Done {
+        let owners = self.kernels.sharing.open.last().cloned();
+        let size = owners.as_ref().map_or(0, |it| it.len() * 2 * size_of::<Range<usize>>());
+        self.spend_on(reader, size as u64, "the lists of the kernels that share code")?;
+        let start = self.sections.all[0].size();
+        self.kernels.sharing.stretches.push(Stretch { start, owners, usage: Usage::default() });
+        Ok(())
+    }
+}
