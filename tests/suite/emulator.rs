@@ -181,3 +181,39 @@ fn blocks_of_shortcuts_do_what_single_steps_do() {
         }
     }
 }
+
+#[test]
+fn a_loop_longer_than_the_code_that_a_thread_keeps_runs_each_instruction() {
+    // Each store is a whole step, of which a thread keeps some thousands.
+    const STORES: u32 = 24_000;
+    let body: String = (0..STORES)
+        .map(|it| format!("v_add_u32 v1, {it}, v1\nglobal_store_dword v2, v1, s[4:5]\n"))
+        .collect();
+    let code = format!(
+        "s_load_dwordx2 s[4:5], s[0:1], 0\nv_mov_b32 v1, 0\nv_mov_b32 v2, 0\ns_mov_b32 s3, 0
+        s_getpc_b64 s[6:7]\n{body}s_add_u32 s3, s3, 1\ns_cmp_eq_u32 s3, 2\ns_cbranch_scc1 done
+        s_setpc_b64 s[6:7]\ndone:\n"
+    );
+    let (start, end) = (SOURCE.find("s_load").unwrap(), SOURCE.find("s_endpgm").unwrap());
+    let source = [&SOURCE[..start], &code, &SOURCE[end..]].concat().replace("vgpr 1", "vgpr 3");
+    let object = assembled("gfx900", &source);
+    for counts in [false, true] {
+        let sum = Buffer::zeroed(4).unwrap();
+        let launch = Launch::new(&object, &object.kernels()[0], [1; 3], [1; 3]);
+        let report = launch.count_mnemonics(counts).run(&[Argument::Buffer(&sum)]).unwrap();
+        assert_eq!(sum.to_words(), [STORES * (STORES - 1)]);
+        assert_eq!(report.instructions, u64::from(4 * STORES + 13));
+    }
+}
+
+#[test]
+fn a_wave_that_runs_off_its_section_stops_at_the_last_instruction() {
+    let source = SOURCE.replace("s_sendmsg sendmsg(MSG_INTERRUPT)\n    s_endpgm", "s_nop 3");
+    let (object, buffer) = (assembled("gfx900", &source), Buffer::zeroed(3).unwrap());
+    let launch = Launch::new(&object, &object.kernels()[0], [1; 3], [1; 3]);
+    let Err(Error::Stopped(stop)) = launch.run(&[0u8.into(), Argument::Buffer(&buffer)]) else {
+        panic!("it did not stop")
+    };
+    assert!(matches!(stop.cause, Cause::NoCode(_)), "{stop}");
+    assert_eq!(stop.instruction.unwrap().to_string(), "s_nop 3");
+}

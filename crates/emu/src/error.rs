@@ -92,8 +92,8 @@ pub enum Cause {
     },
     /// The instruction is not valid, or is left to a host that there is not.
     Refused(gfxisa_dispatch::Error),
-    /// The program counter has this value, which lies outside the image or is no multiple of 4. The
-    /// stop names the instruction that led there.
+    /// The program counter has this value, which lies in no section with contents or is no multiple of
+    /// 4. The stop names the instruction that led there.
     NoCode(u64),
     /// The wave halts, and no debugger will let it go on.
     Halt,

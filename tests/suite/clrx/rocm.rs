@@ -137,3 +137,20 @@ fn raw_metadata_has_clrxs_escapes() {
         &[r#".ascii "\'a\'\0\67\b\303\n""#, r#".ascii "b""#, ".globaldata", ".byte 0x09"],
     );
 }
+
+#[test]
+fn shared_code_counts_for_the_kernels_that_are_named() {
+    let names = ["a", "b", "c", "d"];
+    let kernels = names.map(|name| format!(".kernel {name}\n.config\n")).concat();
+    let code = names.map(|name| format!(".p2align 8\n{name}: .skip 256\ns_endpgm\n")).concat();
+    let source = format!(
+        ".rocm\n.gpu Fiji\n{kernels}.text\n{code}
+        .kcode +, -d\nv_mov_b32 v7, 0
+        .kcode -a\nv_mov_b32 v11, 0
+        .kcode -, c\nv_mov_b32 v19, 0\n.kcodeend\n.kcodeend
+        v_mov_b32 v4, 0\n.kcodeend\nv_mov_b32 v2, 0"
+    );
+    let object = CodeObject::read(&container(&source, &[]).unwrap().code).unwrap();
+    let granted = names.map(|name| object.kernel(name).unwrap().descriptor().vector_registers());
+    assert_eq!(granted, [8, 12, 20, 4]);
+}

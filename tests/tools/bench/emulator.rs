@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use gfxisa_asm::{Assembler, Output};
 use gfxisa_isa::Isa;
 use gfxisa_tests::isas;
 
@@ -18,6 +19,7 @@ const KERNELS: [&str; 3] = ["sha256", "sgemm", "mandelbrot"];
 const WORK_ITEMS: u32 = 131_072;
 /// The larger launch has this many times the work-groups.
 const SCALE: u32 = 10;
+const LONG_KERNEL: u32 = 1_000_000;
 
 /// The figures of one kernel on one target, or their geometric means.
 struct Row {
@@ -61,8 +63,30 @@ pub fn run(shared: &Shared, targets: &[Isa], runs: u32) -> Result<Vec<Race>> {
             rows.push(row);
         }
         Row::mean(&rows).print(&target, "geometric mean");
+        long_kernel(&program, isa)?;
     }
     Ok(races)
+}
+
+/// Prints the memory that a run of [`LONG_KERNEL`] instructions in a row takes, on one thread.
+fn long_kernel(program: &Path, isa: Isa) -> Result<()> {
+    let source = format!(
+        ".p2align 8\nk:\n.rept {LONG_KERNEL}\nv_xor_b32 v1, \\+, v1\n.endr\ns_endpgm\n.rodata\n\
+         .amdhsa_kernel k\n.amdhsa_next_free_vgpr 4\n.amdhsa_next_free_sgpr 4\n.end_amdhsa_kernel"
+    );
+    let object = Assembler::new(isa).output(Output::Container).assemble(source)?.code;
+    let file = tempfile::NamedTempFile::new_in(workload::folder()?)?;
+    fs::write(&file, &object)?;
+    let mut command = Command::new(program);
+    command.arg("run").arg(file.path()).args(["--grid=1", "--group=1"]);
+    let [size, peak] = [object.len() as f64, process::peak_memory(&command)? as f64];
+    println!(
+        "{:<16}{LONG_KERNEL} instructions in a row: {:.1} MB for a file of {:.1} MB",
+        isas::name(isa),
+        peak / MEGABYTE,
+        size / MEGABYTE
+    );
+    Ok(())
 }
 
 impl Row {

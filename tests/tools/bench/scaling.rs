@@ -22,8 +22,9 @@ fn label(n: usize) -> String {
     format!("place_{n}:\n\ts_cbranch_scc1 place_{}\n", n ^ 1)
 }
 
-const KINDS: [Kind; 4] = [
+const KINDS: [Kind; 5] = [
     ("symbols", LABELS, label),
+    ("short ones", 100_000, |n| format!("l{n}:\n\ts_nop 0\n")),
     ("macros", 20_000, |n| {
         format!(
             ".macro put_{n} to, value\n\tv_mov_b32 v[\\to], \\value + {n}\n.endm\nput_{n} 3, 7\n"

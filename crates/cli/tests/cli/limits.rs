@@ -13,6 +13,7 @@ fn a_source_past_a_limit_is_refused_and_leaves_the_old_output() {
     write("empty.s", "");
     write("out", "old");
     let parameters: String = (0..2000).map(|number| format!(" p{number}")).collect();
+    let labels: String = (0..300).map(|number| format!("l{number}:\n")).collect();
     for (source, cause) in [
         (".macro m\nm\n.endm\nm", "nest more than"),
         (".include \"source.s\"", "nest more than"),
@@ -21,6 +22,7 @@ fn a_source_past_a_limit_is_refused_and_leaves_the_old_output() {
         (&format!(".long {}", "(".repeat(200_000)), "nests too deeply"),
         (".rept 70000\n.include \"empty.s\"\n.endr", "included more than"),
         (".rept 70000\n.section s\\+\n.endr", "more than 65536 sections"),
+        (&format!(".rawcode\n.scope {}\n{labels}", "s".repeat(1 << 20)), "paths of the symbols"),
         (&format!(".macro m{parameters}\n.endm"), "at most 1024 parameters"),
     ] {
         write("source.s", source);

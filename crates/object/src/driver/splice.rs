@@ -110,6 +110,10 @@ impl Frame {
         }
         let (order, gone) = self.order(pieces)?;
         let (mut used, mut moves, mut links) = (vec![0; rests.len()], Vec::new(), Vec::new());
+        // A section that grew piece by piece would be copied on the way.
+        let mut sizes: Vec<usize> = rests.iter().map(|rest| rest.len()).collect();
+        order.iter().for_each(|(at, _, it)| sizes[at.section] += it.size() + it.alignment);
+        self.elf.sections.iter_mut().zip(sizes).for_each(|(it, size)| it.bytes.reserve_exact(size));
         for (place, symbol, piece) in order {
             let (section, rest) = (&mut self.elf.sections[place.section], rests[place.section]);
             let position = (place.offset as usize).clamp(used[place.section], rest.len());
