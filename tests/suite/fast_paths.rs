@@ -2,7 +2,7 @@
 //! general paths give. Those are taken by an instruction that stands alone.
 
 use fastrand::Rng;
-use gfxisa_asm::{Assembler, Listing};
+use gfxisa_asm::{Assembler, ClrxListing, Listing, ObjectListing, Output};
 use gfxisa_isa::{Instruction, Isa, Operand, Value};
 use gfxisa_tests::{isas, noise};
 use rayon::prelude::*;
@@ -125,4 +125,50 @@ fn more_operands_than_are_kept_come_back_from_a_listing() {
         literals.flat_map(|it| [0xbe80_00ff, it]).flat_map(u32::to_le_bytes).collect();
     assert!(gfxisa_asm::assemble(isa, &source).unwrap() == code);
     assert!(gfxisa_asm::Listing::new(isa, &code).to_string().replace('\t', "") == source);
+}
+
+#[test]
+fn a_long_listing_in_the_dialect_has_the_text_of_each_instruction() {
+    on_each_set(|isa, all, _| {
+        // With their words shown, instructions are printed whole.
+        let list = |encoding: bool| {
+            let twice = all.chunks(64).flat_map(|some| some.iter().chain(some));
+            let code: Vec<u8> = twice.flat_map(|it| it.bytes().to_vec()).collect();
+            assert!(code.len() > 1 << 15);
+            ClrxListing::default().encoding(encoding).code(isa, &code).unwrap_or_default()
+        };
+        let (short, whole) = (list(false), list(true));
+        assert_eq!(short.lines().count(), whole.lines().count());
+        let bare = whole.lines().map(|line| match line.split_once("*/ ") {
+            Some((_, text)) => format!("        {text}"),
+            None => line.into(),
+        });
+        let pairs = short.lines().zip(bare);
+        pairs.filter(|(ours, own)| ours != own).map(|pair| format!("{pair:?}")).collect()
+    });
+}
+
+#[test]
+fn a_long_code_object_has_its_labels_addresses_and_runs_in_place() {
+    let round = |n: usize| {
+        format!(
+            ".p2align 8\n.type f{n},@function\nf{n}: v_mov_b32 v1, v2\ns_cbranch_scc1 .L{n}
+            s_getpc_b64 s[4:5]\nv_mov_b32 v4, 1\ns_add_u32 s4, s4, f0@rel32@lo+8
+            s_addc_u32 s5, s5, f0@rel32@hi+16\n.L{n}: s_mov_b32 s0, 0x1234\ninside{n} = .-4
+            .rept {}\nv_add_f32 v0, v1, v2\n.endr\n.long -1\n.globl f{n}\n.protected f{n}\n",
+            n % 40
+        )
+    };
+    let source: String = (0..200).map(round).collect();
+    for output in [Output::Container, Output::Relocatable] {
+        let assembler = || Assembler::for_target("gfx900").unwrap().output(output);
+        let file = assembler().assemble(&source).unwrap().code;
+        let list = |encoding| ObjectListing::new(&file).unwrap().encoding(encoding).to_string();
+        // With their bytes shown, instructions are printed whole.
+        let (short, whole) = (list(false), list(true));
+        let bare = |line: &str| line.split(" ; ").next().unwrap().trim_end().to_owned();
+        assert!(short.lines().map(bare).eq(whole.lines().map(bare)));
+        assert_eq!(short.matches("f0@rel32@").count(), 400);
+        assert!(assembler().assemble(short).unwrap().code == file);
+    }
 }

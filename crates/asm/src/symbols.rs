@@ -254,6 +254,8 @@ pub struct Symbols {
     pub absolute: Option<u32>,
     pub addresses: Addresses,
     pub effort: Effort,
+    /// Whether any has been an [operand](Definition::Operand). Until then none is sought.
+    pub names_operands: bool,
     /// Counts definitions.
     pub changes: u64,
     /// Whether the whole source has been read.
@@ -274,6 +276,7 @@ impl Symbols {
             absolute,
             addresses: Addresses::default(),
             effort: Effort::default(),
+            names_operands: false,
             changes: 0,
             complete: false,
         }
@@ -303,6 +306,7 @@ impl Symbols {
         is_label: bool,
     ) -> bool {
         self.changes += 1;
+        self.names_operands |= matches!(definition, Definition::Operand(_));
         let symbol = self.named(name);
         if symbol.last().is_some() && !(is_label && is_numeric(name)) {
             if is_label || symbol.is_label {

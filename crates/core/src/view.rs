@@ -3,8 +3,8 @@
 use core::ops::RangeInclusive;
 
 use crate::tables::{
-    Form, ImmediateSlot, Layout, Mnemonic, ModifierSlot, NumberSyntax, Pairing, Quantity, Shown,
-    Signature, Slot, SlotKind, Spelling, Syntax, Tables, Touch,
+    Form, ImmediateSlot, Layout, Mnemonic, ModifierSlot, NONE, NumberSyntax, Pairing, Quantity,
+    Shown, Signature, Slot, SlotKind, Spelling, Syntax, Tables, Touch,
 };
 use crate::{Machine, Words};
 
@@ -36,6 +36,11 @@ impl View {
             signature: &tables.signatures[form.signature()],
             layout: &tables.layouts[form.layout()],
         }
+    }
+
+    /// The row of its form.
+    pub fn row(&self) -> u16 {
+        self.machine.tables.forms.element_offset(self.form).map_or(NONE, |row| row as u16)
     }
 
     /// The mnemonic that is printed.

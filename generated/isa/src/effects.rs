@@ -22,7 +22,7 @@ impl Instruction {
     /// of a pair, and results that are accumulated or written only in part.
     pub fn reads(&self) -> impl Iterator<Item = Register> + Clone + use<> {
         let wave64 = self.view().machine.wave64();
-        let read = self.registers().filter(|(_, access)| access.reads());
+        let read = self.registers(Access::reads);
         each_once(read.flat_map(move |(mut register, access)| {
             // What a result in one half keeps is the rest of its register.
             register.0.half = register.0.half.filter(|_| access != Access::Merge);
@@ -32,8 +32,7 @@ impl Instruction {
 
     /// The registers that it may change, each once, implicit ones and both halves of a pair included.
     pub fn writes(&self) -> impl Iterator<Item = Register> + Clone + use<> {
-        let written = self.registers().filter(|(_, access)| access.writes());
-        each_once(written.map(|(register, _)| register))
+        each_once(self.registers(Access::writes).map(|(register, _)| register))
     }
 
     /// Where the wave goes next.
@@ -55,11 +54,15 @@ impl Instruction {
             .map(|(space, access)| MemoryUse { space, access })
     }
 
-    fn registers(&self) -> impl Iterator<Item = (Register, Access)> + Clone + use<> {
+    fn registers(
+        &self,
+        is_wanted: fn(Access) -> bool,
+    ) -> impl Iterator<Item = (Register, Access)> + Clone + use<> {
         [Some(*self), self.second()]
             .into_iter()
             .flatten()
             .flat_map(|half| half.operands().chain(half.implicit_operands()))
+            .filter(move |operand| is_wanted(operand.access()))
             .filter_map(|operand| Some((operand.register()?, operand.access())))
     }
 }

@@ -15,6 +15,7 @@ mod read;
 pub mod scopes;
 mod sheet;
 pub mod text;
+mod wording;
 
 pub use sheet::Sheets;
 

@@ -2,7 +2,7 @@
 
 use gfxisa_core::containers::Glossary;
 use gfxisa_core::tables::{
-    CodedSlot, Content, ImmediateSlot, Naming, Part, Radix, Shown, SlotKind, Symbolic, Syntax,
+    CodedSlot, Content, ImmediateSlot, Naming, Part, Radix, Shown, Slot, SlotKind, Symbolic, Syntax,
 };
 use gfxisa_core::{Field, LINE_CAPACITY, Line, Machine, Number, Raw, Register, View};
 use gfxisa_isa::containers::{
@@ -14,16 +14,16 @@ use super::sheet::{Modifier, Operand, Sheet, Sheets};
 use crate::mnemonic::suffixes;
 
 /// Where the operands start.
-const MNEMONIC_WIDTH: usize = 15;
+pub const MNEMONIC_WIDTH: usize = 15;
 /// A modifier of up to this many bits is decimal, whatever it is in LLVM's text.
 const SMALL_FIELD: u32 = 8;
 
-struct Printer<'a> {
-    view: View,
-    sheet: &'a Sheet,
-    processor: u128,
+pub struct Printer<'a> {
+    pub view: View,
+    pub sheet: &'a Sheet,
+    pub processor: u128,
     /// Stands for the branch target or the literal.
-    symbol: Option<&'a str>,
+    pub symbol: Option<&'a str>,
 }
 
 impl Sheets {
@@ -44,27 +44,11 @@ impl Sheets {
 
     fn text(&self, view: View, sheet: &Sheet, symbol: Option<&str>) -> Option<String> {
         let printer = Printer { view, sheet, processor: self.processor, symbol };
-        let mut words = vec![printer.operands()?];
-        for modifier in &sheet.modifiers {
-            let is_set = modifier.field().get(&view.words) != modifier.default;
-            if matches!(
-                (modifier.shown, is_set),
-                (Shown::IfSet, true) | (Shown::Always | Shown::Required, _)
-            ) {
-                words.push(printer.modifier(modifier)?);
-            }
+        let mut words = printer.modifiers()?;
+        if words.is_empty() && printer.fits_shorter_form() {
+            words.extend(printer.tag().map(String::from));
         }
-        let unused = sheet.unused.iter().map(|(name, field)| (name, field.get(&view.words)));
-        words.extend(
-            unused.filter(|&(_, bits)| bits != 0).map(|(name, bits)| format!("{name}={bits:#x}")),
-        );
-        let has_modifiers = words.len() > 1;
-        let lent = sheet.loan.and_then(|loan| loan.suffix(view.machine));
-        let mut tags = suffixes(view.machine.tables, view.form).chain(lent);
-        let tag = tags.find_map(|suffix| CLRX_ENCODINGS.word(suffix, self.processor));
-        words.extend(
-            tag.filter(|_| !has_modifiers && printer.fits_shorter_form()).map(String::from),
-        );
+        words.insert(0, printer.operands()?);
         words.retain(|word| !word.is_empty());
         Some(format!("{:MNEMONIC_WIDTH$} {}", sheet.mnemonic, words.join(" ")).trim_end().into())
     }
@@ -87,47 +71,70 @@ impl Printer<'_> {
         operand.signs.map(|bit| bit.is_some_and(|bit| Field::bit(bit).get(&self.view.words) != 0))
     }
 
-    /// Whether the operands alone would give a form that the assembler tries earlier.
-    fn fits_shorter_form(&self) -> bool {
-        let (view, machine) = (&self.view, self.view.machine);
-        if self.sheet.loan.is_some_and(|loan| loan.own.is_some()) {
-            return self.sheet.operands.iter().all(|it| self.signs(it) == [false; 3]);
-        }
-        let takes_all = |other: View| {
-            let takes = |(own, other): (&Operand, &gfxisa_core::tables::Slot)| {
-                let Some((slot, other)) = own.slot.coded().zip(other.coded()) else { return true };
-                let (reading, [neg, abs, sext]) = (view.read(slot), self.signs(own));
-                let extras = other.extras.unwrap_or_default();
-                let is_fixed = other.field.width() == 0;
-                (extras.neg.is_some() || !neg && !abs)
-                    && !sext
-                    && if is_fixed {
-                        reading.code == other.base
-                    } else {
-                        other.accepts >> reading.bank.file & 1 != 0
-                    }
-            };
-            self.sheet.operands.iter().zip(other.operands()).all(takes)
+    /// The modifiers that are shown, and the unused fields that are set.
+    pub fn modifiers(&self) -> Option<Vec<String>> {
+        let words = &self.view.words;
+        let is_shown = |modifier: &&Modifier| match modifier.shown {
+            Shown::IfSet => modifier.field().get(words) != modifier.default,
+            Shown::Always | Shown::Required => true,
+            Shown::Never => false,
         };
-        let forms = machine.forms_of(view.mnemonic().operation);
-        let mut earlier = forms.take_while(|&(_, form)| !std::ptr::eq(form, view.form));
-        earlier.any(|(row, form)| {
-            suffixes(machine.tables, form).ne(suffixes(machine.tables, view.form))
-                && takes_all(View::new(machine, row, view.words))
-        })
+        let unused = self.sheet.unused.iter().map(|(name, field)| (name, field.get(words)));
+        let unused = unused.filter(|it| it.1 != 0).map(|(name, bits)| format!("{name}={bits:#x}"));
+        let shown = self.sheet.modifiers.iter().filter(is_shown).map(|it| self.modifier(it));
+        shown.chain(unused.map(Some)).collect()
+    }
+
+    /// The word that asks for its encoding.
+    pub fn tag(&self) -> Option<&'static str> {
+        let lent = self.sheet.loan.and_then(|loan| loan.suffix(self.view.machine));
+        let mut tags = suffixes(self.view.machine.tables, self.view.form).chain(lent);
+        tags.find_map(|suffix| CLRX_ENCODINGS.word(suffix, self.processor))
+    }
+
+    /// The operation's forms in other encodings that the assembler tries earlier.
+    pub fn shorter_forms(&self) -> impl Iterator<Item = View> {
+        let View { machine, form: own, words, .. } = self.view;
+        let forms = machine.forms_of(self.view.mnemonic().operation);
+        let earlier = forms.take_while(move |&(_, form)| !std::ptr::eq(form, own));
+        earlier
+            .filter(move |(_, form)| {
+                suffixes(machine.tables, form).ne(suffixes(machine.tables, own))
+            })
+            .map(move |(row, _)| View::new(machine, row, words))
+    }
+
+    /// Whether the operands alone would give one of those.
+    fn fits_shorter_form(&self) -> bool {
+        let operands = &self.sheet.operands;
+        if self.sheet.loan.is_some_and(|loan| loan.own.is_some()) {
+            return operands.iter().all(|it| self.signs(it) == [false; 3]);
+        }
+        self.shorter_forms()
+            .any(|it| operands.iter().zip(it.operands()).all(|(own, other)| self.fits(own, other)))
+    }
+
+    /// Whether the slot `other` would take an operand's text.
+    pub fn fits(&self, own: &Operand, other: &Slot) -> bool {
+        let Some((slot, other)) = own.slot.coded().zip(other.coded()) else { return true };
+        let (reading, [neg, abs, sext]) = (self.view.read(slot), self.signs(own));
+        let takes_value = match other.field.width() {
+            0 => reading.code == other.base,
+            _ => other.accepts >> reading.bank.file & 1 != 0,
+        };
+        (other.extras.unwrap_or_default().neg.is_some() || !neg && !abs) && !sext && takes_value
+    }
+
+    /// Whether the text leaves an operand out.
+    pub fn vanishes(&self, Operand { slot, .. }: &Operand) -> bool {
+        (slot.listed || slot.optional && slot.coded().is_none()) && self.view.is_absent(slot)
     }
 
     fn operands(&self) -> Option<String> {
         let mut texts = Vec::new();
         for run in self.sheet.operands.chunk_by(|a, b| a.slot.listed && b.slot.listed) {
-            let mut parts = Vec::new();
-            for operand in run {
-                let may_vanish =
-                    operand.slot.listed || operand.slot.optional && operand.slot.coded().is_none();
-                if !(may_vanish && self.view.is_absent(operand.slot)) {
-                    parts.push(self.operand(operand)?);
-                }
-            }
+            let shown = run.iter().filter(|operand| !self.vanishes(operand));
+            let mut parts: Vec<String> = shown.map(|it| self.operand(it)).collect::<Option<_>>()?;
             match run[0].slot.listed {
                 true => texts.push(format!("[{}]", parts.join(","))),
                 false => texts.append(&mut parts),
@@ -136,7 +143,7 @@ impl Printer<'_> {
         Some(texts.join(", "))
     }
 
-    fn operand(&self, operand: &Operand) -> Option<String> {
+    pub fn operand(&self, operand: &Operand) -> Option<String> {
         let slot = match &operand.slot.kind {
             SlotKind::Coded(slot) => slot,
             SlotKind::Immediate(slot) => return self.immediate(operand, slot),

@@ -14,6 +14,7 @@ use gfxisa_isa::containers::{
 use gfxisa_isa::{Isa, internal};
 
 use super::loan::Loan;
+use super::read::Choices;
 use crate::mnemonic::Mnemonics;
 
 /// The format whose order of modifiers holds for any that has none.
@@ -24,6 +25,8 @@ pub struct Sheets {
     /// The target as a set of one, for the glossaries.
     pub processor: u128,
     pub(super) mnemonics: Mnemonics,
+    /// By the mnemonic as it was written.
+    pub(super) choices: HashMap<Box<str>, Rc<Choices>>,
     known: HashMap<u16, Rc<Sheet>>,
     loans: Option<Rc<[Loan]>>,
     borrowed: HashMap<Loan, Rc<Sheet>>,
@@ -43,7 +46,7 @@ pub struct Sheet {
     pub unused: Vec<(&'static str, Field)>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Operand {
     pub slot: &'static Slot,
     /// Its place among the form's own operands, if it is one.
@@ -63,6 +66,11 @@ pub struct Operand {
 }
 
 impl Operand {
+    /// The flags that change its number of registers only in the dialect.
+    pub fn sizing_flags(&self) -> impl Iterator<Item = Field> {
+        self.widener.into_iter().chain(self.count.and_then(|(_, flag)| flag))
+    }
+
     /// `slot`, which is its own or stands for that, with all that the dialect lets it name.
     pub fn widened(&self, slot: &CodedSlot) -> CodedSlot {
         CodedSlot { accepts: slot.accepts | self.further_files, ..*slot }
@@ -89,8 +97,8 @@ impl Modifier {
 impl Sheets {
     pub fn new(isa: Isa) -> Self {
         let processor = internal::processor_set(isa.target());
-        let (mnemonics, known, loans, borrowed) = Default::default();
-        Self { processor, mnemonics, known, loans, borrowed }
+        let (mnemonics, choices, known, loans, borrowed) = Default::default();
+        Self { processor, mnemonics, choices, known, loans, borrowed }
     }
 
     pub fn of(&mut self, machine: Machine, form: u16) -> Rc<Sheet> {

@@ -1,6 +1,8 @@
 //! Rewrites the dialect's punctuation into what a cursor reads, so that LLVM's syntax pays nothing
 //! for it. Each line keeps its number.
 
+use std::borrow::Cow;
+
 use super::Syntax;
 use crate::cursor::Cursor;
 
@@ -12,6 +14,15 @@ pub const PATH_MARK: &str = "$$";
 pub const UNSIGNED_DIVISION: &str = "/@";
 const STAND_INS: [(&str, &str); 3] =
     [(";", STATEMENT_BREAK), ("::", PATH_MARK), ("//", UNSIGNED_DIVISION)];
+
+/// For each byte, whether [`normalised`] must look at it.
+static IS_PUNCTUATION: [bool; 256] = {
+    let (mut table, mut marks) = ([false; _], b"\\\"'\n#;:/".as_slice());
+    while let [mark, rest @ ..] = marks {
+        (table[*mark as usize], marks) = (true, rest);
+    }
+    table
+};
 
 /// The directives that show a source to be in the dialect, and those that may stand before them.
 const FORMATS: [&str; 6] = [".amd", ".amdcl2", ".gallium", ".rocm", ".amd3", ".rawcode"];
@@ -36,10 +47,13 @@ pub fn stated_syntax(source: &str) -> Syntax {
 
 /// `source` without its comments and continued lines, and with the stand-ins above.
 pub fn normalised(source: &str) -> String {
-    let source = source.replace("\r\n", "\n").replace('\r', "\n");
-    let (mut rest, mut text) = (source.as_str(), String::with_capacity(source.len()));
+    let source: Cow<'_, str> = match source.contains('\r') {
+        true => source.replace("\r\n", "\n").replace('\r', "\n").into(),
+        false => source.into(),
+    };
+    let (mut rest, mut text) = (&*source, String::with_capacity(source.len()));
     let (mut is_in_string, mut joined) = (false, 0);
-    while let Some(start) = rest.find(['\\', '"', '\'', '\n', '#', ';', ':', '/']) {
+    while let Some(start) = rest.bytes().position(|byte| IS_PUNCTUATION[usize::from(byte)]) {
         text += &rest[..start];
         rest = &rest[start..];
         let mut length = 1;

@@ -1,7 +1,9 @@
 //! Finds where code adds a distance to the program counter.
 
+use gfxisa_core::Machine;
+use gfxisa_core::tables::{CodedSlot, Form, Slot};
 use gfxisa_isa::containers::{ADDS_HIGH, ADDS_LOW, KEEPS_ADDRESS, READS_PC, SUBTRACTS_LOW};
-use gfxisa_isa::{Instruction, Register, Value};
+use gfxisa_isa::{Instruction, Register, Value, internal};
 
 /// The program counter plus a constant.
 #[derive(Clone, Copy)]
@@ -52,11 +54,15 @@ impl Tracker {
         !self.held.is_empty()
     }
 
-    /// Takes the next instruction. Returns the origin of the sum that it adds to, if it does.
+    /// Whether an instruction of this form may change anything.
     #[inline]
-    pub fn step(&mut self, offset: usize, instruction: &Instruction) -> Option<usize> {
-        let matters = self.is_following() || READS_PC.contains(&instruction.opcode());
-        if matters { self.take(offset, instruction) } else { None }
+    pub fn heeds(&self, machine: &Machine, form: u16) -> bool {
+        let tables = machine.tables;
+        let reads_counter = |form: &Form| {
+            let operation = tables.mnemonics[form.mnemonic()].operation;
+            READS_PC.iter().any(|&reader| internal::row(reader) == operation)
+        };
+        self.is_following() || tables.forms.get(usize::from(form)).is_some_and(reads_counter)
     }
 
     /// Completes the sums that still wait at the end of the code.
@@ -64,8 +70,9 @@ impl Tracker {
         self.sums.extend(self.held.drain(..).filter_map(|held| held.open));
     }
 
+    /// Takes the next instruction. Returns the origin of the sum that it adds to, if it does.
     #[inline(never)]
-    fn take(&mut self, offset: usize, instruction: &Instruction) -> Option<usize> {
+    pub fn step(&mut self, offset: usize, instruction: &Instruction) -> Option<usize> {
         let opcode = instruction.opcode();
         let may_change = self.is_following() && !KEEPS_ADDRESS.contains(&opcode);
         let origin = if may_change { self.follow(offset, instruction) } else { None };
@@ -84,7 +91,8 @@ impl Tracker {
         let subtracts = SUBTRACTS_LOW.contains(&opcode);
         let adds = subtracts || ADDS_LOW.contains(&opcode) || ADDS_HIGH.contains(&opcode);
         let origin = if adds { self.add(offset, instruction, subtracts) } else { None };
-        for written in instruction.writes() {
+        let scalars = may_write_scalars(instruction).then(|| instruction.writes());
+        for written in scalars.into_iter().flatten() {
             for word in self.held.iter_mut().flat_map(|held| [&mut held.low, &mut held.high]) {
                 *word = word.filter(|&word| !written.overlaps(word));
             }
@@ -126,4 +134,15 @@ impl Tracker {
         }
         origin
     }
+}
+
+/// Most instructions write only vector registers, which this finds out sooner than their list does.
+fn may_write_scalars(instruction: &Instruction) -> bool {
+    let view = internal::view(instruction);
+    let is_scalar = |slot: &CodedSlot| {
+        let file = view.machine.tables.files.get(usize::from(view.read(slot).bank.file));
+        file.is_some_and(|file| !file.per_lane)
+    };
+    let mut slots = view.operands().chain(view.implicit()).filter_map(Slot::coded);
+    view.second_form().is_some() || slots.any(|slot| slot.access.writes() && is_scalar(slot))
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use gfxisa_core::{LINE_CAPACITY, Line, Raw, View};
 use gfxisa_isa::{Isa, internal};
 
-use super::outline::pieces;
 use super::parts::Part;
-use super::phrases::Phrases;
+use super::phrases::{Phrases, Until};
 use super::printer::Printer;
+use super::wording::Llvm;
 
 const WORD: usize = size_of::<u32>();
 /// So many equal instructions in a row are written once.
@@ -16,17 +16,6 @@ const SHORTEST_RUN: usize = 16;
 /// Printed in the place of a literal, and then replaced.
 const LITERAL_STAND_IN: u32 = 0x7a5c_3e19;
 const LABEL_STAND_IN: &str = "\0";
-
-/// The bytes of each line for `range` of `code`, and its instruction if it has one.
-#[inline]
-pub fn instructions(
-    isa: Isa,
-    code: &[u8],
-    range: Range<usize>,
-) -> impl Iterator<Item = (Range<usize>, Option<Raw>)> {
-    let pieces = pieces(*internal::machine(&isa), &code[range.clone()]);
-    pieces.map(move |(at, piece, raw)| (range.start + at..range.start + at + piece.size(), raw))
-}
 
 /// An instruction's exact text, with `text` for the one place where `stand_in` is printed.
 fn replaced(isa: Isa, raw: &Raw, stand_in: &str, text: &str) -> Option<String> {
@@ -52,6 +41,12 @@ pub fn with_literal(isa: Isa, raw: &Raw, value: &str) -> Option<String> {
     replaced(isa, &raw, &format!("{LITERAL_STAND_IN:#x}"), value).filter(is_bare)
 }
 
+#[inline]
+fn may_start_run(code: &[u8]) -> bool {
+    let (words, _) = code.as_chunks::<WORD>();
+    words.get(1) == words.first() && words.get(SHORTEST_RUN - 1) == words.first()
+}
+
 impl Printer<'_> {
     /// Lists `part` up to `end`.
     pub fn code(&mut self, part: &Part, isa: Isa, end: usize) {
@@ -61,16 +56,15 @@ impl Printer<'_> {
         let mut phrases = self.phrases[usize::from(machine.wave64())]
             .take()
             .or_else(|| (!self.listing.encoding).then(|| Phrases::new(machine, code.len()))?);
-        let mut done = part.bytes.start;
-        while let Some((bytes, raw)) = instructions(isa, code, done..end).next() {
+        let (mut walk, mut plain_end) = (self.references.walk(part), 0);
+        while let Some((bytes, raw)) = walk.next().filter(|(bytes, _)| bytes.start < end) {
             let place = part.place(bytes.start);
-            done = bytes.end;
             self.marks_for(place, bytes.len());
             let text = raw.and_then(|raw| self.references.instruction_text(isa, place, &raw));
             let may_repeat = text.is_none() && bytes.len() == WORD;
             match if may_repeat { self.run(part, &isa, bytes.start..end, raw) } else { 0 } {
                 run @ SHORTEST_RUN.. => {
-                    done = bytes.start + run * WORD;
+                    walk.skip_to(bytes.start + run * WORD);
                     if code[bytes.clone()] == [0; WORD] {
                         self.line(format_args!(".zero {}", run * WORD));
                     } else {
@@ -82,42 +76,14 @@ impl Printer<'_> {
                 _ => self.instruction(isa, code, bytes, raw, text.as_deref()),
             }
             if let Some(phrases) = &mut phrases {
-                let plain_end = self.plain_end(part.place(done - 1), end);
-                done = self.usual_code(phrases, isa, code, done..plain_end);
+                if plain_end < walk.offset {
+                    plain_end = self.plain_end(part.place(walk.offset - 1), end);
+                }
+                let until = Until { end: plain_end, is_special: may_start_run };
+                self.text(&[phrases.lines(&mut Llvm, &mut walk, until)]);
             }
         }
         self.phrases[usize::from(machine.wave64())] = phrases;
-    }
-
-    /// Lists the usual instructions at the start of `range`, in which nothing is to be said between
-    /// them. Returns where they end.
-    fn usual_code(
-        &mut self,
-        phrases: &mut Phrases,
-        isa: Isa,
-        code: &[u8],
-        range: Range<usize>,
-    ) -> usize {
-        let (mut buffer, mut end) = ([0; LINE_CAPACITY], range.start);
-        let mut lines = Line::new(&mut buffer);
-        for (_, piece, _) in pieces(*internal::machine(&isa), &code[range]) {
-            let (start, (words, _)) = (lines.length(), code[end..].as_chunks::<WORD>());
-            let may_start_run =
-                words.get(1) == words.first() && words.get(SHORTEST_RUN - 1) == words.first();
-            lines.push("\t");
-            if may_start_run || !phrases.print(&mut lines, &code[end..], piece.form, piece.size()) {
-                lines.truncate(start);
-                break;
-            }
-            lines.push("\n");
-            end += piece.size();
-            if lines.length() > LINE_CAPACITY / 3 * 2 {
-                lines.aside(|lines| self.text(&[lines.as_str()]));
-                lines.truncate(0);
-            }
-        }
-        self.text(&[lines.as_str()]);
-        end
     }
 
     /// How often the word at the start of `range` stands there in a row, with nothing said between.

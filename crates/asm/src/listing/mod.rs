@@ -10,25 +10,28 @@ mod layout;
 mod marks;
 mod names;
 mod object;
-mod outline;
+pub mod outline;
 mod parts;
-mod phrases;
+pub mod phrases;
+pub mod pieces;
 mod placed;
 mod printer;
 mod references;
 mod statements;
+pub mod wording;
 
 use std::fmt::{self, Write as _};
 use std::io;
+use std::ops::Range;
 
-use gfxisa_core::{LINE_CAPACITY, Line, View};
+use gfxisa_core::{LINE_CAPACITY, Line, Raw, View};
 use gfxisa_isa::{DecodeError, Isa, internal};
 
-pub use code::instructions;
 pub use object::{ObjectError, ObjectListing};
-pub use outline::branch_target;
-use outline::{Outline, Piece};
-use phrases::Phrases;
+use outline::Outline;
+use phrases::{Phrases, Until};
+use pieces::Walk;
+use wording::Llvm;
 
 /// Text is handed on in pieces of about this many bytes.
 pub const CHUNK: usize = 1 << 18;
@@ -83,49 +86,69 @@ impl<'a> Listing<'a> {
         let outline = Outline::new(machine, self.code, self.labels);
         let mut phrases = Phrases::new(*machine, self.code.len());
         let mut text = vec![0; CHUNK.min(self.code.len() * 8) + LINE_CAPACITY];
-        let (mut pieces, mut offset, mut filled) = (outline.pieces.iter(), 0, 0);
+        let mut walk = Walk { code: self.code, offset: 0, pieces: &outline.pieces };
+        let (mut labels, mut filled) = (outline.labels().peekable(), 0);
         loop {
             let Some(buffer) = text[filled..].first_chunk_mut() else {
                 emit(&text[..std::mem::take(&mut filled)])?;
                 continue;
             };
-            let mut line = Line::new(buffer);
-            outline.label(&mut line, offset);
-            let Some(&piece) = pieces.next() else {
+            let (mut line, start) = (Line::new(buffer), walk.offset);
+            if labels.next_if_eq(&start).is_some() {
+                name_label(&mut line, start);
+                line.push(":\n");
                 filled += line.length();
-                return emit(&text[..filled]);
+                continue;
+            }
+            let Some(piece) = walk.pieces.first() else { return emit(&text[..filled]) };
+            let end = match self.encoding {
+                true => start + piece.size(),
+                false => labels.peek().copied().unwrap_or(self.code.len()),
             };
-            line.push("\t");
-            let (start, rest) = (line.length(), &self.code[offset..]);
-            if !phrases
-                .as_mut()
-                .is_some_and(|it| it.print(&mut line, rest, piece.form, piece.size()))
-            {
-                line.aside(|line| self.statement(line, offset, piece, &outline));
-            }
-            if self.encoding {
-                let (width, bytes) = (line.length() - start, &rest[..piece.size()]);
-                line.aside(|line| encoding_comment(line, width, offset, bytes));
-            }
-            line.push("\n");
-            filled += line.length();
-            offset += piece.size();
+            let (until, room) = (Until { end, is_special: |_: &[u8]| false }, &mut text[filled..]);
+            let usual =
+                phrases.as_mut().map_or(0, |it| it.write_lines(&mut Llvm, &mut walk, until, room));
+            filled += match room.first_chunk_mut() {
+                Some(buffer) if usual == 0 || self.encoding => {
+                    let mut line = Line::resume(buffer, usual.saturating_sub("\n".len()));
+                    if usual == 0
+                        && let Some((bytes, raw)) = walk.next()
+                    {
+                        self.statement(&mut line, bytes, raw, &outline);
+                    }
+                    if self.encoding {
+                        let width = line.length() - "\t".len();
+                        encoding_comment(&mut line, width, start, &self.code[start..walk.offset]);
+                    }
+                    line.push("\n");
+                    line.length()
+                }
+                _ => usual,
+            };
         }
     }
 
-    /// Appends the text of the piece at `offset`.
-    #[inline(never)]
-    fn statement(&self, line: &mut Line<'_>, offset: usize, piece: Piece, outline: &Outline) {
-        let (machine, rest) = (internal::machine(&self.isa), &self.code[offset..]);
-        match piece.instruction(rest) {
-            Some(raw) => {
-                let view = View::new(*machine, raw.form, raw.words);
-                match outline.labelled_target(machine, &raw, offset) {
-                    Some(target) => branch(line, self.isa, &view, raw.length.into(), target),
-                    None => view.print_lossless(line, raw.length.into(), None),
-                }
-            }
-            None => data(line, &rest[..piece.size()], machine.decode(rest).err()),
+    /// Appends the indented text of the piece in `bytes`.
+    fn statement(
+        &self,
+        line: &mut Line<'_>,
+        bytes: Range<usize>,
+        raw: Option<Raw>,
+        outline: &Outline,
+    ) {
+        let machine = internal::machine(&self.isa);
+        line.push("\t");
+        let Some(raw) = raw else {
+            return data(
+                line,
+                &self.code[bytes.clone()],
+                machine.decode(&self.code[bytes.start..]).err(),
+            );
+        };
+        let view = View::new(*machine, raw.form, raw.words);
+        match outline.labelled_target(machine, &raw, bytes.start) {
+            Some(target) => branch(line, self.isa, &view, raw.length.into(), target),
+            None => view.print_lossless(line, raw.length.into(), None),
         }
     }
 }
@@ -174,16 +197,6 @@ fn data(line: &mut Line<'_>, bytes: &[u8], why: Option<DecodeError>) {
     if let Some(why) = why.filter(|_| odd_bytes.is_empty()) {
         // Writing to a line cannot fail.
         let _ = write!(line, " ; {why}");
-    }
-}
-
-impl Outline {
-    #[inline]
-    fn label(&self, line: &mut Line<'_>, offset: usize) {
-        if self.has_label(offset) {
-            line.aside(|line| name_label(line, offset));
-            line.push(":\n");
-        }
     }
 }
 

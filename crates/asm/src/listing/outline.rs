@@ -1,51 +1,10 @@
-//! Divides machine code into the lines of its listing, and finds those that branches lead to.
+//! Finds the lines of bare code that branches lead to.
 
-use gfxisa_core::tables::NONE;
 use gfxisa_core::{Flow, Machine, Raw, View};
 
+use super::pieces::{Piece, pieces};
+
 const WORD: usize = size_of::<u32>();
-
-/// An instruction, words that are none, or the odd bytes at the end.
-#[derive(Clone, Copy)]
-pub struct Piece {
-    /// [`NONE`] if it is no instruction.
-    pub form: u16,
-    size: u8,
-}
-
-impl Piece {
-    #[inline]
-    pub fn size(self) -> usize {
-        self.size.into()
-    }
-
-    /// The instruction that it is, at the start of `bytes`.
-    #[inline]
-    pub fn instruction(self, bytes: &[u8]) -> Option<Raw> {
-        (self.form != NONE).then(|| Raw::new(bytes, self.form, self.size / WORD as u8))
-    }
-}
-
-/// Each piece of `code` with its offset, and its instruction if it is one.
-#[inline]
-pub fn pieces(machine: Machine, code: &[u8]) -> impl Iterator<Item = (usize, Piece, Option<Raw>)> {
-    let mut end = 0;
-    std::iter::from_fn(
-        #[inline(always)]
-        move || {
-            let (start, rest) = (end, code.get(end..).filter(|rest| !rest.is_empty())?);
-            let (piece, raw) = match machine.decode(rest) {
-                Ok(raw) => (Piece { form: raw.form, size: raw.length * WORD as u8 }, Some(raw)),
-                Err(_) if rest.len() < WORD => (Piece { form: NONE, size: rest.len() as u8 }, None),
-                Err(error) => {
-                    (Piece { form: NONE, size: (error.skip() / WORD * WORD) as u8 }, None)
-                }
-            };
-            end += piece.size();
-            Some((start, piece, raw))
-        },
-    )
-}
 
 pub struct Outline {
     pub pieces: Vec<Piece>,
@@ -56,11 +15,9 @@ impl Outline {
     pub fn new(machine: &Machine, code: &[u8], with_labels: bool) -> Self {
         let (mut starts, mut labels) = (Marks::new(code), Marks::new(code));
         let mut all = Vec::with_capacity(code.len().div_ceil(WORD));
-        for (offset, piece, _) in pieces(*machine, code) {
-            if with_labels && may_branch(machine, piece.form) {
-                let raw = piece.instruction(&code[offset..]);
-                raw.and_then(|raw| branch_target(machine, &raw, offset))
-                    .inspect(|&it| labels.mark(it));
+        for (offset, piece) in pieces(*machine, code, 0..code.len()) {
+            if with_labels && let Some(target) = branch_of(machine, piece, code, offset) {
+                labels.mark(target);
             }
             starts.mark(offset);
             all.push(piece);
@@ -70,9 +27,18 @@ impl Outline {
         Self { pieces: all, labels }
     }
 
+    /// The offsets that have a label, in order.
+    pub fn labels(&self) -> impl Iterator<Item = usize> {
+        self.labels.0.iter().enumerate().flat_map(|(index, &bits)| {
+            let rests = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+            let own = rests.take_while(|&rest| rest != 0).map(|it| it.trailing_zeros() as usize);
+            own.map(move |bit| (64 * index + bit) * WORD)
+        })
+    }
+
     /// Whether a line starts here, or the code ends, and a branch leads here.
     #[inline]
-    pub fn has_label(&self, offset: usize) -> bool {
+    fn has_label(&self, offset: usize) -> bool {
         self.labels.has(offset)
     }
 
@@ -84,9 +50,16 @@ impl Outline {
 }
 
 #[inline]
-fn may_branch(machine: &Machine, form: u16) -> bool {
+pub fn may_branch(machine: &Machine, form: u16) -> bool {
     let form = machine.tables.forms.get(usize::from(form));
     form.is_some_and(|form| machine.tables.signatures[form.signature()].flow != Flow::Next)
+}
+
+/// Where the piece at `offset` of `code` branches to.
+#[inline]
+pub fn branch_of(machine: &Machine, piece: Piece, code: &[u8], offset: usize) -> Option<usize> {
+    let raw = may_branch(machine, piece.form()).then(|| piece.instruction(&code[offset..]))??;
+    branch_target(machine, &raw, offset)
 }
 
 #[inline]

@@ -7,7 +7,6 @@ use foldhash::HashSet;
 use gfxisa_isa::WaveSize;
 use gfxisa_object::elf::{Meaning, Place, STT_AMDGPU_HSA_KERNEL, abi};
 
-use super::code::instructions;
 use super::marks::{Mark, Pending, end_of};
 use super::names::Names;
 use super::parts::{Kind, Part};
@@ -298,9 +297,13 @@ impl<'a> Printer<'a> {
             _ if alignment == 1 => None,
             Kind::Code(isa) => {
                 let pattern = if is_zero { [0; _] } else { padding_word(isa) };
-                instructions(isa, bytes, part.bytes.clone())
-                    .map(|(bytes, _)| bytes.start)
-                    .find(|&start| fills(start, &pattern))
+                let sizes = self.references.walk(part).pieces.iter().rev().map(|it| it.size());
+                let starts = sizes.scan(part.bytes.end, |start, size| {
+                    *start -= size;
+                    Some(*start)
+                });
+                let near = starts.take_while(|start| part.bytes.end - start < alignment);
+                near.filter(|&start| fills(start, &pattern)).last()
             }
             Kind::Data => {
                 let References { statements, marks, .. } = self.references;

@@ -10,10 +10,11 @@ use gfxisa_object::hsa::site::{DESCRIPTOR_SUFFIX, Site};
 
 use super::ObjectListing;
 use super::addresses::{Sum, Tracker};
-use super::code::instructions;
 use super::marks::{Mark, Marks};
 use super::names::Names;
+use super::outline::may_branch;
 use super::parts::{Kind, Part};
+use super::pieces::{Piece, Walk, pieces};
 use super::placed::Placed;
 use super::statements::{Anchor, Role, Statement};
 use crate::program::names_symbol;
@@ -36,6 +37,9 @@ pub struct References<'a> {
     pub left_out: Option<Range<Place>>,
     /// The places in that to which other loaded bytes refer.
     pub needed: HashSet<Place>,
+    /// Those of all code, and for each part's start which are its own.
+    pieces: Vec<Piece>,
+    spans: Vec<(Place, Range<usize>)>,
     /// For each fixup of each section, whether a statement stands for it.
     is_covered: Vec<Vec<bool>>,
 }
@@ -58,6 +62,8 @@ impl<'a> References<'a> {
             entries: HashMap::default(),
             left_out,
             needed: HashSet::default(),
+            pieces: Vec::new(),
+            spans: Vec::new(),
             is_covered: elf.sections.iter().map(|it| vec![false; it.fixups.len()]).collect(),
         };
         for part in parts.iter().flatten() {
@@ -78,6 +84,13 @@ impl<'a> References<'a> {
         this.marks.all.sort();
         this.statements.sort();
         this
+    }
+
+    /// The pieces of a part that is code.
+    pub fn walk(&self, part: &Part) -> Walk<'_> {
+        let found = self.spans.binary_search_by_key(&part.place(part.bytes.start), |it| it.0);
+        let pieces = found.map_or(&[][..], |it| &self.pieces[self.spans[it].1.clone()]);
+        Walk { code: &self.elf.sections[part.section].bytes, offset: part.bytes.start, pieces }
     }
 
     /// Notes that the bytes at `user` name `anchor`.
@@ -175,11 +188,29 @@ impl<'a> References<'a> {
 
     fn in_code(&mut self, part: &Part, isa: Isa) {
         let (section, mut tracker) = (&self.elf.sections[part.section], Tracker::default());
-        for (bytes, raw) in instructions(isa, &section.bytes, part.bytes.clone()) {
-            let Some(raw) = raw else { continue };
+        let mut all = std::mem::take(&mut self.pieces);
+        let first = all.len();
+        let machine = internal::machine(&isa);
+        let mut fixups = section.fixups_in(part.bytes.start as u64, part.bytes.len() as u64);
+        for (offset, piece) in pieces(*machine, &section.bytes, part.bytes.clone()) {
+            all.push(piece);
+            let mut has_fixup = false;
+            while let [first, later @ ..] = fixups
+                && first.offset < (offset + piece.size()) as u64
+            {
+                (has_fixup, fixups) = (true, later);
+            }
+            if !(has_fixup
+                || tracker.heeds(machine, piece.form())
+                || may_branch(machine, piece.form()))
+            {
+                continue;
+            }
+            let Some(raw) = piece.instruction(&section.bytes[offset..]) else { continue };
+            let bytes = offset..offset + piece.size();
             let (place, instruction) = (part.place(bytes.start), internal::instruction(&isa, raw));
             let origin = tracker.step(bytes.start, &instruction);
-            if !section.fixups.is_empty() && bytes.len() > instruction.form().size() {
+            if has_fixup && bytes.len() > instruction.form().size() {
                 self.relocated_literal(part, isa, bytes, origin);
             }
             if let Some(target) = self.branch_target(&isa, place, &raw) {
@@ -189,6 +220,8 @@ impl<'a> References<'a> {
                 self.resolved_sum(part, isa, &sum);
             }
         }
+        self.spans.push((part.place(part.bytes.start), first..all.len()));
+        self.pieces = all;
         tracker.finish();
         tracker.sums.iter().for_each(|sum| self.resolved_sum(part, isa, sum));
     }

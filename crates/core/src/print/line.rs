@@ -20,6 +20,12 @@ impl<'a> Line<'a> {
         Self { buffer, length: 0 }
     }
 
+    /// A line that has the first `length` bytes of `buffer`.
+    #[inline]
+    pub fn resume(buffer: &'a mut [u8; LINE_CAPACITY], length: usize) -> Self {
+        Self { buffer, length: length.min(LINE_CAPACITY) }
+    }
+
     /// How many bytes it has.
     #[inline]
     pub fn length(&self) -> usize {
@@ -43,14 +49,6 @@ impl<'a> Line<'a> {
         self.length = self.length.min(length);
     }
 
-    /// Lets `append` work on a copy, so that a caller's loop can keep this line in registers.
-    #[inline]
-    pub fn aside(&mut self, append: impl FnOnce(&mut Line<'_>)) {
-        let mut copy = Line { buffer: self.buffer, length: self.length };
-        append(&mut copy);
-        self.length = copy.length;
-    }
-
     /// Appends `text`.
     #[inline]
     pub fn push(&mut self, text: &str) {
@@ -68,18 +66,6 @@ impl<'a> Line<'a> {
             room.copy_from_slice(block);
             self.length += used;
         }
-    }
-
-    /// Appends as many bytes as `fill` says it has put into the next `N`, if it says so.
-    #[inline]
-    pub fn try_fill<const N: usize>(
-        &mut self,
-        fill: impl FnOnce(&mut [u8; N]) -> Option<u8>,
-    ) -> bool {
-        let used =
-            self.buffer.get_mut(self.length..).and_then(<[u8]>::first_chunk_mut).and_then(fill);
-        self.length += used.map_or(0, usize::from).min(N);
-        used.is_some()
     }
 
     /// Appends a span of the tables' padded `text`.

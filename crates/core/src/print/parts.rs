@@ -104,7 +104,8 @@ impl View {
         rules.filter_map(|rule| if let Rule::Require(it, _) = *rule { Some(it) } else { None })
     }
 
-    fn bits_of(&self, slot: &Slot) -> Words {
+    /// The bits that an operand's text depends on.
+    pub fn bits_of(&self, slot: &Slot) -> Words {
         let mut bits = Words::default();
         match &slot.kind {
             SlotKind::Immediate(immediate) => self.mark_immediate(immediate, &mut bits),
@@ -123,7 +124,8 @@ impl View {
         bits
     }
 
-    fn mark_immediate(&self, slot: &ImmediateSlot, bits: &mut Words) {
+    /// Adds those of an immediate or a modifier to `bits`.
+    pub fn mark_immediate(&self, slot: &ImmediateSlot, bits: &mut Words) {
         slot.field.mark(bits);
         let spellings = slot.spellings.of(self.machine.tables.spellings);
         spellings.iter().for_each(|spelling| self.mark_inputs(spelling.when, bits));

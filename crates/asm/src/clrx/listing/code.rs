@@ -8,14 +8,17 @@ use gfxisa_isa::{Isa, internal};
 
 use super::pages::Pages;
 use crate::clrx::Sheets;
-use crate::listing::{branch_target, instructions};
+use crate::clrx::wording::Dialect;
+use crate::listing::outline::{branch_of, branch_target};
+use crate::listing::phrases::{Phrases, Until};
+use crate::listing::pieces::{Piece, Walk, pieces};
 
 const WORD: usize = size_of::<u32>();
 const BYTES_PER_LINE: usize = 8;
 /// The most bytes that a string stands for, and the most characters between its quotes.
 const TEXT_PER_LINE: usize = 72;
 const STRING_WIDTH: usize = 75;
-const INDENT: &str = "        ";
+pub const INDENT: &str = "        ";
 
 /// The code of one section. Its parts are written in order, with anything else between them.
 pub struct Code<'a> {
@@ -30,18 +33,27 @@ pub struct Code<'a> {
     targets: BTreeSet<usize>,
     /// The labels before this offset are written.
     labelled: usize,
-    sheets: Sheets,
+    dialect: Dialect,
+    /// For wave32 and wave64.
+    phrases: [Option<Phrases>; 2],
 }
 
 impl<'a> Code<'a> {
     /// The code in `parts` of `bytes`.
     pub fn new(isa: Isa, bytes: &'a [u8], parts: impl IntoIterator<Item = Range<usize>>) -> Self {
-        let lines = parts.into_iter().flat_map(|part| instructions(isa, bytes, part));
-        let targets = lines
-            .filter_map(|(line, raw)| branch_target(internal::machine(&isa), &raw?, line.start))
-            .collect();
-        let (literals, sheets) = (BTreeMap::new(), Sheets::new(isa));
-        Self { isa, bytes, section: 0, encoding: false, literals, targets, labelled: 0, sheets }
+        let machine = internal::machine(&isa);
+        let all = parts.into_iter().flat_map(|part| pieces(*machine, bytes, part));
+        Self {
+            isa,
+            bytes,
+            section: 0,
+            encoding: false,
+            literals: BTreeMap::new(),
+            targets: all.filter_map(|(at, piece)| branch_of(machine, piece, bytes, at)).collect(),
+            labelled: 0,
+            dialect: Dialect::new(Sheets::new(isa)),
+            phrases: [None, None],
+        }
     }
 
     /// Writes all of `bytes` as code.
@@ -52,24 +64,34 @@ impl<'a> Code<'a> {
 
     /// Writes one of the parts, which is for `isa`.
     pub fn write(&mut self, out: &mut Pages<'_>, isa: Isa, part: Range<usize>) {
-        let mut done = part.start;
-        for (line, raw) in instructions(isa, self.bytes, part.clone()) {
-            if line.start < done {
-                continue;
-            }
+        let machine = *internal::machine(&isa);
+        let wave = usize::from(machine.wave64());
+        let new = || (!self.encoding).then(|| Phrases::new(machine, self.bytes.len()))?;
+        let mut phrases = self.phrases[wave].take().or_else(new);
+        let all: Vec<Piece> = pieces(machine, self.bytes, part.clone()).map(|it| it.1).collect();
+        let mut walk = Walk { code: self.bytes, offset: part.start, pieces: &all };
+        while let Some((line, raw)) = walk.next() {
             out.turn();
             self.reach(out, line.start);
             let (words, odd_bytes) = self.bytes[line.start..part.end].as_chunks::<WORD>();
             let zeros = words.iter().take_while(|&&word| word == [0; WORD]).count();
-            done = if zeros > 0 { line.start + zeros * WORD } else { line.end };
             if zeros > 0 {
                 *out += &format!(".fill {zeros}, {WORD}, 0\n");
+                walk.skip_to(line.start + zeros * WORD);
             } else if words.is_empty() {
                 data(out, odd_bytes, INDENT);
             } else {
-                self.statement(out, *internal::machine(&isa), line, raw);
+                self.statement(out, machine, line, raw);
+            }
+            if let Some(phrases) = &mut phrases {
+                let label = self.targets.range(self.labelled..).next();
+                let literal = self.literals.range(walk.offset..).next().map(|it| it.0);
+                let end = label.into_iter().chain(literal).fold(part.end, |end, &it| end.min(it));
+                let until = Until { end, is_special: |rest: &[u8]| rest.starts_with(&[0; WORD]) };
+                *out += phrases.lines(&mut self.dialect, &mut walk, until);
             }
         }
+        self.phrases[wave] = phrases;
     }
 
     /// Writes the labels that lie beyond the code.
@@ -113,9 +135,10 @@ impl<'a> Code<'a> {
         let text = raw.and_then(|raw| {
             let label = branch_target(&machine, &raw, line.start).map(|target| self.label(target));
             let symbol = label.as_ref().or_else(|| self.literals.get(&(line.end - WORD)));
-            self.sheets.print(machine, &raw, symbol.map(String::as_str))
+            self.dialect.sheets.print(machine, &raw, symbol.map(String::as_str))
         });
-        let text = text.or_else(|| self.sheets.print_loan(machine, &self.bytes[line.clone()]));
+        let text =
+            text.or_else(|| self.dialect.sheets.print_loan(machine, &self.bytes[line.clone()]));
         *out += &if self.encoding { format!("/*{:17}*/ ", hex("", " ")) } else { INDENT.into() };
         *out += &text.unwrap_or_else(|| format!(".int {}", hex("0x", ", ")));
         out.push('\n');

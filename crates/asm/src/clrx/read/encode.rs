@@ -16,7 +16,7 @@ const SCALAR_GROUP: u16 = 4;
 
 impl Statement<'_> {
     /// `whole` is where the statement stands.
-    pub fn encode(mut self, attempt: Attempt, whole: Range<usize>) -> Parsed<Raw> {
+    pub fn encode(&mut self, attempt: Attempt, whole: Range<usize>) -> Parsed<Raw> {
         let (machine, loan) = (self.view.machine, self.sheet.loan);
         // With a form of its own in another layout, the encoder only checks the operands.
         let own = loan.and_then(|loan| loan.own);
@@ -131,7 +131,7 @@ impl Statement<'_> {
         };
         let count = view.quantity(slot.registers);
         let mut files = tables.files.iter().enumerate();
-        let is_vector = files.any(|(file, it)| it.per_lane && slot.accepts >> file & 1 != 0);
+        let mut is_vector = || files.any(|(file, it)| it.per_lane && slot.accepts >> file & 1 != 0);
         let is_scalar = !tables.files[usize::from(register.file)].per_lane;
         if register.count != count && register.count == self.sheet.count(view, operand, slot) {
             let index = register.index % (1 << slot.shift);
@@ -141,7 +141,7 @@ impl Statement<'_> {
                 Given::Register(Register { index, count, ..register })
             }
         } else if attempt.is_lenient
-            && is_vector
+            && is_vector()
             && is_scalar
             && count == 2
             && register.index % SCALAR_GROUP == 1

@@ -6,6 +6,8 @@ mod immediate;
 mod modifier;
 mod operand;
 
+use std::rc::Rc;
+
 use gfxisa_core::tables::SlotKind;
 use gfxisa_core::{Argument, Field, Given, Machine, Raw, View, Words};
 use gfxisa_isa::containers::{CLRX_MNEMONICS, CLRX_SIZES};
@@ -16,6 +18,9 @@ use crate::effort::Effort;
 use crate::expression::Parser;
 use crate::failure::{Failure, Furthest, Parsed, Problem};
 use crate::mnemonic::splits;
+
+/// Few statements give more fields a value.
+const USUAL_VALUES: usize = 16;
 
 /// A statement as one form reads it.
 struct Statement<'a> {
@@ -29,10 +34,11 @@ struct Statement<'a> {
 }
 
 /// What a mnemonic may stand for.
-#[derive(Clone, Copy)]
-enum Choice {
-    Form(u16),
-    Loan(Loan),
+#[derive(Default)]
+pub struct Choices {
+    sheets: Vec<Rc<Sheet>>,
+    /// How many words its suffix asks for, if that chooses no form.
+    words: Option<u8>,
 }
 
 /// One way to read a statement.
@@ -49,6 +55,19 @@ struct Attempt {
 }
 
 impl Sheets {
+    fn choices(&mut self, machine: Machine, word: &str) -> Rc<Choices> {
+        if let Some(known) = self.choices.get(word) {
+            return known.clone();
+        }
+        let Some((forms, words)) = self.forms(machine, &word.to_ascii_lowercase()) else {
+            return Rc::default();
+        };
+        let sheets = forms.into_iter().map(|form| self.of(machine, form)).collect();
+        let choices = Rc::new(Choices { sheets, words });
+        self.choices.insert(word.into(), choices.clone());
+        choices
+    }
+
     /// The forms of a mnemonic, and how many words its suffix asks for if that chooses no form.
     fn forms(&mut self, machine: Machine, word: &str) -> Option<(Vec<u16>, Option<u8>)> {
         let processor = self.processor;
@@ -66,38 +85,36 @@ impl Sheets {
         })
     }
 
-    fn loans_named(&mut self, machine: Machine, word: &str) -> Vec<Choice> {
+    fn loans_named(&mut self, machine: Machine, word: &str) -> Choices {
         let (tables, loans, mut found) = (machine.tables, self.loans(machine), Vec::new());
         for (name, suffix) in splits(tables, word) {
             let name = CLRX_MNEMONICS.key(name, self.processor).unwrap_or(name);
             let is_meant = |loan: &&Loan| {
                 loan.name == name && (suffix.is_empty() || loan.suffix(machine) == Some(suffix))
             };
-            found.extend(loans.iter().filter(is_meant).copied().map(Choice::Loan));
+            found.extend(loans.iter().filter(is_meant).map(|&it| self.for_loan(machine, it)));
         }
-        found
+        Choices { sheets: found, words: None }
     }
 }
 
 impl Parser<'_> {
     /// Reads the instruction that starts at the cursor.
     pub fn clrx_instruction(&mut self, sheets: &mut Sheets) -> Parsed<Raw> {
-        let (word, mut furthest) = (self.cursor.word().to_ascii_lowercase(), Furthest::default());
-        let (forms, words) = sheets.forms(self.machine, &word).unwrap_or_default();
-        let own = forms.iter().map(|&form| Choice::Form(form)).collect::<Vec<_>>();
-        let found = self.first_fit(sheets, &own, words, &mut furthest).or_else(|| {
-            let loans = sheets.loans_named(self.machine, &word);
-            self.first_fit(sheets, &loans, None, &mut furthest)
+        let (word, processor) = (self.cursor.word(), sheets.processor);
+        let (own, mut furthest) = (sheets.choices(self.machine, word), Furthest::default());
+        let found = self.first_fit(processor, &own, &mut furthest).or_else(|| {
+            let loans = sheets.loans_named(self.machine, &word.to_ascii_lowercase());
+            self.first_fit(processor, &loans, &mut furthest)
         });
         found.ok_or_else(|| furthest.or_else(|| self.cursor.fail(Problem::UnknownMnemonic)))
     }
 
-    /// Reads the instruction in the first of `choices` that takes it, and that has this many `words`.
+    /// Reads the instruction in the first of `choices` that takes it.
     fn first_fit(
         &mut self,
-        sheets: &mut Sheets,
-        choices: &[Choice],
-        words: Option<u8>,
+        processor: u128,
+        &Choices { ref sheets, words }: &Choices,
         furthest: &mut Furthest,
     ) -> Option<Raw> {
         let start = *self;
@@ -110,15 +127,11 @@ impl Parser<'_> {
             Attempt { omits_idle: true, is_lenient: true, ..plain },
         ];
         for attempt in ways.into_iter().filter(|it| !it.has_literal || words.is_some()) {
-            for &choice in choices {
-                let sheet = match choice {
-                    Choice::Form(form) => sheets.of(self.machine, form),
-                    Choice::Loan(loan) => sheets.for_loan(self.machine, loan),
-                };
+            for sheet in sheets {
                 if attempt.omits_idle && !sheet.operands.iter().any(|it| it.may_be_idle) {
                     continue;
                 }
-                match self.attempt(&sheet, sheets.processor, attempt) {
+                match self.attempt(sheet, processor, attempt) {
                     Ok(raw) if words.is_none_or(|words| words == raw.length) => return Some(raw),
                     Ok(_) => {
                         let problem = Problem::Other(
@@ -151,9 +164,10 @@ impl Parser<'_> {
             sheet,
             view: View::new(self.machine, sheet.form, Words::default()),
             processor,
-            arguments: Vec::new(),
-            values: presets.chain(sheet.unused.iter().map(|&(_, field)| (field, 0))).collect(),
+            arguments: Vec::with_capacity(sheet.operands.len()),
+            values: Vec::with_capacity(USUAL_VALUES),
         };
+        statement.values.extend(presets.chain(sheet.unused.iter().map(|&(_, field)| (field, 0))));
         let read = self.clrx_operands(&mut statement, attempt);
         let read = read.and_then(|()| self.clrx_modifiers(&mut statement));
         read.map_err(|failure| (failure.span.start, failure))?;

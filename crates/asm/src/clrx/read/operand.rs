@@ -19,12 +19,7 @@ const NAMED_CODES: u16 = 512;
 impl Parser<'_> {
     pub(super) fn clrx_operand(&mut self, slot: &CodedSlot, is_literal: bool) -> Parsed<Argument> {
         let sext = self.cursor.eat_call("sext");
-        let mut ahead = *self;
-        // Before anything else the sign belongs to the constant.
-        let neg = ahead.cursor.eat(b'-')
-            && (ahead.cursor.byte(0) == b'|'
-                || ahead.cursor.eat_call("abs")
-                || ahead.named_operand(slot.accepts)?.is_some());
+        let neg = self.cursor.byte(0) == b'-' && self.is_negated(slot)?;
         if neg {
             self.cursor.advance(1);
         }
@@ -47,6 +42,14 @@ impl Parser<'_> {
             }
         }
         Ok(Argument { given, neg, abs: call || bars, sext })
+    }
+
+    /// Whether the minus that is next is an operand's own. Otherwise it belongs to a constant.
+    fn is_negated(mut self, slot: &CodedSlot) -> Parsed<bool> {
+        self.cursor.advance(1);
+        Ok(self.cursor.byte(0) == b'|'
+            || self.cursor.eat_call("abs")
+            || self.named_operand(slot.accepts)?.is_some())
     }
 
     /// Reads what follows the `%` in the definition of a register symbol.
@@ -83,7 +86,13 @@ impl Parser<'_> {
         let is_register = |mut ahead: Self| {
             ahead.own_register(word).ok().flatten().is_some_and(|it| files >> it.file & 1 != 0)
         };
-        let given = match symbol().and_then(|symbol| symbol.by(self.moment.epoch)) {
+        let given = match self
+            .symbols
+            .names_operands
+            .then(symbol)
+            .flatten()
+            .and_then(|symbol| symbol.by(self.moment.epoch))
+        {
             _ if word.is_empty() => None,
             Some(Definition::Operand(given))
                 if !is_register(*self) && self.cursor.eat_word(word) =>
@@ -109,21 +118,16 @@ impl Parser<'_> {
     }
 
     fn own_register(&mut self, word: &str) -> Parsed<Option<Register>> {
-        let mut ahead = *self;
-        let register = match CLRX_REGISTERS.key(word, ANYWHERE) {
-            Some(name) => {
-                ahead.cursor.advance(word.len());
-                Parser { cursor: Cursor::new(name, 0), ..*self }.register(name)?
-            }
-            None => ahead.register(word)?,
-        };
+        let (machine, before) = (self.machine, (self.cursor, self.moment.next_free));
         let exists =
-            |it: &Register| self.machine.bank_for(it.file).is_some_and(|it| it.first < NAMED_CODES);
-        let register = register.filter(exists);
-        if register.is_some() {
-            *self = ahead;
+            |it: &Register| machine.bank_for(it.file).is_some_and(|it| it.first < NAMED_CODES);
+        if let Some(register) = self.register(word)?.filter(exists) {
+            return Ok(Some(register));
         }
-        Ok(register)
+        (self.cursor, self.moment.next_free) = before;
+        let Some(name) = CLRX_REGISTERS.key(word, ANYWHERE) else { return Ok(None) };
+        let register = Parser { cursor: Cursor::new(name, 0), ..*self }.register(name)?;
+        Ok(register.filter(exists).inspect(|_| self.cursor.advance(word.len())))
     }
 
     fn part_of(&mut self, all: Register) -> Parsed<Given> {
