@@ -6,13 +6,13 @@ use gfxisa_semantics::{LocalPlan, Shortcut, Undone};
 
 use crate::code::SpareSteps;
 
-#[derive(Default)]
 pub(crate) struct Block {
+    /// Its address, that of its last instruction, and the one after that.
+    pub start: u64,
+    pub last: u64,
+    end: u64,
     /// The steps as they run, packed closely and without those that do nothing.
     stretches: Vec<Stretch>,
-    size: u64,
-    /// Where its last instruction lies in it.
-    pub last_offset: u64,
     pub instructions: Vec<Instruction>,
 }
 
@@ -20,7 +20,7 @@ pub(crate) struct Block {
 #[derive(Default)]
 struct Stretch {
     shortcuts: Vec<Shortcut>,
-    /// That step, its number, and where it lies in the block.
+    /// That step, its number, and its address.
     whole: Option<(Box<Step>, usize, u64)>,
     /// What may stand in for that step.
     local: Option<LocalPlan>,
@@ -32,6 +32,10 @@ struct Stretch {
 pub(crate) type Exit = (usize, u64, Result<Outcome, Error>);
 
 impl Block {
+    pub fn new(start: u64) -> Self {
+        Self { start, last: start, end: start, stretches: Vec::new(), instructions: Vec::new() }
+    }
+
     /// Adds a step. Only its shortcuts are kept if it has some, since they take a tenth of the room.
     pub fn push(&mut self, step: Step, simd: Simd, is_last: bool) {
         let (at, instruction) = (self.instructions.len(), step.instruction());
@@ -43,14 +47,14 @@ impl Block {
             }
             None => {
                 stretch.local = internal::plan(&step).local();
-                stretch.whole = Some((step.into(), at, self.size));
+                stretch.whole = Some((step.into(), at, self.end));
             }
         }
         if stretch.whole.is_some() || !stretch.shortcuts.is_empty() {
             self.stretches.push(stretch);
         }
         self.instructions.push(instruction);
-        (self.last_offset, self.size) = (self.size, self.size + instruction.size() as u64);
+        (self.last, self.end) = (self.end, self.end + instruction.size() as u64);
     }
 
     /// The bytes that it takes.
@@ -65,18 +69,18 @@ impl Block {
         size_of::<Self>() + room(&self.stretches) + room(&self.instructions) + stretches
     }
 
-    /// Runs it from the address `start`, when the clock shows `time`. Only a whole step needs those
-    /// two, so the program counter waits at the end of the block for a branch to read it. `host`
-    /// does not hear of every store.
+    /// Runs it when the clock shows `time`. Only a whole step needs that and its own address, so the
+    /// program counter waits at the end of the block for a branch to read it. `host` does not hear of
+    /// every store.
     #[inline(always)]
     pub fn run(
         &self,
-        (start, time): (u64, u64),
+        time: u64,
         wave: &mut Wave,
         host: &mut impl Host,
         spare: &mut SpareSteps,
     ) -> Option<Exit> {
-        wave.set_pc(start + self.size);
+        wave.set_pc(self.end);
         for stretch in &self.stretches {
             let undone = Shortcut::run_all(&stretch.shortcuts, internal::state(wave));
             if undone.count() != 0 {
@@ -86,12 +90,11 @@ impl Block {
             {
                 continue;
             }
-            let Some((ref step, at, offset)) = stretch.whole else { break };
-            let pc = start + offset;
+            let Some((ref step, at, pc)) = stretch.whole else { break };
             wave.set_pc(pc);
             wave.set_clock(time + at as u64);
             match step.run(wave, host) {
-                Ok(Outcome::Next) if offset < self.last_offset => wave.set_pc(start + self.size),
+                Ok(Outcome::Next) if pc < self.last => wave.set_pc(self.end),
                 Ok(Outcome::Next) => {}
                 outcome => return Some((at, pc, outcome)),
             }
@@ -111,7 +114,7 @@ impl Block {
         let state = internal::state(wave);
         while undone.count() != 0 {
             let at = stretch.shortcuts.len() - undone.count();
-            let plan = internal::plan(spare.of(self.instructions[stretch.owners[at]]));
+            let plan = internal::plan(spare.of(self, stretch.owners[at]));
             plan.finish(&stretch.shortcuts[at], undone.lanes(), state);
             undone = Shortcut::run_all(&stretch.shortcuts[at + 1..], state);
         }

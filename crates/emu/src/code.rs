@@ -17,7 +17,7 @@ const PAGE: u64 = 512;
 /// About how many bytes a thread's blocks may take.
 const BLOCK_BYTES: usize = 12 << 20;
 /// How many steps it keeps outside them.
-const SPARE_STEPS: usize = 3 << 10;
+const SPARE_STEPS: usize = 7 << 10;
 
 /// The code as it was loaded. A store into it changes what is read there, and not what runs.
 pub(crate) struct Code<'a> {
@@ -48,7 +48,7 @@ impl Code<'_> {
     /// What cannot run ends a block, and is an error only for a wave that gets there.
     #[cold]
     fn block(&self, start: u64) -> Result<Block, Cause> {
-        let (mut block, mut pc) = (Block::default(), start);
+        let (mut block, mut pc) = (Block::new(start), start);
         let mut next = Some(self.step(start)?);
         while let Some(step) = next {
             let instruction = step.instruction();
@@ -99,15 +99,17 @@ impl Blocks {
 
 /// The steps that blocks lack because they have shortcuts, for the times when those do not serve.
 #[derive(Default)]
-pub(crate) struct SpareSteps(HashMap<Instruction, Box<Step>>);
+pub(crate) struct SpareSteps(HashMap<(u64, usize), Box<Step>>);
 
 impl SpareSteps {
-    /// The step of an instruction in a block.
-    pub fn of(&mut self, instruction: Instruction) -> &Step {
+    /// The step with the number `at` in `block`.
+    #[inline]
+    pub fn of(&mut self, block: &Block, at: usize) -> &Step {
         if self.0.len() == SPARE_STEPS {
             self.0.clear();
         }
-        let make = || Step::new(instruction).expect("its block was made from this step").into();
-        self.0.entry(instruction).or_insert_with(make)
+        let make =
+            || Step::new(block.instructions[at]).expect("its block has had this step").into();
+        self.0.entry((block.start, at)).or_insert_with(make)
     }
 }

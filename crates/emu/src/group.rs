@@ -134,14 +134,12 @@ impl<'a> Worker<'a> {
             if *steps >= end {
                 return (Ok(Outcome::Next), start);
             }
-            if let Some((at, pc, outcome)) =
-                block.run((start, *steps), wave, memory, &mut self.spare)
-            {
+            if let Some((at, pc, outcome)) = block.run(*steps, wave, memory, &mut self.spare) {
                 *steps += at as u64 + 1;
                 return (outcome.map_err(|error| cause_of(error, memory, &self.shared.setup)), pc);
             }
             *steps += block.instructions.len() as u64;
-            last = start + block.last_offset;
+            last = block.last;
         }
     }
 
@@ -160,7 +158,7 @@ impl<'a> Worker<'a> {
             if *steps >= first + TURN {
                 return Ok((Ok(Outcome::Next), wave.pc()));
             }
-            for &instruction in &block.instructions {
+            for (at, &instruction) in block.instructions.iter().enumerate() {
                 let pc = wave.pc();
                 if *steps - first == allowed {
                     return Ok((Err(Cause::StepLimit(self.shared.max_steps)), pc));
@@ -170,7 +168,7 @@ impl<'a> Worker<'a> {
                 if let Some(counts) = &mut self.counts {
                     *counts.entry(instruction.form().mnemonic()).or_default() += 1;
                 }
-                let outcome = self.spare.of(instruction).run(wave, memory);
+                let outcome = self.spare.of(block, at).run(wave, memory);
                 if let Some((trace, stores)) = self.trace.as_mut().zip(memory.stores.as_mut()) {
                     trace.instruction(seat, pc, instruction)?;
                     trace.changes(wave, stores.drain(..))?;
