@@ -11,6 +11,7 @@ mod eval;
 mod examples;
 mod explain;
 mod files;
+mod heap;
 mod info;
 mod json;
 mod lines;
@@ -79,6 +80,7 @@ impl std::fmt::Display for Reported {
 impl std::error::Error for Reported {}
 
 fn main() -> ExitCode {
+    heap::return_large_blocks();
     let result = match Command::parse() {
         Command::Targets(options) => targets::run(&options),
         Command::Encode(options) => encode::run(&options),

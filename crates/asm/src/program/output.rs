@@ -187,6 +187,7 @@ impl Program<'_> {
     /// Moves the sections, symbols and references into a file.
     fn contents(&mut self) -> (Elf, Numbering) {
         self.close_definitions();
+        self.symbols.externals.take();
         let mut references = std::mem::take(&mut self.references);
         references.iter_mut().for_each(|reference| self.choose_subject(reference));
         let (names, symbols) = std::mem::take(&mut self.symbols.all).into_parts();
