@@ -1,6 +1,6 @@
 //! A map from names that keeps them all in one string.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::{Deref, Index, IndexMut, Range};
 
 use foldhash::fast::RandomState;
@@ -9,6 +9,23 @@ use hashbrown::HashTable;
 
 const FIRST_CAPACITY: usize = 14;
 
+/// Names that count up, as generated ones do, get places side by side in a table. One that is too large
+/// for the cache is then missed once in ten times.
+#[derive(Default)]
+pub struct NameHasher(RandomState);
+
+impl NameHasher {
+    #[inline]
+    pub fn hash(&self, name: &str) -> u64 {
+        // The table takes a place from the lowest bits, and a tag from the highest.
+        const STEP: u64 = 0x9e << 56 | 1;
+        let (&last, stem) = name.as_bytes().split_last().unwrap_or((&0, &[]));
+        let mut hasher = self.0.build_hasher();
+        hasher.write(stem);
+        hasher.finish().wrapping_add(STEP.wrapping_mul(last.into()))
+    }
+}
+
 /// Names, numbered in the order in which they came. The limits on a source keep them under 4 GiB.
 #[derive(Default)]
 pub struct NameList<Text = String> {
@@ -16,7 +33,7 @@ pub struct NameList<Text = String> {
     /// Where each ends in `text`.
     ends: Vec<u32>,
     numbers: HashTable<u32>,
-    hasher: RandomState,
+    hasher: NameHasher,
 }
 
 impl<Text: Deref<Target = str>> NameList<Text> {
@@ -35,7 +52,7 @@ impl<Text: Deref<Target = str>> NameList<Text> {
     pub fn find(&self, name: &str) -> Option<usize> {
         let is_it =
             |&number: &u32| self.text.as_bytes()[self.span(number as usize)] == *name.as_bytes();
-        self.numbers.find(self.hasher.hash_one(name), is_it).map(|&number| number as usize)
+        self.numbers.find(self.hasher.hash(name), is_it).map(|&number| number as usize)
     }
 }
 
@@ -67,7 +84,7 @@ impl NameList {
             drop(numbers);
             numbers = HashTable::with_capacity(self.ends.len().max(FIRST_CAPACITY));
         }
-        let hash = |&number: &u32| self.hasher.hash_one(self.name(number as usize));
+        let hash = |&number: &u32| self.hasher.hash(self.name(number as usize));
         for number in numbers.len() as u32..self.ends.len() as u32 {
             numbers.insert_unique(hash(&number), number, hash);
         }

@@ -56,7 +56,7 @@ impl Printer<'_> {
         let mut phrases = self.phrases[usize::from(machine.wave64())]
             .take()
             .or_else(|| (!self.listing.encoding).then(|| Phrases::new(machine, code.len()))?);
-        let (mut walk, mut plain_end) = (self.references.walk(part), 0);
+        let (mut walk, mut next_statement) = (self.references.walk(part), 0);
         while let Some((bytes, raw)) = walk.next().filter(|(bytes, _)| bytes.start < end) {
             let place = part.place(bytes.start);
             self.marks_for(place, bytes.len());
@@ -76,10 +76,14 @@ impl Printer<'_> {
                 _ => self.instruction(isa, code, bytes, raw, text.as_deref()),
             }
             if let Some(phrases) = &mut phrases {
-                if plain_end < walk.offset {
-                    plain_end = self.plain_end(part.place(walk.offset - 1), end);
+                if next_statement < walk.offset {
+                    let next = self.references.statements.next_after(part.place(walk.offset - 1));
+                    next_statement = next.map_or(end, |next| end.min(next as usize));
                 }
-                let until = Until { end: plain_end, is_special: may_start_run };
+                let until = Until {
+                    end: self.marks.next_before(next_statement),
+                    is_special: may_start_run,
+                };
                 self.text(&[phrases.lines(&mut Llvm, &mut walk, until)]);
             }
         }
@@ -88,6 +92,7 @@ impl Printer<'_> {
 
     /// How often the word at the start of `range` stands there in a row, with nothing said between.
     fn run(&self, part: &Part, isa: &Isa, range: Range<usize>, raw: Option<Raw>) -> usize {
+        let range = range.start..self.marks.next_before(range.end);
         let (words, _) =
             self.listing.elf.sections[part.section].bytes[range.clone()].as_chunks::<WORD>();
         if words.get(SHORTEST_RUN - 1) != words.first() {

@@ -33,6 +33,11 @@ pub struct Pending<'a> {
 }
 
 impl Pending<'_> {
+    /// Where the first stands, if that is before `end`.
+    pub fn next_before(&self, end: usize) -> usize {
+        self.rest.first().map_or(end, |&(offset, _)| end.min(offset as usize))
+    }
+
     #[inline]
     pub fn next_if(&mut self, is_due: impl Fn(Place, Mark) -> bool) -> Option<(Place, Mark)> {
         let &(offset, mark) = self.rest.first()?;

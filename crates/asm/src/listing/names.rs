@@ -1,10 +1,7 @@
 //! The names that a listing gives to symbols and sections. A name that the assembler would misread,
 //! or that stands twice, is replaced, and the layout gives it back.
 
-use std::hash::BuildHasher;
-
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
 use gfxisa_isa::{Isa, Target, internal};
 use gfxisa_object::elf::{Elf, Referent};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
@@ -12,6 +9,7 @@ use hashbrown::HashTable;
 
 use crate::cursor::{Cursor, word_length};
 use crate::expression::Parser;
+use crate::name_map::NameHasher;
 use crate::symbols::{Moment, Symbols};
 use crate::tokens::quoted;
 
@@ -39,11 +37,11 @@ impl Replacements {
         usable: impl Fn(&str) -> bool,
         split: impl Fn(&'a str) -> (String, &'a str),
     ) -> Self {
-        let (hasher, mut kept) = (RandomState::default(), HashTable::<u32>::with_capacity(count));
+        let (hasher, mut kept) = (NameHasher::default(), HashTable::<u32>::with_capacity(count));
         let is_taken = |kept: &HashTable<u32>, name: &str| {
-            kept.find(hasher.hash_one(name), |&index| own(index as usize) == name).is_some()
+            kept.find(hasher.hash(name), |&index| own(index as usize) == name).is_some()
         };
-        let (hash, mut others) = (|&index: &u32| hasher.hash_one(own(index as usize)), Vec::new());
+        let (hash, mut others) = (|&index: &u32| hasher.hash(own(index as usize)), Vec::new());
         for (index, name) in (0..).zip((0..count).map(&own)) {
             match usable(name) && !is_taken(&kept, name) {
                 true => drop(kept.insert_unique(hash(&index), index, hash)),

@@ -41,7 +41,7 @@ pub struct Printer<'a> {
     pub implied: Option<usize>,
     /// If code is left out, the labels of the rest.
     defined: HashSet<String>,
-    marks: Pending<'a>,
+    pub marks: Pending<'a>,
 }
 
 impl<'a> Printer<'a> {

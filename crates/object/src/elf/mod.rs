@@ -1,6 +1,7 @@
 //! An ELF file as what it holds, and a layout that says how that is arranged. Nothing here keeps a
 //! size, an offset or a hash, so contents can change freely. No part of the stable interface.
 
+mod endings;
 mod entries;
 mod hash;
 mod infer;

@@ -1,5 +1,6 @@
 //! Builds string tables.
 
+use super::endings::{self, Ending};
 use super::{Name, Strings};
 
 pub struct StringTable {
@@ -38,43 +39,23 @@ impl Numbered<'_> {
         let names = (0..self.count).map(self.get);
         names.map(|name| if name.is_empty() { EMPTY } else { find(name) }).collect()
     }
-
-    /// Their endings and numbers, sorted as if each were written backwards.
-    fn by_end(self) -> Vec<(Ending, u32)> {
-        let mut order: Vec<(Ending, u32)> =
-            (0..self.count).map(|it| (ending((self.get)(it)), it as u32)).collect();
-        let whole = |number: u32| backwards((self.get)(number as usize));
-        order.sort_unstable_by(|a, b| {
-            a.0.cmp(&b.0).then_with(|| whole(a.1).cmp(whole(b.1)).then(a.1.cmp(&b.1)))
-        });
-        order
-    }
 }
 
-/// The last bytes of a string, backwards. Most differ there, which saves a sort the visit to each.
-type Ending = (u32, u32);
-
-fn ending(string: &str) -> Ending {
-    let last = backwards(string).chain(std::iter::repeat(0)).take(size_of::<u64>());
-    let all = last.fold(0, |all, byte| all << u8::BITS | u64::from(byte));
-    ((all >> u32::BITS) as u32, all as u32)
-}
-
-/// Stores only the names that are no other's end, in the order of their ends.
+/// Stores only the names that are no other's end, in the order of their ends. To visit the names
+/// themselves in that order would miss the cache each time, so they get their places by their lengths.
 fn merged(bytes: &mut Vec<u8>, uses: Numbered<'_>) -> Vec<u32> {
-    // Of what the sort needs, only a third is kept while the table grows.
-    let mut order: Vec<u32> = uses.by_end().into_iter().map(|(_, number)| number).collect();
-    order.shrink_to_fit();
-    let (mut offsets, mut whole) = (vec![EMPTY; uses.count], "");
-    for number in order.into_iter().rev() {
-        let name = (uses.get)(number as usize);
-        if !whole.ends_with(name) {
-            whole = name;
-            append(bytes, whole);
+    let order = endings::sorted(uses);
+    let (mut offsets, mut size) = (uses.offsets(|name| name.len() as u32), bytes.len() as u32);
+    for (number, is_end) in order.rev() {
+        let length = offsets[number as usize];
+        if length != EMPTY {
+            size += if is_end { 0 } else { length + 1 };
+            offsets[number as usize] = size - 1 - length;
         }
-        if !name.is_empty() {
-            offsets[number as usize] = (bytes.len() - 1 - name.len()) as u32;
-        }
+    }
+    bytes.resize(size as usize, 0);
+    for (name, &offset) in (0..uses.count).map(uses.get).zip(&offsets).filter(|it| *it.1 != EMPTY) {
+        bytes[offset as usize..][..name.len()].copy_from_slice(name.as_bytes());
     }
     offsets
 }
@@ -82,14 +63,17 @@ fn merged(bytes: &mut Vec<u8>, uses: Numbered<'_>) -> Vec<u32> {
 /// Stores `strings`, and after them each name that is the end of none.
 fn listed(bytes: &mut Vec<u8>, strings: &[Name], uses: Numbered<'_>) -> Vec<u32> {
     let starts: Vec<u32> = strings.iter().map(|string| append(bytes, string)).collect();
-    let by_end = Numbered { count: strings.len(), get: &|number| &strings[number] }.by_end();
+    let by_end: Vec<(Ending, u32)> =
+        endings::sorted(Numbered { count: strings.len(), get: &|number| &strings[number] })
+            .map(|(number, _)| (Ending::new(&strings[number as usize], 0), number))
+            .collect();
     let stored = |rank: usize| {
         by_end.get(rank).map(|&(_, number)| (&strings[number as usize], starts[number as usize]))
     };
     // A string that is stored several times serves its uses in turn.
     let mut served = vec![0u32; strings.len() + 1];
     uses.offsets(|name| {
-        let wanted = ending(name);
+        let wanted = Ending::new(name, 0);
         let first = by_end.partition_point(|&(own, number)| {
             own < wanted
                 || own == wanted && backwards(&strings[number as usize]).lt(backwards(name))
