@@ -184,8 +184,8 @@ fn blocks_of_shortcuts_do_what_single_steps_do() {
 
 #[test]
 fn a_loop_longer_than_the_code_that_a_thread_keeps_runs_each_instruction() {
-    // Each store is a whole step, of which a thread keeps some thousands.
-    const STORES: u32 = 24_000;
+    // Each store is a whole step, of which a thread keeps fewer than this.
+    const STORES: u32 = 30_000;
     let body: String = (0..STORES)
         .map(|it| format!("v_add_u32 v1, {it}, v1\nglobal_store_dword v2, v1, s[4:5]\n"))
         .collect();
@@ -197,10 +197,12 @@ fn a_loop_longer_than_the_code_that_a_thread_keeps_runs_each_instruction() {
     let (start, end) = (SOURCE.find("s_load").unwrap(), SOURCE.find("s_endpgm").unwrap());
     let source = [&SOURCE[..start], &code, &SOURCE[end..]].concat().replace("vgpr 1", "vgpr 3");
     let object = assembled("gfx900", &source);
-    for counts in [false, true] {
+    // Near its limit, a run goes one step at a time.
+    for limit in [u64::MAX, 4 * u64::from(STORES) + 13] {
         let sum = Buffer::zeroed(4).unwrap();
-        let launch = Launch::new(&object, &object.kernels()[0], [1; 3], [1; 3]);
-        let report = launch.count_mnemonics(counts).run(&[Argument::Buffer(&sum)]).unwrap();
+        let launch = Launch::new(&object, &object.kernels()[0], [1; 3], [1; 3]).max_steps(limit);
+        let report = launch.count_mnemonics(true).run(&[Argument::Buffer(&sum)]).unwrap();
+        assert_eq!(report.mnemonics["global_store_dword"], u64::from(2 * STORES));
         assert_eq!(sum.to_words(), [STORES * (STORES - 1)]);
         assert_eq!(report.instructions, u64::from(4 * STORES + 13));
     }

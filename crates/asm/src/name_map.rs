@@ -9,8 +9,8 @@ use hashbrown::HashTable;
 
 const FIRST_CAPACITY: usize = 14;
 
-/// Names that count up, as generated ones do, get places side by side in a table. One that is too large
-/// for the cache is then missed once in ten times.
+/// A hash that puts names which count up, as generated ones do, side by side in a table. A table that
+/// is too large for the cache is then missed for one name in ten.
 #[derive(Default)]
 pub struct NameHasher(RandomState);
 
@@ -37,6 +37,11 @@ pub struct NameList<Text = String> {
 }
 
 impl<Text: Deref<Target = str>> NameList<Text> {
+    /// The bytes of them all.
+    pub fn size(&self) -> usize {
+        self.text.len()
+    }
+
     #[inline]
     fn span(&self, number: usize) -> Range<usize> {
         let start = number.checked_sub(1).map_or(0, |before| self.ends[before]);

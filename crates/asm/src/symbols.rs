@@ -155,7 +155,7 @@ impl From<Visibility> for SymbolVisibility {
     }
 }
 
-/// It takes 24 bytes. What few symbols have is in [`Symbols::rooms`].
+/// It is kept small: what few symbols have is in [`Symbols::storage`].
 #[derive(Default)]
 pub struct Symbol {
     history: History,
@@ -167,9 +167,11 @@ pub struct Symbol {
     pub visibility: Option<Visibility>,
 }
 
+const _: () = assert!(size_of::<Symbol>() <= 24);
+
 /// The memory that a symbol names.
 #[derive(Clone, Copy, Default)]
-pub struct Room {
+pub struct Storage {
     pub size: u64,
     /// For a variable in local memory, the power of two that is its alignment.
     pub local_alignment: Option<u8>,
@@ -242,7 +244,7 @@ impl Symbol {
 pub struct Symbols {
     pub all: NameMap<Symbol>,
     /// By the numbers of the symbols that have one.
-    pub rooms: HashMap<usize, Room>,
+    pub storage: HashMap<usize, Storage>,
     /// A section's name stands for its start.
     pub sections: HashMap<Box<str>, u32>,
     /// The names that were used and never defined.
@@ -255,7 +257,7 @@ pub struct Symbols {
     pub addresses: Addresses,
     pub effort: Effort,
     /// Whether any has been an [operand](Definition::Operand). Until then none is sought.
-    pub names_operands: bool,
+    pub has_operand_symbols: bool,
     /// Counts definitions.
     pub changes: u64,
     /// Whether the whole source has been read.
@@ -264,10 +266,10 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn new(target: Target) -> Self {
-        let (all, rooms, sections, externals, syntax, scopes, absolute) = Default::default();
+        let (all, storage, sections, externals, syntax, scopes, absolute) = Default::default();
         Self {
             all,
-            rooms,
+            storage,
             sections,
             externals,
             target,
@@ -276,7 +278,7 @@ impl Symbols {
             absolute,
             addresses: Addresses::default(),
             effort: Effort::default(),
-            names_operands: false,
+            has_operand_symbols: false,
             changes: 0,
             complete: false,
         }
@@ -292,8 +294,8 @@ impl Symbols {
         &mut self.all[number]
     }
 
-    pub fn room(&mut self, name: &str) -> &mut Room {
-        self.rooms.entry(self.all.number(name)).or_default()
+    pub fn storage_of(&mut self, name: &str) -> &mut Storage {
+        self.storage.entry(self.all.number(name)).or_default()
     }
 
     /// Returns `false` if that would move a label, or turn a symbol into one. A numeric label may
@@ -306,7 +308,7 @@ impl Symbols {
         is_label: bool,
     ) -> bool {
         self.changes += 1;
-        self.names_operands |= matches!(definition, Definition::Operand(_));
+        self.has_operand_symbols |= matches!(definition, Definition::Operand(_));
         let symbol = self.named(name);
         if symbol.last().is_some() && !(is_label && is_numeric(name)) {
             if is_label || symbol.is_label {

@@ -4,7 +4,11 @@ use gfxisa_dispatch::{Error, Host, Outcome, Simd, Step, Wave, internal};
 use gfxisa_isa::Instruction;
 use gfxisa_semantics::{LocalPlan, Shortcut, Undone};
 
-use crate::code::SpareSteps;
+use crate::cache::{Cache, Cached};
+
+/// The steps that blocks lack because they have shortcuts, for the times when those do not serve. A
+/// key is a block's address and the step's number.
+pub(crate) type SpareSteps = Cache<(u64, usize), Box<Step>>;
 
 pub(crate) struct Block {
     /// Its address, that of its last instruction, and the one after that.
@@ -57,16 +61,11 @@ impl Block {
         (self.last, self.end) = (self.end, self.end + instruction.size() as u64);
     }
 
-    /// The bytes that it takes.
-    pub fn memory(&self) -> usize {
-        fn room<T>(list: &Vec<T>) -> usize {
-            list.capacity() * size_of::<T>()
-        }
-        let own = |Stretch { shortcuts, whole, owners, .. }: &Stretch| {
-            room(shortcuts) + room(owners) + usize::from(whole.is_some()) * size_of::<Step>()
-        };
-        let stretches: usize = self.stretches.iter().map(own).sum();
-        size_of::<Self>() + room(&self.stretches) + room(&self.instructions) + stretches
+    /// Its step with this number.
+    #[inline]
+    pub fn step<'a>(&self, at: usize, spare: &'a mut SpareSteps) -> &'a Step {
+        let make = || Step::new(self.instructions[at]).map(Box::new);
+        spare.get_or_make((self.start, at), make).expect("the block was made from this step")
     }
 
     /// Runs it when the clock shows `time`. Only a whole step needs that and its own address, so the
@@ -114,9 +113,32 @@ impl Block {
         let state = internal::state(wave);
         while undone.count() != 0 {
             let at = stretch.shortcuts.len() - undone.count();
-            let plan = internal::plan(spare.of(self, stretch.owners[at]));
+            let plan = internal::plan(self.step(stretch.owners[at], spare));
             plan.finish(&stretch.shortcuts[at], undone.lanes(), state);
             undone = Shortcut::run_all(&stretch.shortcuts[at + 1..], state);
         }
+    }
+}
+
+impl Cached for Block {
+    const MOST_BYTES: usize = 32 << 20;
+
+    fn bytes(&self) -> usize {
+        fn room<T>(list: &Vec<T>) -> usize {
+            list.capacity() * size_of::<T>()
+        }
+        let own = |Stretch { shortcuts, whole, owners, .. }: &Stretch| {
+            room(shortcuts) + room(owners) + usize::from(whole.is_some()) * size_of::<Step>()
+        };
+        let stretches: usize = self.stretches.iter().map(own).sum();
+        size_of::<Self>() + room(&self.stretches) + room(&self.instructions) + stretches
+    }
+}
+
+impl Cached for Box<Step> {
+    const MOST_BYTES: usize = 8 << 20;
+
+    fn bytes(&self) -> usize {
+        size_of::<Step>()
     }
 }

@@ -4,8 +4,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
 use gfxisa_dispatch::{Barriers, ErrorKind, Outcome, Wave};
+use gfxisa_isa::Instruction;
 
-use crate::code::{Blocks, SpareSteps};
+use crate::block::{Block, SpareSteps};
+use crate::cache::Cache;
 use crate::launch::Shared;
 use crate::memory::{GroupMemory, Region};
 use crate::setup::{Seat, Setup};
@@ -19,7 +21,8 @@ pub(crate) struct Worker<'a> {
     shared: &'a Shared<'a>,
     memory: GroupMemory<'a>,
     waves: Vec<Slot>,
-    blocks: Blocks,
+    /// By their addresses.
+    blocks: Cache<u64, Block>,
     spare: SpareSteps,
     trace: Option<Trace<'a>>,
     /// How often each mnemonic ran, if that is wanted.
@@ -57,7 +60,7 @@ impl<'a> Worker<'a> {
         };
         let mut waves: Vec<Slot> = (0..setup.most_waves()).map(|_| Slot::default()).collect();
         waves.iter_mut().for_each(|slot| slot.wave.limit_simd(shared.code.simd));
-        let (blocks, spare) = Default::default();
+        let (blocks, spare) = (Cache::new(), Cache::new());
         let counts = shared.counts.then(HashMap::default);
         Ok(Self { shared, memory, waves, blocks, spare, trace, counts })
     }
@@ -98,7 +101,7 @@ impl<'a> Worker<'a> {
         self.memory.own_scratch = own * share..(own + 1) * share;
         let (before, limit) = (self.waves[own].steps, self.shared.max_steps);
         let allowed = limit.saturating_sub(self.shared.steps.load(Relaxed));
-        let is_watched = self.trace.is_some() || self.counts.is_some() || allowed < 2 * TURN;
+        let is_watched = self.trace.is_some() || allowed < 2 * TURN;
         let (outcome, pc) = match is_watched {
             true => self.run_watched(seat, allowed)?,
             false => self.run_freely(own),
@@ -125,7 +128,7 @@ impl<'a> Worker<'a> {
         let (end, mut last) = (*steps + TURN, wave.pc());
         loop {
             let start = wave.pc();
-            let block = match self.blocks.at(start, &self.shared.code) {
+            let block = match self.blocks.get_or_make(start, || self.shared.code.block(start)) {
                 Ok(block) => block,
                 Err(cause @ Cause::NoCode(_)) => return (Err(cause), last),
                 Err(cause) => return (Err(cause), start),
@@ -134,27 +137,32 @@ impl<'a> Worker<'a> {
             if *steps >= end {
                 return (Ok(Outcome::Next), start);
             }
-            if let Some((at, pc, outcome)) = block.run(*steps, wave, memory, &mut self.spare) {
-                *steps += at as u64 + 1;
+            let exit = block.run(*steps, wave, memory, &mut self.spare);
+            let done = exit.as_ref().map_or(block.instructions.len(), |&(at, ..)| at + 1);
+            *steps += done as u64;
+            if let Some(counts) = &mut self.counts {
+                count(counts, &block.instructions[..done]);
+            }
+            if let Some((_, pc, outcome)) = exit {
                 return (outcome.map_err(|error| cause_of(error, memory, &self.shared.setup)), pc);
             }
-            *steps += block.instructions.len() as u64;
             last = block.last;
         }
     }
 
-    /// As [`run_freely`](Self::run_freely), but it counts, traces, and stops after `allowed` instructions.
+    /// As [`run_freely`](Self::run_freely), but it traces, and stops after `allowed` instructions.
     fn run_watched(&mut self, seat: Seat, allowed: u64) -> Result<Turn, Error> {
         let (Slot { wave, steps, .. }, memory) =
             (&mut self.waves[seat.wave as usize], &mut self.memory);
         let (first, mut last) = (*steps, wave.pc());
         self.trace.iter_mut().for_each(|trace| trace.follow(wave));
         loop {
-            let block = match self.blocks.at(wave.pc(), &self.shared.code) {
-                Ok(block) => block,
-                Err(cause @ Cause::NoCode(_)) => return Ok((Err(cause), last)),
-                Err(cause) => return Ok((Err(cause), wave.pc())),
-            };
+            let block =
+                match self.blocks.get_or_make(wave.pc(), || self.shared.code.block(wave.pc())) {
+                    Ok(block) => block,
+                    Err(cause @ Cause::NoCode(_)) => return Ok((Err(cause), last)),
+                    Err(cause) => return Ok((Err(cause), wave.pc())),
+                };
             if *steps >= first + TURN {
                 return Ok((Ok(Outcome::Next), wave.pc()));
             }
@@ -166,9 +174,9 @@ impl<'a> Worker<'a> {
                 wave.set_clock(*steps);
                 (*steps, last) = (*steps + 1, pc);
                 if let Some(counts) = &mut self.counts {
-                    *counts.entry(instruction.form().mnemonic()).or_default() += 1;
+                    count(counts, &[instruction]);
                 }
-                let outcome = self.spare.of(block, at).run(wave, memory);
+                let outcome = block.step(at, &mut self.spare).run(wave, memory);
                 if let Some((trace, stores)) = self.trace.as_mut().zip(memory.stores.as_mut()) {
                     trace.instruction(seat, pc, instruction)?;
                     trace.changes(wave, stores.drain(..))?;
@@ -195,6 +203,11 @@ impl<'a> Worker<'a> {
             report: Report::default(),
         }))
     }
+}
+
+#[inline(never)]
+fn count(counts: &mut HashMap<&'static str, u64>, instructions: &[Instruction]) {
+    instructions.iter().for_each(|it| *counts.entry(it.form().mnemonic()).or_default() += 1);
 }
 
 #[cold]

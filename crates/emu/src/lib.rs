@@ -39,6 +39,7 @@
 mod arguments;
 mod block;
 mod buffer;
+mod cache;
 mod code;
 mod error;
 mod group;

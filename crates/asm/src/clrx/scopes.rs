@@ -7,25 +7,46 @@ use foldhash::{HashMap, HashSet};
 use super::Syntax;
 use super::text::PATH_MARK;
 use crate::effort::Effort;
+use crate::name_map::NameMap;
 use crate::symbols::Symbols;
 
-/// Each scope is named by what stands before the names in it, which for the global one is nothing.
+/// The number of the scope that is open when no other is.
+const GLOBAL: u32 = 0;
+/// An entry of a list counts for more than its bytes, since each search for a name goes through them.
+const ENTRY_COST: usize = 32;
+
 #[derive(Default)]
 pub struct Scopes {
+    /// Whether each has been opened. It is named by what stands before the names in it, which for the
+    /// global one is nothing.
+    all: NameMap<bool>,
     /// Those that are open, the innermost last.
-    open: Vec<String>,
-    known: HashSet<String>,
-    /// What each scope is using, in the order of the source.
-    usings: HashMap<String, Vec<String>>,
+    open: Vec<u32>,
+    /// What each is using, in the order of the source.
+    usings: HashMap<u32, Vec<u32>>,
     /// The next value of `.enum` in each.
-    counters: HashMap<String, i64>,
-    /// From which epoch on a name is looked for in which scopes.
-    views: Vec<(u32, Vec<String>)>,
+    counters: HashMap<u32, i64>,
+    /// One list after the other of the scopes in which a name is looked for.
+    views: Vec<u32>,
+    /// The epoch from which each list holds, and where it starts.
+    changes: Vec<(u32, u32)>,
 }
 
 impl Scopes {
+    fn innermost(&self) -> u32 {
+        self.open.last().copied().unwrap_or(GLOBAL)
+    }
+
+    fn path(&self, scope: u32) -> &str {
+        if scope == GLOBAL { "" } else { self.all.names.name(scope as usize - 1) }
+    }
+
+    fn number(&mut self, path: &str) -> u32 {
+        if path.is_empty() { GLOBAL } else { self.all.number(path) as u32 + 1 }
+    }
+
     pub fn current(&self) -> &str {
-        self.open.last().map_or("", String::as_str)
+        self.path(self.innermost())
     }
 
     pub fn depth(&self) -> usize {
@@ -34,9 +55,9 @@ impl Scopes {
 
     /// Opens the scope `name`, or with no name a new one that nothing else can name.
     pub fn open(&mut self, name: &str) {
-        let own = if name.is_empty() { self.known.len().to_string() } else { name.into() };
-        let scope = [self.current(), &own, PATH_MARK].concat();
-        self.known.insert(scope.clone());
+        let own = if name.is_empty() { self.all.len().to_string() } else { name.into() };
+        let scope = self.number(&[self.current(), &own, PATH_MARK].concat());
+        self.all[scope as usize - 1] = true;
         self.open.push(scope);
     }
 
@@ -45,43 +66,56 @@ impl Scopes {
         self.open.pop().is_some()
     }
 
-    pub fn usings(&mut self) -> &mut Vec<String> {
-        self.usings.entry(self.current().into()).or_default()
+    /// Has the current scope begin or end its use of the one that [`Self::find`] gives for `path`.
+    pub fn set_using(&mut self, path: &str, is_used: bool) {
+        let scope = self.number(&self.find(path));
+        let usings = self.usings.entry(self.innermost()).or_default();
+        usings.retain(|&earlier| earlier != scope);
+        usings.extend(is_used.then_some(scope));
+    }
+
+    pub fn end_usings(&mut self) {
+        self.usings.remove(&self.innermost());
     }
 
     pub fn counter(&mut self) -> &mut i64 {
-        self.counters.entry(self.current().into()).or_default()
+        self.counters.entry(self.innermost()).or_default()
     }
 
     /// The scope with this path, which ends in a mark. An unknown one lies in the current scope.
-    pub fn find(&self, path: &str) -> String {
+    fn find(&self, path: &str) -> String {
         if let Some(absolute) = path.strip_prefix(PATH_MARK) {
             return absolute.into();
         }
         let first = path.split_inclusive(PATH_MARK).next().unwrap_or_default();
-        let holder = self.view(u32::MAX).find(|it| self.known.contains(&[it, first].concat()));
-        [holder.unwrap_or(self.current()), path].concat()
+        let holds_it = |scope: &&str| self.all.get(&[scope, first].concat()) == Some(&true);
+        [self.view(u32::MAX).find(holds_it).unwrap_or(self.current()), path].concat()
     }
 
-    /// Makes the last changes hold from `epoch` on. Returns how many bytes that takes.
-    pub fn publish(&mut self, epoch: u32) -> usize {
-        let (mut view, mut seen) = (Vec::new(), HashSet::default());
-        let mut waiting: Vec<&str> =
-            [""].into_iter().chain(self.open.iter().map(|it| &**it)).collect();
+    /// Makes the last changes hold from `epoch` on.
+    pub fn publish(&mut self, epoch: u32) {
+        self.changes.push((epoch, self.views.len() as u32));
+        let mut waiting: Vec<u32> = [GLOBAL].iter().chain(&self.open).copied().collect();
+        let mut seen = HashSet::default();
         while let Some(scope) = waiting.pop() {
             if seen.insert(scope) {
-                view.push(String::from(scope));
-                waiting.extend(self.usings.get(scope).into_iter().flatten().map(String::as_str));
+                self.views.push(scope);
+                waiting.extend(self.usings.get(&scope).into_iter().flatten());
             }
         }
-        let size = view.iter().map(|scope| scope.len() + size_of::<String>()).sum();
-        self.views.push((epoch, view));
-        size
     }
 
-    fn view(&self, epoch: u32) -> impl Iterator<Item = &str> + Clone {
-        let earlier = &self.views[..self.views.partition_point(|&(start, _)| start <= epoch)];
-        earlier.last().into_iter().flat_map(|(_, view)| view).map(String::as_str)
+    /// What may grow faster than the source, in bytes.
+    pub fn cost(&self) -> usize {
+        self.all.names.size() + self.views.len() * ENTRY_COST
+    }
+
+    fn view(&self, epoch: u32) -> impl ExactSizeIterator<Item = &str> + Clone {
+        let count = self.changes.partition_point(|&(start, _)| start <= epoch);
+        let start = |change: usize| self.changes.get(change).map(|it| it.1 as usize);
+        let end = start(count).unwrap_or(self.views.len());
+        let view = &self.views[count.checked_sub(1).and_then(start).unwrap_or(end)..end];
+        view.iter().map(|&scope| self.path(scope))
     }
 }
 
@@ -115,7 +149,7 @@ impl Symbols {
                 self.counted(name.into()).into()
             }
             Some((path, own)) => {
-                self.effort.add(Effort::SEARCH * self.scopes.view(u32::MAX).count());
+                self.effort.add(Effort::SEARCH * self.scopes.view(u32::MAX).len());
                 self.counted(self.scopes.find(path) + own).into()
             }
             None => self.counted([self.scopes.current(), name].concat()).into(),

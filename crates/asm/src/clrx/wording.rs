@@ -7,10 +7,10 @@ use gfxisa_core::{Field, Line, View, Words};
 use super::listing::code::INDENT;
 use super::print::{MNEMONIC_WIDTH, Printer};
 use super::sheet::{Operand, Sheet, Sheets};
-use crate::listing::wording::{Division, Wording};
+use crate::listing::wording::{Recipe, Wording};
 
-/// The operands, then all modifiers. A part is marked if it does not rule out a shorter form: where
-/// all are, the text may need a tag.
+/// The operands, then all modifiers. A part has a cost if it does not rule out a shorter form: where
+/// all have, the text may need a tag.
 pub struct Dialect {
     pub sheets: Sheets,
     numbers: HashMap<Likeness, u32>,
@@ -47,7 +47,7 @@ impl Dialect {
 }
 
 impl Wording for Dialect {
-    fn divide(&mut self, form: &View) -> Option<Division> {
+    fn divide(&mut self, form: &View) -> Option<Recipe> {
         let sheet = self.sheets.of(form.machine, form.row());
         if sheet.operands.is_empty() || sheet.operands.iter().any(|it| it.slot.listed) {
             return None;
@@ -75,9 +75,9 @@ impl Wording for Dialect {
         if !sheet.modifiers.is_empty() || !sheet.unused.is_empty() {
             parts.push((bits, self.number(Likeness::Own(sheet.form, parts.len()))));
         }
-        Some(Division {
+        Some(Recipe {
             head: format!("{INDENT}{:MNEMONIC_WIDTH$} ", sheet.mnemonic),
-            most_marked: parts.len() as u8 - u8::from(!shorter.is_empty()),
+            budget: parts.len() as u8 - u8::from(!shorter.is_empty()),
             fixed: Words::default(),
             parts,
         })
@@ -108,7 +108,7 @@ impl Wording for Dialect {
 }
 
 impl Operand {
-    /// Those that its text depends on.
+    /// The bits that its text depends on.
     fn bits(&self, form: &View) -> Words {
         let (mut bits, signs) = (form.bits_of(self.slot), self.signs.into_iter().flatten());
         signs.map(Field::bit).chain(self.sizing_flags()).for_each(|flag| flag.mark(&mut bits));

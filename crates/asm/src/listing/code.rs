@@ -7,6 +7,7 @@ use gfxisa_isa::{Isa, internal};
 
 use super::parts::Part;
 use super::phrases::{Phrases, Until};
+use super::pieces::Walk;
 use super::printer::Printer;
 use super::wording::Llvm;
 
@@ -56,7 +57,8 @@ impl Printer<'_> {
         let mut phrases = self.phrases[usize::from(machine.wave64())]
             .take()
             .or_else(|| (!self.listing.encoding).then(|| Phrases::new(machine, code.len()))?);
-        let (mut walk, mut next_statement) = (self.references.walk(part), 0);
+        let pieces = self.references.decoded.at(part.place(part.bytes.start));
+        let (mut walk, mut next_statement) = (Walk { code, offset: part.bytes.start, pieces }, 0);
         while let Some((bytes, raw)) = walk.next().filter(|(bytes, _)| bytes.start < end) {
             let place = part.place(bytes.start);
             self.marks_for(place, bytes.len());
@@ -92,6 +94,7 @@ impl Printer<'_> {
 
     /// How often the word at the start of `range` stands there in a row, with nothing said between.
     fn run(&self, part: &Part, isa: &Isa, range: Range<usize>, raw: Option<Raw>) -> usize {
+        // With a label on each word, this saves a search for each.
         let range = range.start..self.marks.next_before(range.end);
         let (words, _) =
             self.listing.elf.sections[part.section].bytes[range.clone()].as_chunks::<WORD>();

@@ -1,6 +1,8 @@
 //! What a listing says between the bytes of a section: labels, symbols' sizes and relocations.
 
+use foldhash::HashMap;
 use gfxisa_object::elf::{Elf, Place, Symbol, abi};
+use roaring::RoaringBitmap;
 
 use super::names::Names;
 use super::placed::Placed;
@@ -19,7 +21,10 @@ pub enum Mark {
 
 pub struct Marks<'a> {
     elf: &'a Elf,
+    /// All but `targets`.
     pub all: Placed<Mark>,
+    /// The offsets with a [`Mark::Label`] in each section of code, where each word may have one.
+    targets: HashMap<usize, RoaringBitmap>,
     /// The symbols in the order of their places, the best name for each first.
     symbols: Vec<u32>,
     stems: Vec<String>,
@@ -30,22 +35,35 @@ pub struct Marks<'a> {
 pub struct Pending<'a> {
     section: usize,
     rest: &'a [(i64, Mark)],
+    /// The next of the branches' targets, and those after it.
+    target: Option<u32>,
+    targets: Option<roaring::bitmap::Iter<'a>>,
 }
 
 impl Pending<'_> {
+    #[inline]
+    fn first(&self) -> Option<(i64, Mark)> {
+        let label = self.target.map(|offset| (offset.into(), Mark::Label));
+        self.rest.first().copied().into_iter().chain(label).min()
+    }
+
     /// Where the first stands, if that is before `end`.
     pub fn next_before(&self, end: usize) -> usize {
-        self.rest.first().map_or(end, |&(offset, _)| end.min(offset as usize))
+        self.first().map_or(end, |(offset, _)| end.min(offset as usize))
     }
 
     #[inline]
     pub fn next_if(&mut self, is_due: impl Fn(Place, Mark) -> bool) -> Option<(Place, Mark)> {
-        let &(offset, mark) = self.rest.first()?;
+        let first @ (offset, mark) = self.first()?;
         let place = Place { section: self.section, offset };
-        is_due(place, mark).then(|| {
-            self.rest = &self.rest[1..];
-            (place, mark)
-        })
+        if !is_due(place, mark) {
+            return None;
+        }
+        self.rest = self.rest.strip_prefix(&[first]).unwrap_or(self.rest);
+        if mark == Mark::Label && self.target.map(i64::from) == Some(offset) {
+            self.target = self.targets.as_mut().and_then(Iterator::next);
+        }
+        Some((place, mark))
     }
 }
 
@@ -71,7 +89,7 @@ impl<'a> Marks<'a> {
             let symbol = &elf.symbols[index as usize];
             (symbol.place(), symbol.kind == abi::STT_NOTYPE, index)
         });
-        Self { elf, all, symbols, stems: names.label_stems() }
+        Self { elf, all, targets: HashMap::default(), symbols, stems: names.label_stems() }
     }
 
     pub fn symbols_at(&self, place: Place) -> impl Iterator<Item = usize> {
@@ -84,8 +102,25 @@ impl<'a> Marks<'a> {
         format!("{}{:04x}", self.stems[place.section], place.offset)
     }
 
+    pub fn add_label(&mut self, place: Place) {
+        match u32::try_from(place.offset) {
+            Ok(offset) if self.elf.sections[place.section].has(abi::SHF_EXECINSTR) => {
+                self.targets.entry(place.section).or_default().insert(offset);
+            }
+            _ => self.all.insert(place, Mark::Label),
+        }
+    }
+
     /// Those of a section from `start` on.
     pub fn pending(&self, start: Place) -> Pending<'_> {
-        Pending { section: start.section, rest: self.all.starting(start) }
+        let own = self.targets.get(&start.section).zip(u32::try_from(start.offset.max(0)).ok());
+        let mut targets = own.map(|(targets, start)| targets.range(start..));
+        let target = targets.as_mut().and_then(Iterator::next);
+        Pending { section: start.section, rest: self.all.starting(start), target, targets }
+    }
+
+    /// The offset of the first after `place` in its section.
+    pub fn next_after(&self, place: Place) -> Option<i64> {
+        self.pending(place.plus(1)).first().map(|(offset, _)| offset)
     }
 }

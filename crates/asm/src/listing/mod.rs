@@ -101,30 +101,25 @@ impl<'a> Listing<'a> {
                 continue;
             }
             let Some(piece) = walk.pieces.first() else { return emit(&text[..filled]) };
-            let end = match self.encoding {
-                true => start + piece.size(),
-                false => labels.peek().copied().unwrap_or(self.code.len()),
-            };
-            let (until, room) = (Until { end, is_special: |_: &[u8]| false }, &mut text[filled..]);
-            let usual =
+            // A comment follows each line, or else only a label comes between.
+            let next_label = labels.peek().copied().unwrap_or(self.code.len());
+            let end = if self.encoding { start + piece.size() } else { next_label };
+            let until = Until { end, is_special: |_: &[u8]| false };
+            let room = &mut text[filled..];
+            let mut length =
                 phrases.as_mut().map_or(0, |it| it.write_lines(&mut Llvm, &mut walk, until, room));
-            filled += match room.first_chunk_mut() {
-                Some(buffer) if usual == 0 || self.encoding => {
-                    let mut line = Line::resume(buffer, usual.saturating_sub("\n".len()));
-                    if usual == 0
-                        && let Some((bytes, raw)) = walk.next()
-                    {
-                        self.statement(&mut line, bytes, raw, &outline);
-                    }
-                    if self.encoding {
-                        let width = line.length() - "\t".len();
-                        encoding_comment(&mut line, width, start, &self.code[start..walk.offset]);
-                    }
-                    line.push("\n");
-                    line.length()
-                }
-                _ => usual,
-            };
+            if length == 0
+                && let Some((buffer, (bytes, raw))) = room.first_chunk_mut().zip(walk.next())
+            {
+                let mut line = Line::new(buffer);
+                self.statement(&mut line, bytes, raw, &outline);
+                line.push("\n");
+                length = line.length();
+            }
+            if let Some(buffer) = room.first_chunk_mut().filter(|_| self.encoding) {
+                length = with_encoding(buffer, length, start, &self.code[start..walk.offset]);
+            }
+            filled += length;
         }
     }
 
@@ -157,6 +152,19 @@ impl fmt::Display for Listing<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.chunks(|text| f.write_str(&String::from_utf8_lossy(text)))
     }
+}
+
+/// Adds the comment to the indented line of `length` bytes in `buffer`. Returns its new length.
+fn with_encoding(
+    buffer: &mut [u8; LINE_CAPACITY],
+    length: usize,
+    offset: usize,
+    bytes: &[u8],
+) -> usize {
+    let mut line = Line::resume(buffer, length - "\n".len());
+    encoding_comment(&mut line, length - "\t\n".len(), offset, bytes);
+    line.push("\n");
+    line.length()
 }
 
 /// Appends the offset and bytes of a statement that is `width` characters long.

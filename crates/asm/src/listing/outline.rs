@@ -8,21 +8,21 @@ const WORD: usize = size_of::<u32>();
 
 pub struct Outline {
     pub pieces: Vec<Piece>,
-    labels: Marks,
+    labels: WordSet,
 }
 
 impl Outline {
     pub fn new(machine: &Machine, code: &[u8], with_labels: bool) -> Self {
-        let (mut starts, mut labels) = (Marks::new(code), Marks::new(code));
+        let (mut starts, mut labels) = (WordSet::new(code), WordSet::new(code));
         let mut all = Vec::with_capacity(code.len().div_ceil(WORD));
         for (offset, piece) in pieces(*machine, code, 0..code.len()) {
             if with_labels && let Some(target) = branch_of(machine, piece, code, offset) {
-                labels.mark(target);
+                labels.insert(target);
             }
-            starts.mark(offset);
+            starts.insert(offset);
             all.push(piece);
         }
-        starts.mark(code.len());
+        starts.insert(code.len());
         labels.0.iter_mut().zip(starts.0).for_each(|(label, start)| *label &= start);
         Self { pieces: all, labels }
     }
@@ -72,15 +72,15 @@ pub fn branch_target(machine: &Machine, raw: &Raw, offset: usize) -> Option<usiz
 }
 
 /// A bit for each word of some code, and one for its end.
-struct Marks(Vec<u64>);
+struct WordSet(Vec<u64>);
 
-impl Marks {
+impl WordSet {
     fn new(code: &[u8]) -> Self {
         Self(vec![0; code.len() / WORD / 64 + 1])
     }
 
     #[inline]
-    fn mark(&mut self, offset: usize) {
+    fn insert(&mut self, offset: usize) {
         if let Some(bits) = self.0.get_mut(offset / WORD / 64) {
             *bits |= 1 << (offset / WORD % 64);
         }

@@ -14,20 +14,20 @@ const NUMBER_SHIFT: u32 = KEY_WORDS as u32 * u32::BITS;
 const MOST_PARTS: usize = 6;
 const LONGEST_HEAD: usize = 48;
 const LONGEST_INLINE: usize = 14;
-/// A line's length is a byte, so that no copy into this much room needs a check.
+/// A line's length must fit a byte. So a block can be copied to any place that a byte names, with no check.
 const ROOM: usize = u8::MAX as usize + LONGEST_INLINE + 2;
 const PLACE_BITS: u32 = 16;
 const PLACES: usize = 1 << PLACE_BITS;
 /// Less code is printed sooner than the tables are set up.
 const LEAST_CODE: usize = 1 << 15;
-/// More marks than any form allows: it has an instruction printed whole.
+/// Beyond any form's budget: it has an instruction printed whole.
 const REFUSED: u8 = 32;
 
 /// How a form is printed.
 struct Plan {
     head: [u8; LONGEST_HEAD],
     head_length: u8,
-    most_marked: u8,
+    budget: u8,
     part_count: u8,
     /// Some bits, and the values that they must have.
     fixed: [u128; 2],
@@ -35,7 +35,7 @@ struct Plan {
     parts: [u128; MOST_PARTS],
 }
 
-/// The text of a part, its length and its marks. One copy of fixed size takes them all.
+/// The text of a part, its length and its cost. One copy of fixed size takes them all.
 #[derive(Clone, Copy, Default)]
 #[repr(align(32))]
 struct Phrase {
@@ -108,7 +108,7 @@ impl Phrases {
         }
     }
 
-    /// As [`Self::write_lines`], with room for some hundred.
+    /// As [`Self::write_lines`], but into a buffer of its own, which takes some hundred lines.
     pub fn lines(
         &mut self,
         wording: &mut dyn Wording,
@@ -148,11 +148,12 @@ impl Phrases {
         let bits = key_bits(piece, bytes)?;
         let plan = self.plans.get(usize::from(place)).filter(|it| it.takes(bits))?;
         room[..LONGEST_HEAD].copy_from_slice(&plan.head);
-        let (mut end, mut marks) = (usize::from(plan.head_length), 0);
+        let (mut end, mut cost) = (usize::from(plan.head_length), 0);
         for &part in plan.parts.get(..plan.part_count.into())? {
-            let block @ [.., length, own_marks] = &self.find(bits & part).ok()?.block;
+            let block @ [.., length, own_cost] = &self.find(bits & part).ok()?.block;
+            // A line for which this wraps is refused below.
             let (start, length) = (usize::from(end as u8), usize::from(*length));
-            (end, marks) = (end + length, marks + usize::from(*own_marks));
+            (end, cost) = (end + length, cost + usize::from(*own_cost));
             if length <= LONGEST_INLINE {
                 room[start..start + block.len()].copy_from_slice(block);
             } else {
@@ -161,7 +162,7 @@ impl Phrases {
             }
         }
         room[usize::from(u8::try_from(end).ok()?)] = b'\n';
-        (marks <= plan.most_marked.into()).then_some(end + 1)
+        (cost <= plan.budget.into()).then_some(end + 1)
     }
 
     /// The phrase for `key`, or else its place in the table.
@@ -229,7 +230,7 @@ impl Phrases {
         let mut line = Line::new(&mut buffer);
         let printed =
             wording.print_part(view, part, &mut line).zip(u8::try_from(line.length()).ok());
-        let (marks, length) = printed.map_or((REFUSED, 0), |(is, it)| (is.into(), it));
+        let (cost, length) = printed.map_or((REFUSED, 0), |(is, it)| (is.into(), it));
         let (mut block, start) = ([0; _], self.long_texts.len().to_le_bytes());
         let held = match &line.as_bytes()[..length.into()] {
             text if text.len() <= LONGEST_INLINE => text,
@@ -239,7 +240,7 @@ impl Phrases {
             }
         };
         block[..held.len()].copy_from_slice(held);
-        block[LONGEST_INLINE..].copy_from_slice(&[length, marks]);
+        block[LONGEST_INLINE..].copy_from_slice(&[length, cost]);
         block
     }
 }
@@ -259,7 +260,7 @@ impl Plan {
     }
 
     fn new(wording: &mut dyn Wording, form: &View) -> Option<Self> {
-        let division = wording.divide(form).filter(|_| form.signature.flow == Flow::Next)?;
+        let recipe = wording.divide(form).filter(|_| form.signature.flow == Flow::Next)?;
         let joined = |words: Words| {
             words[..KEY_WORDS]
                 .iter()
@@ -267,16 +268,16 @@ impl Plan {
                 .fold(0, |all, &word| all << u32::BITS | u128::from(word))
         };
         let (mut parts, mut head) = ([0; MOST_PARTS], [0; LONGEST_HEAD]);
-        for (index, &(bits, number)) in division.parts.iter().enumerate() {
+        for (index, &(bits, number)) in recipe.parts.iter().enumerate() {
             *parts.get_mut(index)? = joined(bits) | u128::from(number) << NUMBER_SHIFT;
         }
-        head.get_mut(..division.head.len())?.copy_from_slice(division.head.as_bytes());
-        let fixed = joined(division.fixed);
+        head.get_mut(..recipe.head.len())?.copy_from_slice(recipe.head.as_bytes());
+        let fixed = joined(recipe.fixed);
         Some(Self {
             head,
-            head_length: division.head.len() as u8,
-            most_marked: division.most_marked.min(REFUSED - 1),
-            part_count: division.parts.len() as u8,
+            head_length: recipe.head.len() as u8,
+            budget: recipe.budget.min(REFUSED - 1),
+            part_count: recipe.parts.len() as u8,
             fixed: [fixed, fixed & joined(form.signature.template)],
             parts,
         })

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use gfxisa_core::tables::NONE;
 use gfxisa_core::{Machine, Raw};
+use gfxisa_object::elf::Place;
 
 const WORD: usize = size_of::<u32>();
 
@@ -55,6 +56,32 @@ pub fn pieces(
             Some((start, Piece { form: form.to_ne_bytes(), size }))
         },
     )
+}
+
+/// The pieces of a file's stretches of code, which are added in order.
+#[derive(Default)]
+pub struct Decoded {
+    pieces: Vec<Piece>,
+    /// Where each stretch starts, and the number of its first piece.
+    starts: Vec<(Place, usize)>,
+}
+
+impl Decoded {
+    pub fn begin(&mut self, start: Place) {
+        self.starts.push((start, self.pieces.len()));
+    }
+
+    #[inline]
+    pub fn push(&mut self, piece: Piece) {
+        self.pieces.push(piece);
+    }
+
+    /// Those of the stretch at `start`.
+    pub fn at(&self, start: Place) -> &[Piece] {
+        let first = |stretch: usize| self.starts.get(stretch).map_or(self.pieces.len(), |it| it.1);
+        let found = self.starts.binary_search_by_key(&start, |it| it.0);
+        found.map_or(&[], |stretch| &self.pieces[first(stretch)..first(stretch + 1)])
+    }
 }
 
 /// The pieces that are still to be listed. It gives the bytes of each, and its instruction if it is one.

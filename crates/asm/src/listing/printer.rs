@@ -192,7 +192,6 @@ impl<'a> Printer<'a> {
             let next = self
                 .references
                 .marks
-                .all
                 .next_after(place(offset as i64))
                 .map_or(u64::MAX, |next| next as u64);
             let size = (next.min(section.zeros) - offset).min(i64::MAX as u64);
@@ -297,7 +296,13 @@ impl<'a> Printer<'a> {
             _ if alignment == 1 => None,
             Kind::Code(isa) => {
                 let pattern = if is_zero { [0; _] } else { padding_word(isa) };
-                let sizes = self.references.walk(part).pieces.iter().rev().map(|it| it.size());
+                let sizes = self
+                    .references
+                    .decoded
+                    .at(part.place(part.bytes.start))
+                    .iter()
+                    .rev()
+                    .map(|it| it.size());
                 let starts = sizes.scan(part.bytes.end, |start, size| {
                     *start -= size;
                     Some(*start)
@@ -343,7 +348,7 @@ impl<'a> Printer<'a> {
 
     /// Where the next mark or statement after `place` stands, if that is before `end`.
     pub fn plain_end(&self, place: Place, end: usize) -> usize {
-        [self.references.statements.next_after(place), self.references.marks.all.next_after(place)]
+        [self.references.statements.next_after(place), self.references.marks.next_after(place)]
             .into_iter()
             .flatten()
             .fold(end, |end, next| end.min(next as usize))

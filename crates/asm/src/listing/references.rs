@@ -14,7 +14,7 @@ use super::marks::{Mark, Marks};
 use super::names::Names;
 use super::outline::may_branch;
 use super::parts::{Kind, Part};
-use super::pieces::{Piece, Walk, pieces};
+use super::pieces::{Decoded, pieces};
 use super::placed::Placed;
 use super::statements::{Anchor, Role, Statement};
 use crate::program::names_symbol;
@@ -37,9 +37,8 @@ pub struct References<'a> {
     pub left_out: Option<Range<Place>>,
     /// The places in that to which other loaded bytes refer.
     pub needed: HashSet<Place>,
-    /// Those of all code, and for each part's start which are its own.
-    pieces: Vec<Piece>,
-    spans: Vec<(Place, Range<usize>)>,
+    /// The code's pieces, which fall out of the search for its addresses.
+    pub decoded: Decoded,
     /// For each fixup of each section, whether a statement stands for it.
     is_covered: Vec<Vec<bool>>,
 }
@@ -62,8 +61,7 @@ impl<'a> References<'a> {
             entries: HashMap::default(),
             left_out,
             needed: HashSet::default(),
-            pieces: Vec::new(),
-            spans: Vec::new(),
+            decoded: Decoded::default(),
             is_covered: elf.sections.iter().map(|it| vec![false; it.fixups.len()]).collect(),
         };
         for part in parts.iter().flatten() {
@@ -79,25 +77,18 @@ impl<'a> References<'a> {
             }
         }
         if let Some(entry) = elf.layout.as_ref().and_then(|layout| layout.entry) {
-            this.marks.all.insert(entry, Mark::Label);
+            this.marks.add_label(entry);
         }
         this.marks.all.sort();
         this.statements.sort();
         this
     }
 
-    /// The pieces of a part that is code.
-    pub fn walk(&self, part: &Part) -> Walk<'_> {
-        let found = self.spans.binary_search_by_key(&part.place(part.bytes.start), |it| it.0);
-        let pieces = found.map_or(&[][..], |it| &self.pieces[self.spans[it].1.clone()]);
-        Walk { code: &self.elf.sections[part.section].bytes, offset: part.bytes.start, pieces }
-    }
-
     /// Notes that the bytes at `user` name `anchor`.
     fn note(&mut self, user: Place, anchor: Anchor) {
         let Anchor::At(target, symbol) = anchor else { return };
         if symbol.is_none() {
-            self.marks.all.insert(target, Mark::Label);
+            self.marks.add_label(target);
         }
         let leads_in = |code: &Range<Place>| code.contains(&target) && !code.contains(&user);
         if self.left_out.as_ref().is_some_and(leads_in)
@@ -188,12 +179,12 @@ impl<'a> References<'a> {
 
     fn in_code(&mut self, part: &Part, isa: Isa) {
         let (section, mut tracker) = (&self.elf.sections[part.section], Tracker::default());
-        let mut all = std::mem::take(&mut self.pieces);
-        let first = all.len();
+        let mut decoded = std::mem::take(&mut self.decoded);
+        decoded.begin(part.place(part.bytes.start));
         let machine = internal::machine(&isa);
         let mut fixups = section.fixups_in(part.bytes.start as u64, part.bytes.len() as u64);
         for (offset, piece) in pieces(*machine, &section.bytes, part.bytes.clone()) {
-            all.push(piece);
+            decoded.push(piece);
             let mut has_fixup = false;
             while let [first, later @ ..] = fixups
                 && first.offset < (offset + piece.size()) as u64
@@ -220,8 +211,7 @@ impl<'a> References<'a> {
                 self.resolved_sum(part, isa, &sum);
             }
         }
-        self.spans.push((part.place(part.bytes.start), first..all.len()));
-        self.pieces = all;
+        self.decoded = decoded;
         tracker.finish();
         tracker.sums.iter().for_each(|sum| self.resolved_sum(part, isa, sum));
     }

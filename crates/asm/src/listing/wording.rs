@@ -3,7 +3,7 @@
 use gfxisa_core::{Line, View, Words};
 
 /// The parts of a form's line.
-pub struct Division {
+pub struct Recipe {
     /// What stands before the first: the indent and the mnemonic.
     pub head: String,
     /// The bits that each depends on, and a number that is not 0. Parts with the same number and the
@@ -11,31 +11,31 @@ pub struct Division {
     pub parts: Vec<(Words, u32)>,
     /// These bits must be as in the form's template.
     pub fixed: Words,
-    /// If more parts than this are marked, the instruction must be printed whole.
-    pub most_marked: u8,
+    /// If more parts than this have a cost, the instruction must be printed whole.
+    pub budget: u8,
 }
 
 pub trait Wording {
     /// `None` if the form's instructions must be printed whole.
-    fn divide(&mut self, form: &View) -> Option<Division>;
+    fn divide(&mut self, form: &View) -> Option<Recipe>;
 
-    /// Appends the text of a part, and says whether it is marked. `None` if the instruction must be
+    /// Appends the text of a part, and says whether it has a cost. `None` if the instruction must be
     /// printed whole.
     fn print_part(&mut self, view: &View, index: usize, line: &mut Line<'_>) -> Option<bool>;
 }
 
-/// LLVM's syntax, which the engine divides. The marked parts are the scalar reads.
+/// LLVM's syntax, which the engine divides. The parts with a cost are the scalar reads.
 pub struct Llvm;
 
 impl Wording for Llvm {
-    fn divide(&mut self, form: &View) -> Option<Division> {
+    fn divide(&mut self, form: &View) -> Option<Recipe> {
         let (division, tables) = (form.division()?, form.machine.tables);
-        Some(Division {
+        Some(Recipe {
             head: ["\t", tables.str(form.mnemonic().text), tables.str(form.signature.suffix)]
                 .concat(),
             parts: form.text_parts().map(|part| (part.bits, part.number)).collect(),
             fixed: division.fixed,
-            most_marked: division.spare_scalar_reads,
+            budget: division.spare_scalar_reads,
         })
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use std::cell::Cell;
 
-use gfxisa_object::elf::abi::{self};
+use gfxisa_object::elf::abi;
 
 use super::{Done, Program, Reader, Task, sections};
 use crate::failure::Problem;
@@ -161,7 +161,7 @@ impl Program<'_> {
     pub(super) fn size_again(&mut self, reader: &mut Reader<'_>, moment: Moment) -> Done {
         let name = &*reader.cursor.symbol_name()?;
         reader.cursor.expect(b',')?;
-        self.symbols.room(name).size = self.recall(reader, moment)? as u64;
+        self.symbols.storage_of(name).size = self.recall(reader, moment)? as u64;
         Ok(())
     }
 
@@ -182,14 +182,14 @@ impl Program<'_> {
         };
         let symbol = self.symbols.named(&name);
         (symbol.kind, symbol.binding) = (abi::STT_OBJECT, symbol.binding.or(Some(binding)));
-        self.symbols.room(&name).size = size;
+        self.symbols.storage_of(&name).size = size;
         Ok((name, alignment))
     }
 
     /// `.comm` and `.lcomm`, which give a variable room in `.bss`.
     pub(super) fn common(&mut self, reader: &mut Reader<'_>, binding: Binding) -> Done {
         let (name, alignment) = self.variable(reader, 1, binding)?;
-        let size = self.symbols.room(&name).size;
+        let size = self.symbols.storage_of(&name).size;
         self.in_section(sections::usual(".bss"), |program| {
             program.pad(reader, alignment, None, u64::MAX)?;
             program.label(reader, &name)?;
@@ -199,7 +199,7 @@ impl Program<'_> {
 
     pub(super) fn local_memory_variable(&mut self, reader: &mut Reader<'_>) -> Done {
         let (name, alignment) = self.variable(reader, size_of::<u32>() as u64, Binding::Global)?;
-        self.symbols.room(&name).local_alignment = Some(alignment.ilog2() as u8);
+        self.symbols.storage_of(&name).local_alignment = Some(alignment.ilog2() as u8);
         Ok(())
     }
 }

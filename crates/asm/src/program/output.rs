@@ -16,7 +16,7 @@ use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::name_map::NameList;
-use crate::symbols::{Definition, Room, Symbol, is_temporary};
+use crate::symbols::{Definition, Storage, Symbol, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
 
@@ -219,21 +219,22 @@ impl Program<'_> {
                 is_named[symbol as usize] = true;
             }
         }
-        let rooms = std::mem::take(&mut self.symbols.rooms);
+        let all_storage = std::mem::take(&mut self.symbols.storage);
         let numbers = draining(symbols).enumerate().map(|(number, symbol)| {
-            let (name, room) = (numbering.names.shared(number), rooms.get(&number).copied());
-            let room = room.unwrap_or_default();
+            let (name, storage) =
+                (numbering.names.shared(number), all_storage.get(&number).copied());
+            let storage = storage.unwrap_or_default();
             elf.symbols.push(self.file_symbol(
                 name,
                 &symbol,
-                room,
+                storage,
                 is_named[number],
                 &numbering,
             )?);
             NonZeroU32::new(elf.symbols.len() as u32)
         });
         numbering.symbols = numbers.collect();
-        drop(rooms);
+        drop(all_storage);
         for Reference { section, offset, kind, subject, addend, is_explicit } in
             draining(references)
         {
@@ -291,11 +292,11 @@ impl Program<'_> {
         &self,
         name: Name,
         symbol: &Symbol,
-        room: Room,
+        storage: Storage,
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
-        let meaning = match (symbol.value(), room.local_alignment) {
+        let meaning = match (symbol.value(), storage.local_alignment) {
             _ if (is_temporary(&name) || self.is_clrx())
                 && !is_named
                 && symbol.binding.is_none() =>
@@ -314,7 +315,7 @@ impl Program<'_> {
         Some(elf::Symbol {
             name,
             meaning: meaning.into(),
-            size: room.size,
+            size: storage.size,
             kind: symbol.kind,
             binding: symbol.binding.map_or(usual, Into::into),
             visibility: symbol.visibility.map_or(abi::STV_DEFAULT, Into::into),

@@ -86,7 +86,7 @@ impl Program<'_> {
             Subject::Symbol(symbol)
                 if self
                     .symbols
-                    .rooms
+                    .storage
                     .get(&(symbol as usize))
                     .is_some_and(|it| it.local_alignment.is_some()) =>
             {

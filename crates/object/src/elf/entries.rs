@@ -23,6 +23,8 @@ fn unpacked(&code: &u32) -> Referent {
 }
 
 impl Entries {
+    pub(super) const NONE: &Self = &Self(Vec::new());
+
     /// Each in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Referent> + DoubleEndedIterator {
         self.0.iter().map(unpacked)

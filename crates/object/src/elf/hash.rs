@@ -11,6 +11,12 @@ impl GnuHash {
     }
 }
 
+const WORD: u64 = size_of::<u32>() as u64;
+
+fn bucket_count(given: Option<u32>, symbols: &Entries) -> u32 {
+    given.unwrap_or(symbols.len() as u32).max(1)
+}
+
 fn write_words(words: impl IntoIterator<Item = u32>, out: &mut Sink<'_>) {
     words.into_iter().for_each(|word| out(&word.to_le_bytes()));
 }
@@ -31,9 +37,19 @@ impl Elf {
         })
     }
 
+    pub(super) fn hash_size(given: Option<u32>, symbols: &Entries) -> u64 {
+        WORD * (2 + u64::from(bucket_count(given, symbols)) + symbols.len() as u64)
+    }
+
+    pub(super) fn gnu_hash_size(&self, given: Option<GnuHash>, symbols: &Entries) -> u64 {
+        let GnuHash { buckets, words, .. } = self.gnu_hash_shape(given, symbols);
+        let hashed = symbols.iter().skip_while(|&it| !self.is_hashed(it)).count();
+        WORD * (4 + 2 * u64::from(words) + u64::from(buckets) + hashed as u64)
+    }
+
     /// Writes the System V table.
     pub(super) fn hash(&self, given: Option<u32>, symbols: &Entries, out: &mut Sink<'_>) {
-        let count = given.unwrap_or(symbols.len() as u32).max(1);
+        let count = bucket_count(given, symbols);
         let (mut buckets, mut chains) = (vec![0; count as usize], vec![0; symbols.len()]);
         for (index, entry) in symbols.iter().enumerate().skip(1) {
             let bucket = abi::hash(self.name_of(entry).as_bytes()) % count;

@@ -14,7 +14,7 @@ const MOST_SECTIONS: usize = 0xfeff;
 
 /// A file in which everything has its place.
 pub struct Plan<'a> {
-    pub(super) writer: Writer<'a>,
+    writer: Writer<'a>,
     section_headers: u64,
     size: u64,
 }
@@ -57,6 +57,27 @@ impl<'a> Plan<'a> {
         let size = cursor.offset;
         writer.extents = extents;
         Ok(Self { writer, section_headers, size })
+    }
+
+    /// Applies the fixups that are not left to the loader.
+    pub(super) fn fill_in_fixups(&mut self) -> Result<(), Error> {
+        let writer = &mut self.writer;
+        for index in writer.layout.slots.iter().map(|slot| slot.section) {
+            let mut bytes = std::mem::take(&mut writer.elf.to_mut().sections[index].bytes);
+            let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
+            for fixup in section.fixups.iter().filter(|it| !it.for_loader && !section.is_implicit())
+            {
+                writer.elf.fill_in(
+                    section,
+                    fixup,
+                    writer.value(fixup.referent),
+                    &mut bytes,
+                    base,
+                )?;
+            }
+            writer.elf.to_mut().sections[index].bytes = bytes;
+        }
+        Ok(())
     }
 
     pub(crate) fn size(&self) -> u64 {

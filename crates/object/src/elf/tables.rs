@@ -209,6 +209,10 @@ impl<'a> Writer<'a> {
         self.symbols.get(&slot.link?)
     }
 
+    fn linked_entries(&self, slot: &Slot) -> &Entries {
+        self.linked_symbols(slot).map_or(Entries::NONE, |table| &table.entries)
+    }
+
     fn index(&self, slot: &Slot, entry: Referent) -> u32 {
         self.linked_symbols(slot).map_or(0, |table| table.index(&self.elf, entry))
     }
@@ -237,6 +241,10 @@ impl<'a> Writer<'a> {
             Some(Table::Relocations) => {
                 self.fixups(slot).count() as u64 * shapes.relocation(section.kind).size()
             }
+            Some(Table::Hash(buckets)) => Elf::hash_size(*buckets, self.linked_entries(slot)),
+            Some(Table::GnuHash(shape)) => {
+                self.elf.gnu_hash_size(*shape, self.linked_entries(slot))
+            }
             Some(_) => {
                 let mut size = 0;
                 self.contents(slot, &mut |bytes| size += bytes.len() as u64);
@@ -247,8 +255,7 @@ impl<'a> Writer<'a> {
 
     /// Writes the contents of a section.
     pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
-        let (none, shapes) = (Entries::default(), self.elf.header.shapes());
-        let linked = self.linked_symbols(slot).map_or(&none, |table| &table.entries);
+        let (linked, shapes) = (self.linked_entries(slot), self.elf.header.shapes());
         match &slot.table {
             None => out(&self.elf.sections[slot.section].bytes),
             Some(Table::Symbols(_)) => {

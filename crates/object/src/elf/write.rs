@@ -127,26 +127,3 @@ impl Elf {
         fixup.kind.apply(bytes, fixup.offset, base, value).map_err(|cause| fault(cause.into()))
     }
 }
-
-impl Plan<'_> {
-    /// Applies those that are not left to the loader.
-    fn fill_in_fixups(&mut self) -> Result<(), Error> {
-        let writer = &mut self.writer;
-        for index in writer.layout.slots.iter().map(|slot| slot.section) {
-            let mut bytes = std::mem::take(&mut writer.elf.to_mut().sections[index].bytes);
-            let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
-            for fixup in section.fixups.iter().filter(|it| !it.for_loader && !section.is_implicit())
-            {
-                writer.elf.fill_in(
-                    section,
-                    fixup,
-                    writer.value(fixup.referent),
-                    &mut bytes,
-                    base,
-                )?;
-            }
-            writer.elf.to_mut().sections[index].bytes = bytes;
-        }
-        Ok(())
-    }
-}

@@ -89,7 +89,7 @@ impl<'a> Node<'a> {
         std::iter::from_fn(move || children.as_mut().and_then(|it| it.next().zip(it.next())))
     }
 
-    /// It as a tree.
+    /// The value as a tree.
     pub fn unpacked(self) -> Value {
         super::metadata::unpack(self.0).unwrap_or(Value::Nil)
     }

@@ -1,10 +1,12 @@
 //! Lists code and data as CLRX does.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::iter::Peekable;
 use std::ops::Range;
 
 use gfxisa_core::{Machine, Raw};
 use gfxisa_isa::{Isa, internal};
+use roaring::RoaringTreemap;
 
 use super::pages::Pages;
 use crate::clrx::Sheets;
@@ -18,6 +20,8 @@ const BYTES_PER_LINE: usize = 8;
 /// The most bytes that a string stands for, and the most characters between its quotes.
 const TEXT_PER_LINE: usize = 72;
 const STRING_WIDTH: usize = 75;
+/// Code is decoded in batches of this many, so that their list stays small.
+const PIECES_AT_ONCE: usize = 1 << 12;
 pub const INDENT: &str = "        ";
 
 /// The code of one section. Its parts are written in order, with anything else between them.
@@ -30,9 +34,8 @@ pub struct Code<'a> {
     pub encoding: bool,
     /// What stands for the literal at an offset.
     pub literals: BTreeMap<usize, String>,
-    targets: BTreeSet<usize>,
-    /// The labels before this offset are written.
-    labelled: usize,
+    /// The offsets whose labels are still to be written.
+    targets: Peekable<roaring::treemap::IntoIter>,
     dialect: Dialect,
     /// For wave32 and wave64.
     phrases: [Option<Phrases>; 2],
@@ -43,14 +46,15 @@ impl<'a> Code<'a> {
     pub fn new(isa: Isa, bytes: &'a [u8], parts: impl IntoIterator<Item = Range<usize>>) -> Self {
         let machine = internal::machine(&isa);
         let all = parts.into_iter().flat_map(|part| pieces(*machine, bytes, part));
+        let targets = all.filter_map(|(at, piece)| branch_of(machine, piece, bytes, at));
+        let targets: RoaringTreemap = targets.map(|target| target as u64).collect();
         Self {
             isa,
             bytes,
             section: 0,
             encoding: false,
             literals: BTreeMap::new(),
-            targets: all.filter_map(|(at, piece)| branch_of(machine, piece, bytes, at)).collect(),
-            labelled: 0,
+            targets: targets.into_iter().peekable(),
             dialect: Dialect::new(Sheets::new(isa)),
             phrases: [None, None],
         }
@@ -68,37 +72,56 @@ impl<'a> Code<'a> {
         let wave = usize::from(machine.wave64());
         let new = || (!self.encoding).then(|| Phrases::new(machine, self.bytes.len()))?;
         let mut phrases = self.phrases[wave].take().or_else(new);
-        let all: Vec<Piece> = pieces(machine, self.bytes, part.clone()).map(|it| it.1).collect();
-        let mut walk = Walk { code: self.bytes, offset: part.start, pieces: &all };
+        let mut done = part.start;
+        while done < part.end {
+            let some = pieces(machine, self.bytes, done..part.end).take(PIECES_AT_ONCE);
+            let some: Vec<Piece> = some.map(|(_, piece)| piece).collect();
+            let walk = Walk { code: self.bytes, offset: done, pieces: &some };
+            done = self.write_pieces(out, machine, walk, part.end, phrases.as_mut());
+        }
+        self.phrases[wave] = phrases;
+    }
+
+    /// Returns where they end, or a run of zeros that starts among them. `end` is that of their part.
+    fn write_pieces(
+        &mut self,
+        out: &mut Pages<'_>,
+        machine: Machine,
+        mut walk: Walk<'_>,
+        end: usize,
+        mut phrases: Option<&mut Phrases>,
+    ) -> usize {
+        let mut done = 0;
         while let Some((line, raw)) = walk.next() {
             out.turn();
             self.reach(out, line.start);
-            let (words, odd_bytes) = self.bytes[line.start..part.end].as_chunks::<WORD>();
+            let (words, odd_bytes) = self.bytes[line.start..end].as_chunks::<WORD>();
             let zeros = words.iter().take_while(|&&word| word == [0; WORD]).count();
             if zeros > 0 {
                 *out += &format!(".fill {zeros}, {WORD}, 0\n");
-                walk.skip_to(line.start + zeros * WORD);
+                done = line.start + zeros * WORD;
+                walk.skip_to(done);
             } else if words.is_empty() {
                 data(out, odd_bytes, INDENT);
             } else {
                 self.statement(out, machine, line, raw);
             }
             if let Some(phrases) = &mut phrases {
-                let label = self.targets.range(self.labelled..).next();
-                let literal = self.literals.range(walk.offset..).next().map(|it| it.0);
-                let end = label.into_iter().chain(literal).fold(part.end, |end, &it| end.min(it));
+                let label = self.targets.peek().map(|&target| target as usize);
+                let literal = self.literals.range(walk.offset..).next().map(|it| *it.0);
+                let end = label.into_iter().chain(literal).fold(end, usize::min);
                 let until = Until { end, is_special: |rest: &[u8]| rest.starts_with(&[0; WORD]) };
                 *out += phrases.lines(&mut self.dialect, &mut walk, until);
             }
         }
-        self.phrases[wave] = phrases;
+        done.max(walk.offset)
     }
 
     /// Writes the labels that lie beyond the code.
     pub fn finish(mut self, out: &mut String) {
         self.reach(out, self.bytes.len());
-        for &target in self.targets.range(self.labelled..) {
-            *out += &format!(".org {target:#x}\n{}:\n", self.label(target));
+        while let Some(target) = self.targets.next() {
+            *out += &format!(".org {target:#x}\n{}:\n", self.label(target as usize));
         }
     }
 
@@ -108,13 +131,13 @@ impl<'a> Code<'a> {
 
     /// Writes the labels up to `offset`, which is where the listing has got to.
     pub fn reach(&mut self, out: &mut String, offset: usize) {
-        for &target in self.targets.range(self.labelled..).take_while(|&&it| it <= offset) {
+        while let Some(target) = self.targets.next_if(|&it| it <= offset as u64) {
+            let target = target as usize;
             *out += &match offset - target {
                 0 => format!("{}:\n", self.label(target)),
                 back => format!("{}=.-{back}\n", self.label(target)),
             };
         }
-        self.labelled = self.labelled.max(offset + 1);
     }
 
     fn statement(

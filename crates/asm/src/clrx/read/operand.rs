@@ -88,7 +88,7 @@ impl Parser<'_> {
         };
         let given = match self
             .symbols
-            .names_operands
+            .has_operand_symbols
             .then(symbol)
             .flatten()
             .and_then(|symbol| symbol.by(self.moment.epoch))

@@ -292,7 +292,7 @@ impl Program<'_> {
         let symbol = self.symbols.named(&own);
         (symbol.kind, symbol.binding) = (abi::STT_OBJECT, Some(Binding::Global));
         symbol.visibility = Some(Visibility::Protected);
-        self.symbols.room(&own).size = size;
+        self.symbols.storage_of(&own).size = size;
         let fields = KERNEL_DESCRIPTOR.fields.iter().filter(|field| field.name == ENTRY);
         self.references.extend(fields.map(|field| u64::from(field.start / 8)).map(|within| {
             Reference {

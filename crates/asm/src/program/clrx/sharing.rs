@@ -51,6 +51,8 @@ impl Program<'_> {
     /// `.kcode NAME, -NAME`, where a sign alone stands for all kernels.
     pub(super) fn share_code(&mut self, reader: &mut Reader<'_>) -> Done {
         let mut owners = self.kernels.sharing.open.last().cloned().unwrap_or_default();
+        // The outer list counts again, since it holds again after this one.
+        let outer = owners.len();
         reader.each(|reader| {
             let (start, is_removed) =
                 (reader.cursor.at, !reader.cursor.eat(b'+') && reader.cursor.eat(b'-'));
@@ -70,23 +72,23 @@ impl Program<'_> {
             }
             Ok(())
         })?;
+        let size = (owners.len() + outer) * size_of::<Range<usize>>() / 2;
         self.kernels.sharing.open.push(owners);
-        self.begin_stretch(reader)
+        self.begin_stretch();
+        self.spend_on(reader, size as u64, "the lists of the kernels that share code")
     }
 
     pub(super) fn end_shared_code(&mut self, reader: &Reader<'_>) -> Done {
-        match self.kernels.sharing.open.pop() {
-            Some(_) => self.begin_stretch(reader),
-            None => reader.refuse("no `.kcode` is open"),
+        if self.kernels.sharing.open.pop().is_none() {
+            return reader.refuse("no `.kcode` is open");
         }
+        self.begin_stretch();
+        Ok(())
     }
 
-    fn begin_stretch(&mut self, reader: &Reader<'_>) -> Done {
-        let owners = self.kernels.sharing.open.last().cloned();
-        let size = owners.as_ref().map_or(0, |it| it.len() * 2 * size_of::<Range<usize>>());
-        self.spend_on(reader, size as u64, "the lists of the kernels that share code")?;
-        let start = self.sections.all[0].size();
-        self.kernels.sharing.stretches.push(Stretch { start, owners, usage: Usage::default() });
-        Ok(())
+    fn begin_stretch(&mut self) {
+        let (start, sharing) = (self.sections.all[0].size(), &mut self.kernels.sharing);
+        let owners = sharing.open.last().cloned();
+        sharing.stretches.push(Stretch { start, owners, usage: Usage::default() });
     }
 }

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use crate::clrx::LIMITED_FLAGS;
+use crate::clrx::scopes::Scopes;
 use crate::clrx::text::PATH_MARK;
+use crate::effort::Effort;
 use crate::program::limits::DEEPEST_NESTING;
 use crate::program::{Done, Program, Reader};
 use crate::symbols::{Definition, Open};
@@ -84,38 +86,36 @@ impl Program<'_> {
             return reader.refuse(format!("scopes nest more than {DEEPEST_NESTING} deep"));
         }
         let name = if reader.cursor.at_statement_end() { "" } else { reader.cursor.name()? };
-        self.symbols.scopes.open(name);
-        self.change_view(reader)
+        self.change_scopes(reader, |scopes| scopes.open(name))
     }
 
     pub(super) fn close_scope(&mut self, reader: &mut Reader<'_>) -> Done {
-        if !self.symbols.scopes.close() {
+        if self.symbols.scopes.depth() == 0 {
             return reader.refuse("no `.scope` is open");
         }
-        self.change_view(reader)
+        self.change_scopes(reader, |scopes| _ = scopes.close())
     }
 
     /// `.using PATH`, or `.unusing`, which without a path ends the use of all.
     pub(super) fn using(&mut self, reader: &mut Reader<'_>, begins: bool) -> Done {
-        let scopes = &mut self.symbols.scopes;
         if !begins && reader.cursor.at_statement_end() {
-            scopes.usings().clear();
-        } else {
-            let path = reader.cursor.name()?;
-            let scope =
-                scopes.find(&[path.strip_suffix(PATH_MARK).unwrap_or(path), PATH_MARK].concat());
-            scopes.usings().retain(|earlier| *earlier != scope);
-            scopes.usings().extend(begins.then_some(scope));
+            return self.change_scopes(reader, Scopes::end_usings);
         }
-        self.change_view(reader)
+        let path = reader.cursor.name()?;
+        let path = [path.strip_suffix(PATH_MARK).unwrap_or(path), PATH_MARK].concat();
+        self.change_scopes(reader, |scopes| scopes.set_using(&path, begins))
     }
 
     /// What was put off keeps the scopes that it saw.
-    fn change_view(&mut self, reader: &Reader<'_>) -> Done {
-        self.epoch += 1;
-        let size = self.symbols.scopes.publish(self.epoch);
-        self.symbols.effort.add(size);
-        self.spend_on(reader, size as u64, "the lists of the scopes in use at each place")
+    fn change_scopes(&mut self, reader: &Reader<'_>, change: impl FnOnce(&mut Scopes)) -> Done {
+        let (scopes, epoch) = (&mut self.symbols.scopes, self.epoch + 1);
+        let before = scopes.cost();
+        change(scopes);
+        scopes.publish(epoch);
+        let cost = scopes.cost() - before;
+        self.epoch = epoch;
+        self.symbols.effort.add(cost + Effort::ATTEMPT);
+        self.spend_on(reader, cost as u64, "the lists of the scopes in use at each place")
     }
 
     /// The file's names are those of the global scope.

@@ -57,7 +57,7 @@ impl Program<'_> {
         reader.head = reader.cursor.since(start);
         let own = format!("{name}{DESCRIPTOR_SUFFIX}");
         self.symbols.named(&own).kind = abi::STT_OBJECT;
-        self.symbols.room(&own).size = KERNEL_DESCRIPTOR.bytes as u64;
+        self.symbols.storage_of(&own).size = KERNEL_DESCRIPTOR.bytes as u64;
         let labelled = self.label(reader, &own);
         self.begin_kernel(reader, Some(name.into()), &KERNEL_DESCRIPTOR).and(labelled)
     }
