@@ -115,7 +115,21 @@ impl<'a> Cursor<'a> {
             [b'\n', ..] => Some(0),
             rest => memchr::memchr2(b'\n', b'\r', rest),
         };
-        end.map(|end| self.advance(end + 1)).is_some()
+        end.map(|end| self.leave_line(end)).is_some()
+    }
+
+    /// Takes the `length` bytes that are left of the line, its break, and the next one's indent.
+    #[inline]
+    pub fn leave_line(&mut self, length: usize) {
+        let last_end = self.at + length + 1;
+        self.at = last_end;
+        // The spaces are counted without a branch for each.
+        if let Some(&block @ [b' ', ..]) = self.rest().first_chunk::<{ size_of::<u128>() }>() {
+            let others = u128::from_le_bytes(block) ^ u128::from_le_bytes([b' '; _]);
+            self.at += (others.trailing_zeros() / u8::BITS) as usize;
+        }
+        self.advance(0);
+        self.last_end = last_end;
     }
 
     #[inline]

@@ -36,10 +36,12 @@ impl<'a> Cursor<'a> {
     /// Takes a name as it is written, plain or between quotes.
     #[inline]
     pub fn name(&mut self) -> Parsed<&'a str> {
-        match (self.word(), self.string_length()) {
-            ("", Some(length @ 3..)) => Ok(&self.take(length)[1..length - 1]),
-            ("", _) => Err(self.fail(Problem::Expected("a name"))),
-            (word, _) => Ok(self.take(word.len())),
+        match self.word() {
+            "" if let Some(length @ 3..) = self.string_length() => {
+                Ok(&self.take(length)[1..length - 1])
+            }
+            "" => Err(self.fail(Problem::Expected("a name"))),
+            word => Ok(self.take(word.len())),
         }
     }
 
@@ -146,9 +148,14 @@ impl<'a> Cursor<'a> {
     /// Moves to the next statement, past comments that hide line breaks. Returns whether there is one.
     pub fn skip_statement(&mut self) -> bool {
         let rest = self.rest();
-        let is_plain = memchr::memchr3(b'\n', b'\r', b'*', rest).is_none_or(|at| rest[at] != b'*');
-        if !is_plain && self.byte(0) != b'#' {
-            self.rest_of_statement();
+        match memchr::memchr3(b'\n', b'\r', b'*', rest) {
+            None => return false,
+            Some(end) if rest[end] != b'*' => {
+                self.leave_line(end);
+                return true;
+            }
+            Some(_) if self.byte(0) == b'#' => {}
+            Some(_) => _ = self.rest_of_statement(),
         }
         self.next_line()
     }

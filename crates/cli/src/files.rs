@@ -24,18 +24,19 @@ pub fn name(path: &Path) -> String {
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let read = match is_standard(path) {
-        true => read_all(io::stdin(), LARGEST_STREAM),
+        true => read_all(io::stdin(), 0, LARGEST_STREAM),
         false => File::open(path).and_then(|file| match file.metadata()? {
-            it if !it.is_file() => read_all(file, LARGEST_STREAM),
+            it if !it.is_file() => read_all(file, 0, LARGEST_STREAM),
             it if it.len() > LARGEST_FILE => Err(too_large(LARGEST_FILE)),
-            _ => read_all(file, LARGEST_FILE),
+            it => read_all(file, it.len(), LARGEST_FILE),
         }),
     };
     read.with_context(|| format!("cannot read {}", name(path)))
 }
 
-fn read_all(mut input: impl Read, most: u64) -> io::Result<Vec<u8>> {
+fn read_all(mut input: impl Read, expected: u64, most: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected as usize)?;
     input.by_ref().take(most).read_to_end(&mut bytes)?;
     let has_more = bytes.len() as u64 == most && input.read(&mut [0])? != 0;
     if has_more { Err(too_large(most)) } else { Ok(bytes) }

@@ -1,5 +1,9 @@
 //! Every directive, with what reads it.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use gfxisa_isa::WaveSize;
 
 use super::conditions::{Next, Test};
@@ -129,6 +133,17 @@ pub fn find(table: &[(&[&str], Handler)], word: &str) -> Option<Handler> {
     table.iter().find(|(names, _)| names.iter().any(is_it)).map(|&(_, handler)| handler)
 }
 
+/// That of one of [`DIRECTIVES`]. Most are written in small letters, and need no search.
+fn own_handler(word: &str) -> Option<Handler> {
+    static BY_NAME: LazyLock<HashMap<&str, Handler>> = LazyLock::new(|| {
+        DIRECTIVES
+            .iter()
+            .flat_map(|&(names, it)| names.iter().map(move |&name| (name, it)))
+            .collect()
+    });
+    BY_NAME.get(word).copied().or_else(|| find(DIRECTIVES, word))
+}
+
 pub fn directive_names() -> impl Iterator<Item = &'static str> {
     let plain = DIRECTIVES.iter().flat_map(|(names, _)| *names).copied();
     plain
@@ -160,7 +175,7 @@ impl Program<'_> {
         if let Some(done) = self.clrx_directive(reader, word) {
             return done;
         }
-        if let Some(handler) = find(DIRECTIVES, word).or_else(|| find(clrx::SETUP, word)) {
+        if let Some(handler) = own_handler(word).or_else(|| find(clrx::SETUP, word)) {
             return handler(self, reader);
         }
         match word.to_ascii_lowercase().as_str() {
