@@ -6,7 +6,7 @@ use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::failure::{Parsed, Problem};
 use crate::grants;
-use crate::symbols::{Definition, Moment, Symbols};
+use crate::symbols::{Moment, Open, Reading, Symbols};
 use crate::value::{Base, Value};
 
 /// The parts of the GFXIP version.
@@ -65,9 +65,10 @@ impl Parser<'_> {
         {
             let symbol = &self.symbols.all[number];
             let earlier = symbol.by(self.moment.epoch).or_else(|| symbol.by(self.now));
-            if let Some(definition) = earlier.or_else(|| symbol.after(self.now)) {
-                let mut value = self.evaluate(definition)?;
-                value.forward = forward.filter(|_| earlier.is_none() || value.forward.is_some());
+            let is_later = earlier.is_none();
+            if let Some(reading) = earlier.or_else(|| symbol.after(self.now)) {
+                let mut value = self.evaluate(reading)?;
+                value.forward = forward.filter(|_| is_later || value.forward.is_some());
                 if let Some(section) = value.section() {
                     value.base = Some(Base::Section(section, Some(number as u32)));
                 }
@@ -88,14 +89,18 @@ impl Parser<'_> {
         })
     }
 
-    fn evaluate(&self, definition: &Definition) -> Result<Value, Problem> {
-        let open = match definition {
-            Definition::Open(open) => open,
-            Definition::Operand(_) => {
-                return Err(Problem::Other("this symbol stands for an operand, and is no number"));
+    #[inline]
+    fn evaluate(&self, reading: Reading<'_>) -> Result<Value, Problem> {
+        match reading {
+            Reading::Known(value) => Ok(value),
+            Reading::Open(open) => self.work_out(open),
+            Reading::Operand(_) => {
+                Err(Problem::Other("this symbol stands for an operand, and is no number"))
             }
-            known => return known.value().ok_or(Problem::Undefined),
-        };
+        }
+    }
+
+    fn work_out(&self, open: &Open) -> Result<Value, Problem> {
         let key = (self.symbols.changes, self.now);
         if let Some((_, value)) = open.memo.get().filter(|&(known, _)| known == key) {
             return Ok(value);

@@ -1,10 +1,10 @@
 //! A map from names that keeps them all in one string.
 
 use std::hash::{BuildHasher, Hasher};
-use std::ops::{Deref, Index, IndexMut, Range};
+use std::ops::{Index, IndexMut};
 
 use foldhash::fast::RandomState;
-use gfxisa_object::elf::Name;
+use gfxisa_object::compact::Texts;
 use hashbrown::HashTable;
 
 const FIRST_CAPACITY: usize = 14;
@@ -26,75 +26,61 @@ impl NameHasher {
     }
 }
 
-/// Names, numbered in the order in which they came. The limits on a source keep them under 4 GiB.
+/// Finds the number of a name in a list that is kept elsewhere.
 #[derive(Default)]
-pub struct NameList<Text = String> {
-    text: Text,
-    /// Where each ends in `text`.
-    ends: Vec<u32>,
+pub struct NameIndex {
     numbers: HashTable<u32>,
     hasher: NameHasher,
 }
 
-impl<Text: Deref<Target = str>> NameList<Text> {
-    /// The bytes of them all.
-    pub fn size(&self) -> usize {
-        self.text.len()
-    }
-
+impl NameIndex {
+    /// The number of `name`. `has_it` is asked about those that may be.
     #[inline]
-    fn span(&self, number: usize) -> Range<usize> {
-        let start = number.checked_sub(1).map_or(0, |before| self.ends[before]);
-        start as usize..self.ends[number] as usize
+    pub fn find(&self, name: &str, has_it: impl Fn(usize) -> bool) -> Option<usize> {
+        let found = self.numbers.find(self.hasher.hash(name), |&number| has_it(number as usize));
+        found.map(|&number| number as usize)
     }
 
+    /// Adds the last of `names`, which differs from the others.
+    fn add_last(&mut self, names: &Texts) {
+        // Left to itself, the table would hold both sizes at once, and visit the names in no order.
+        if self.numbers.len() == self.numbers.capacity() {
+            self.numbers = HashTable::new();
+            self.numbers = HashTable::with_capacity(names.len().max(FIRST_CAPACITY));
+        }
+        let hash = |&number: &u32| self.hasher.hash(&names[number as usize]);
+        for number in self.numbers.len() as u32..names.len() as u32 {
+            self.numbers.insert_unique(hash(&number), number, hash);
+        }
+    }
+}
+
+/// Different names, numbered in the order in which they came.
+#[derive(Default)]
+pub struct NameList {
+    pub texts: Texts,
+    pub index: NameIndex,
+}
+
+impl NameList {
     #[inline]
     pub fn name(&self, number: usize) -> &str {
-        &self.text[self.span(number)]
+        &self.texts[number]
     }
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<usize> {
-        let is_it =
-            |&number: &u32| self.text.as_bytes()[self.span(number as usize)] == *name.as_bytes();
-        self.numbers.find(self.hasher.hash(name), is_it).map(|&number| number as usize)
-    }
-}
-
-impl NameList<Name> {
-    /// A name for a file's symbol, which is no copy.
-    pub fn shared(&self, number: usize) -> Name {
-        self.text.piece(self.span(number)).unwrap_or_default()
-    }
-}
-
-impl NameList {
-    pub fn into_shared(self) -> NameList<Name> {
-        let Self { text, ends, numbers, hasher } = self;
-        NameList { text: text.into(), ends, numbers, hasher }
+        self.index.find(name, |number| self.texts.bytes(number) == name.as_bytes())
     }
 
     /// The number of `name`, which is added if it is new.
     #[inline]
     pub fn number(&mut self, name: &str) -> usize {
-        self.find(name).unwrap_or_else(|| self.add(name))
-    }
-
-    fn add(&mut self, name: &str) -> usize {
-        self.text.push_str(name);
-        self.ends.push(self.text.len() as u32);
-        let mut numbers = std::mem::take(&mut self.numbers);
-        // Left to itself, the table would hold both sizes at once, and visit the names in no order.
-        if numbers.len() == numbers.capacity() {
-            drop(numbers);
-            numbers = HashTable::with_capacity(self.ends.len().max(FIRST_CAPACITY));
-        }
-        let hash = |&number: &u32| self.hasher.hash(self.name(number as usize));
-        for number in numbers.len() as u32..self.ends.len() as u32 {
-            numbers.insert_unique(hash(&number), number, hash);
-        }
-        self.numbers = numbers;
-        self.ends.len() - 1
+        self.find(name).unwrap_or_else(|| {
+            self.texts.push(name);
+            self.index.add_last(&self.texts);
+            self.texts.len() - 1
+        })
     }
 }
 
@@ -137,10 +123,6 @@ impl<T: Default> NameMap<T> {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &T)> {
         self.values.iter().enumerate().map(|(number, value)| (self.names.name(number), value))
-    }
-
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.values.iter_mut()
     }
 
     pub fn into_parts(self) -> (NameList, Vec<T>) {

@@ -17,6 +17,8 @@
 mod argument;
 mod bundle;
 mod chip;
+#[doc(hidden)]
+pub mod compact;
 mod container;
 #[doc(hidden)]
 pub mod driver;

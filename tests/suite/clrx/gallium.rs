@@ -35,7 +35,7 @@ fn relocations(file: &[u8]) -> Vec<(u64, String)> {
     let Binary { elf, text, .. } = Binary::read(file, None).unwrap();
     let name = |referent| {
         if let Referent::Symbol(it) = referent {
-            elf.symbols[it].name.to_string()
+            elf.symbols.name(it).to_string()
         } else {
             String::new()
         }

@@ -97,13 +97,11 @@ fn any_name_stays_a_name() {
     let names = ["exec", "v1", "a b;.end", "é", ".Lhidden", ".text", "1", "off"];
     let mut elf = Elf::read_exactly(&program("gfx900", 5, Output::Relocatable)).unwrap();
     for name in names.into_iter().chain(["\"\n.error", "", "twice"]) {
-        for symbol in &mut elf.symbols {
-            symbol.name = if symbol.name.ends_with(".kd") {
-                format!("{name}.kd").into()
-            } else {
-                name.into()
-            };
-        }
+        let names = elf.symbols.names().iter();
+        let names =
+            names.map(|old| if old.ends_with(".kd") { format!("{name}.kd") } else { name.into() });
+        elf.symbols =
+            gfxisa_object::elf::Symbols::new(names.collect(), elf.symbols.iter().collect());
         elf.sections
             .iter_mut()
             .filter(|it| it.bytes.len() == 8)

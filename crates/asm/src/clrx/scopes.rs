@@ -107,7 +107,7 @@ impl Scopes {
 
     /// What may grow faster than the source, in bytes.
     pub fn cost(&self) -> usize {
-        self.all.names.size() + self.views.len() * ENTRY_COST
+        self.all.names.texts.size() + self.views.len() * ENTRY_COST
     }
 
     fn view(&self, epoch: u32) -> impl ExactSizeIterator<Item = &str> + Clone {

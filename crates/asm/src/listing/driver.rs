@@ -204,11 +204,9 @@ impl Author<'_> {
                     Place { section: self.elf.sections.len() - 1, offset: link.offset as i64 };
                 let name = format!("sampler_{index}");
                 self.line(format!(".samplerreloc {name}, {}", link.addend / size as i64));
-                self.elf.symbols.push(Symbol {
-                    name: name.into(),
-                    meaning: Meaning::Place(place).into(),
-                    ..Symbol::default()
-                });
+                self.elf
+                    .symbols
+                    .push(&name, Symbol { meaning: Meaning::Place(place), ..Symbol::default() });
             }
         }
     }

@@ -45,7 +45,7 @@ pub fn computed_section(binary: &Binary) -> Option<usize> {
     let is_whole = order.iter().flat_map(|(_, info)| info.iter()).eq(&section.bytes)
         && order.iter().all(|(_, info)| info.len().is_multiple_of(ENTRY_BYTES))
         && section.fixups.is_empty();
-    let referents = elf.sections.iter().flat_map(|it| &it.fixups).map(|fixup| fixup.referent);
+    let referents = elf.fixups().map(|fixup| fixup.referent);
     let has_label = (elf.symbols.iter().map(Symbol::place))
         .chain(referents.map(|referent| elf.place_of(referent)))
         .any(|place| place.is_some_and(|place| place.section == index));
@@ -193,7 +193,7 @@ impl ObjectListing {
         let kernels =
             binary.module.kernels.iter().zip(&binary.symbols).filter_map(|(kernel, &symbol)| {
                 let (descriptor, place) =
-                    (binary.header(kernel, target)?, binary.elf.symbols[symbol].place()?);
+                    (binary.header(kernel, target)?, binary.elf.symbols.at(symbol).place()?);
                 let entry = Some(place.plus(descriptor.bytes().len() as i64));
                 Some(Site { name: kernel.name.clone(), symbol, descriptor, place, entry })
             });

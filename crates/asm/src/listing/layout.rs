@@ -51,7 +51,7 @@ impl Printer<'_> {
     pub fn layout(&mut self) {
         // `.amdhsa_kernel` changes the visibility of these unless another is given.
         let kernels = self.references.entries.iter().flat_map(|(&kernel, &code)| {
-            let is_declared = self.listing.elf.symbols[code].visibility != abi::STV_DEFAULT;
+            let is_declared = self.listing.elf.symbols.at(code).visibility != abi::STV_DEFAULT;
             [Some(code), is_declared.then_some(self.listing.kernels[kernel].symbol)]
         });
         let kernels: HashSet<usize> = kernels.flatten().collect();
@@ -70,13 +70,13 @@ impl Writer<'_> {
     }
 
     /// What the directives of a source would say of a symbol.
-    fn declaration(&self, symbol: &Symbol, is_piece: bool) -> [Option<String>; 7] {
+    fn declaration(&self, symbol: Symbol, is_piece: bool) -> [Option<String>; 7] {
         let offset = symbol.place().map_or(0, |place| place.offset as u64);
         [
             item(symbol.kind != abi::STT_NOTYPE, "type", symbol.kind.0),
             item(symbol.binding != abi::STB_LOCAL, "binding", symbol.binding.0),
             item(symbol.visibility != abi::STV_DEFAULT, "visibility", symbol.visibility.0),
-            match symbol.meaning.get() {
+            match symbol.meaning {
                 Meaning::Number(number) => item(true, "number", number),
                 _ => self.section_item("in", symbol.place().map(|place| place.section)),
             },
@@ -144,12 +144,13 @@ impl Writer<'_> {
         let is_piece: HashSet<usize> = pieces.iter().copied().collect();
         let others = (0..self.elf.symbols.len()).filter(|index| !is_piece.contains(index));
         for index in pieces.iter().copied().chain(others) {
-            let (symbol, name) = (&self.elf.symbols[index], self.names.symbol(index));
+            let (symbol, name) = (self.elf.symbols.at(index), self.names.symbol(index));
+            let own = self.elf.symbols.name(index);
             let has_usual_kind =
                 [abi::STT_NOTYPE, abi::STT_FUNC, abi::STT_OBJECT, STT_AMDGPU_HSA_KERNEL]
                     .contains(&symbol.kind);
             let items = [
-                (symbol.name != name).then(|| format!("name={}", quoted(&symbol.name))),
+                (own != name).then(|| format!("name={}", quoted(own))),
                 item(!has_usual_kind && self.frame.is_none(), "type", symbol.kind.0),
                 item(
                     ![abi::STB_LOCAL, abi::STB_GLOBAL, abi::STB_WEAK].contains(&symbol.binding)
@@ -162,7 +163,7 @@ impl Writer<'_> {
                     "visibility",
                     0,
                 ),
-                if let Meaning::Special(section, value) = symbol.meaning.get() {
+                if let Meaning::Special(section, value) = symbol.meaning {
                     Some(format!("section={section:#x}, value={value}"))
                 } else {
                     None

@@ -68,7 +68,7 @@ impl Pending<'_> {
 }
 
 /// Where a symbol ends, if that is within its section.
-pub fn end_of(elf: &Elf, symbol: &Symbol) -> Option<Place> {
+pub fn end_of(elf: &Elf, symbol: Symbol) -> Option<Place> {
     let start = symbol.place()?;
     let end = u64::try_from(start.offset).ok()?.checked_add(symbol.size)?;
     let is_within =
@@ -86,14 +86,14 @@ impl<'a> Marks<'a> {
             end_of(elf, symbol).into_iter().for_each(|end| all.insert(end, Mark::End(index)));
         }
         symbols.sort_unstable_by_key(|&index| {
-            let symbol = &elf.symbols[index as usize];
+            let symbol = elf.symbols.at(index as usize);
             (symbol.place(), symbol.kind == abi::STT_NOTYPE, index)
         });
         Self { elf, all, targets: HashMap::default(), symbols, stems: names.label_stems() }
     }
 
     pub fn symbols_at(&self, place: Place) -> impl Iterator<Item = usize> {
-        let own = |index: &u32| self.elf.symbols[*index as usize].place();
+        let own = |index: &u32| self.elf.symbols.at(*index as usize).place();
         let rest = &self.symbols[self.symbols.partition_point(|it| own(it) < Some(place))..];
         rest.iter().take_while(move |it| own(it) == Some(place)).map(|&index| index as usize)
     }

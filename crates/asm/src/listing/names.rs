@@ -105,18 +105,13 @@ impl<'a> Names<'a> {
         };
         Self {
             elf,
-            symbols: Replacements::new(
-                elf.symbols.len(),
-                |it| &elf.symbols[it].name,
-                usable,
-                split,
-            ),
+            symbols: Replacements::new(elf.symbols.len(), |it| elf.symbols.name(it), usable, split),
             sections: distinct(elf.sections.len(), |it| &elf.sections[it].name, ""),
         }
     }
 
     pub fn symbol(&self, symbol: usize) -> &str {
-        self.symbols.get(symbol).unwrap_or_else(|| &self.elf.symbols[symbol].name)
+        self.symbols.get(symbol).unwrap_or_else(|| self.elf.symbols.name(symbol))
     }
 
     /// A section's name as a directive takes it.

@@ -66,7 +66,7 @@ impl ObjectListing {
             .gallium
             .iter()
             .flat_map(|it| &it.symbols)
-            .filter_map(|&it| self.elf.symbols[it].place());
+            .filter_map(|&it| self.elf.symbols.at(it).place());
         cuts.extend(starts.map(|place| Cut {
             place,
             inset: None,

@@ -141,7 +141,7 @@ impl<'a> Printer<'a> {
             elf.symbols.iter().enumerate().filter(|(_, symbol)| symbol.place().is_none())
         {
             self.attributes(index);
-            if let Meaning::Number(number) = symbol.meaning.get() {
+            if let Meaning::Number(number) = symbol.meaning {
                 let name = self.names.symbol(index);
                 self.line(format_args!(".set {name}, {number:#x}"));
             }
@@ -378,7 +378,7 @@ impl<'a> Printer<'a> {
                     continue;
                 }
                 Mark::Relocation(index) => {
-                    let fixup = &self.listing.elf.sections[place.section].fixups[index as usize];
+                    let fixup = self.listing.elf.sections[place.section].fixups.at(index as usize);
                     let rest = self.references.relocation_text(fixup);
                     self.line(format_args!(".reloc .{distance}, {rest}"));
                     continue;
@@ -403,12 +403,12 @@ impl<'a> Printer<'a> {
     /// What the usual directives can say of a symbol. The layout says the rest.
     fn attributes(&mut self, index: usize) {
         let (elf, name) = (&self.listing.elf, self.names.symbol(index));
-        let symbol = &elf.symbols[index];
+        let symbol = elf.symbols.at(index);
         let binding = match symbol.binding {
             abi::STB_WEAK => Some(".weak"),
             abi::STB_LOCAL => {
                 let has_no_value =
-                    matches!(symbol.meaning.get(), Meaning::Undefined | Meaning::Special(..));
+                    matches!(symbol.meaning, Meaning::Undefined | Meaning::Special(..));
                 (has_no_value || self.implied == Some(index)).then_some(".local")
             }
             _ => Some(".globl"),

@@ -99,7 +99,7 @@ impl<'a> References<'a> {
     }
 
     fn as_directive(&mut self, section: usize, index: usize) {
-        let fixup = &self.elf.sections[section].fixups[index];
+        let fixup = self.elf.sections[section].fixups.at(index);
         let place = Place { section, offset: fixup.offset as i64 };
         if let Referent::Section(section) = fixup.referent {
             self.note(place, Anchor::At(Place { section, offset: fixup.addend }, None));
@@ -144,10 +144,10 @@ impl<'a> References<'a> {
             .marks
             .symbols_at(entry)
             .find(|&symbol| Some(self.names.symbol(symbol)) == own_name);
-        let code = code.filter(|_| elf.symbols[kernel.symbol].size == part.bytes.len() as u64);
-        let is_implied = |code: usize, fixup: &Fixup| {
+        let code = code.filter(|_| elf.symbols.at(kernel.symbol).size == part.bytes.len() as u64);
+        let is_implied = |code: usize, fixup: Fixup| {
             let is_named = names_symbol(
-                elf.symbols[code].binding,
+                elf.symbols.at(code).binding,
                 &elf.sections[entry.section],
                 fixup.kind,
                 within,
@@ -182,14 +182,14 @@ impl<'a> References<'a> {
         let mut decoded = std::mem::take(&mut self.decoded);
         decoded.begin(part.place(part.bytes.start));
         let machine = internal::machine(&isa);
-        let mut fixups = section.fixups_in(part.bytes.start as u64, part.bytes.len() as u64);
+        let fixups = section.fixups_in(part.bytes.start as u64, part.bytes.len() as u64);
+        let mut starts = fixups.map(|fixup| fixup.offset as usize);
+        let mut next = starts.next().unwrap_or(usize::MAX);
         for (offset, piece) in pieces(*machine, &section.bytes, part.bytes.clone()) {
             decoded.push(piece);
-            let mut has_fixup = false;
-            while let [first, later @ ..] = fixups
-                && first.offset < (offset + piece.size()) as u64
-            {
-                (has_fixup, fixups) = (true, later);
+            let has_fixup = next < offset + piece.size();
+            if has_fixup {
+                next = starts.find(|&start| start >= offset + piece.size()).unwrap_or(usize::MAX);
             }
             if !(has_fixup
                 || tracker.heeds(machine, piece.form())
@@ -251,7 +251,7 @@ impl<'a> References<'a> {
         let is_plain = sum.low.is_literal
             && words.clone().all(|(offset, _)| {
                 self.instruction_at(isa, part.place(offset)).is_some_and(|raw| {
-                    section.fixups_in(offset as u64, u64::from(raw.length) * WORD as u64).is_empty()
+                    section.fixups_in(offset as u64, u64::from(raw.length) * WORD as u64).len() == 0
                 })
             });
         let Some(distance) = i32::try_from(sum.distance()).ok().filter(|_| is_plain) else {

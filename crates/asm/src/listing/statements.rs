@@ -156,7 +156,7 @@ impl<'a> References<'a> {
     }
 
     /// What follows the place in the `.reloc` of a fixup.
-    pub fn relocation_text(&self, fixup: &Fixup) -> String {
+    pub fn relocation_text(&self, fixup: Fixup) -> String {
         let named = Relocation::NAMED.iter().find(|&&(kind, _)| kind == fixup.kind);
         let kind = named.map_or_else(|| fixup.kind.0.to_string(), |&(_, name)| name.into());
         let value = match fixup.referent {
@@ -200,7 +200,7 @@ impl<'a> References<'a> {
     pub fn branch_target(&self, isa: &Isa, place: Place, raw: &Raw) -> Option<Place> {
         let target = branch_target(internal::machine(isa), raw, place.offset as usize)?;
         let section = &self.elf.sections[place.section];
-        let is_plain = section.fixups_in(place.offset as u64, size(raw) as u64).is_empty();
+        let is_plain = section.fixups_in(place.offset as u64, size(raw) as u64).len() == 0;
         (is_plain && target <= section.bytes.len())
             .then_some(Place { offset: target as i64, ..place })
     }
@@ -215,21 +215,21 @@ impl<'a> References<'a> {
     }
 
     /// The one fixup that starts within `size` bytes, with its index, if it fills them and they are zero.
-    pub fn lone_fixup(&self, place: Place, size: usize) -> Option<(usize, &'a Fixup)> {
+    pub fn lone_fixup(&self, place: Place, size: usize) -> Option<(usize, Fixup)> {
         let (section, offset) = (&self.elf.sections[place.section], place.offset as u64);
-        let [fixup] = section.fixups_in(offset, size as u64) else { return None };
+        let fixup = section.only_fixup_in(offset, size as u64)?;
         let is_blank = section.slice(offset, size)?.iter().all(|&byte| byte == 0);
         let index = section.fixups.partition_point(|earlier| earlier.offset < offset);
         (is_blank && fixup.offset == offset && fixup.kind.size() == size).then_some((index, fixup))
     }
 
     /// A name from which the assembler makes `fixup` again, and what is added to it besides `bias`.
-    pub fn subject(&self, fixup: &Fixup, bias: i64) -> Option<(Anchor, i64)> {
+    pub fn subject(&self, fixup: Fixup, bias: i64) -> Option<(Anchor, i64)> {
         let elf = self.elf;
-        let is_kept = |symbol: usize, addend: i64| match elf.symbols[symbol].meaning.get() {
-            _ if elf.header.is_linked() => elf.symbols[symbol].is_replaceable(),
+        let is_kept = |symbol: usize, addend: i64| match elf.symbols.at(symbol).meaning {
+            _ if elf.header.is_linked() => elf.symbols.at(symbol).is_replaceable(),
             Meaning::Place(place) => names_symbol(
-                elf.symbols[symbol].binding,
+                elf.symbols.at(symbol).binding,
                 &elf.sections[place.section],
                 fixup.kind,
                 addend,
@@ -238,7 +238,7 @@ impl<'a> References<'a> {
             Meaning::Undefined | Meaning::Special(..) => true,
         };
         let is_number =
-            |symbol: usize| matches!(elf.symbols[symbol].meaning.get(), Meaning::Number(_));
+            |symbol: usize| matches!(elf.symbols.at(symbol).meaning, Meaning::Number(_));
         match fixup.referent {
             _ if elf.header.is_linked() && fixup.loader_kind(&elf.symbols) != Some(fixup.kind) => {
                 None

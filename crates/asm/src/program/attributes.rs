@@ -115,21 +115,21 @@ impl Program<'_> {
 
     pub(super) fn bind(&mut self, reader: &mut Reader<'_>, binding: Binding) -> Done {
         reader.each(|reader| {
-            self.symbols.named(&reader.cursor.symbol_name()?).binding = Some(binding);
+            self.symbols.attributes_of(&reader.cursor.symbol_name()?).binding = Some(binding);
             Ok(())
         })
     }
 
     pub(super) fn show(&mut self, reader: &mut Reader<'_>, visibility: Visibility) -> Done {
         reader.each(|reader| {
-            self.symbols.named(&reader.cursor.symbol_name()?).visibility = Some(visibility);
+            self.symbols.attributes_of(&reader.cursor.symbol_name()?).visibility = Some(visibility);
             Ok(())
         })
     }
 
     /// `.type NAME, @TYPE`
     pub(super) fn symbol_type(&mut self, reader: &mut Reader<'_>) -> Done {
-        let symbol = self.symbols.named(&reader.cursor.symbol_name()?);
+        let symbol = self.symbols.attributes_of(&reader.cursor.symbol_name()?);
         reader.cursor.eat(b',');
         let _ = b"@%#".iter().any(|&mark| reader.cursor.eat(mark));
         let start = reader.cursor.at;
@@ -180,7 +180,7 @@ impl Program<'_> {
         } else {
             usual_alignment
         };
-        let symbol = self.symbols.named(&name);
+        let symbol = self.symbols.attributes_of(&name);
         (symbol.kind, symbol.binding) = (abi::STT_OBJECT, symbol.binding.or(Some(binding)));
         self.symbols.storage_of(&name).size = size;
         Ok((name, alignment))

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use gfxisa_isa::{Target, WaveSize};
+use gfxisa_object::compact::draining;
 
 use crate::symbols::Later;
 
@@ -70,7 +71,7 @@ impl Backlog {
     /// All that was put off, in order.
     pub fn into_tasks(self) -> impl Iterator<Item = (Later, Task)> {
         let (mut bases, mut base) = (self.bases.into_iter().peekable(), None);
-        super::draining(self.entries).enumerate().filter_map(move |(number, (distance, task))| {
+        draining(self.entries).enumerate().filter_map(move |(number, (distance, task))| {
             base = bases.next_if(|&(_, first)| first == number).or(base.take());
             Some((distance.after(&base.as_ref()?.0), task))
         })

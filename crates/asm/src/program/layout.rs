@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use foldhash::HashMap;
+use gfxisa_object::compact::draining;
 use gfxisa_object::elf::abi::{self, ProgramType};
 use gfxisa_object::elf::{
-    DYNAMIC_TAGS, Elf, Entries, GnuHash, Header, Info, Layout, Meaning, Name, PAGE, Place, Reach,
-    Referent, Residue, Segment, Slot, Start, Strings, Table,
+    DYNAMIC_TAGS, Elf, Entries, GnuHash, Header, Info, Layout, Meaning, PAGE, Place, Reach,
+    Referent, Residue, Segment, Slot, Start, Strings, Symbols, Table,
 };
 
 use super::output::Numbering;
@@ -23,7 +25,9 @@ pub const DIRECTIVES: &[Directive] = &[
     (".elf_symbol", |it, record| it.symbol(record)),
     (".elf_section", |it, record| it.section(record)),
     (".elf_symbols", |it, record| it.table(record, Table::Symbols(Entries::default()))),
-    (".elf_strings", |it, record| it.table(record, Table::Strings(Strings::Listed(Vec::new())))),
+    (".elf_strings", |it, record| {
+        it.table(record, Table::Strings(Strings::Listed(Default::default())))
+    }),
     (".elf_relocations", |it, record| it.table(record, Table::Relocations)),
     (".elf_hash", |it, record| it.table(record, Table::Hash(None))),
     (".elf_gnu_hash", |it, record| it.table(record, Table::GnuHash(None))),
@@ -64,7 +68,7 @@ const MOST_BUCKETS: u64 = 1 << 22;
 /// Finds what a layout's directives name.
 pub struct Directory<'a> {
     pub section: &'a dyn Fn(&str) -> Option<usize>,
-    pub symbol: &'a dyn Fn(&str) -> Option<usize>,
+    pub symbol: &'a dyn Fn(&Symbols, &str) -> Option<usize>,
     /// Where the label of the entry point stands.
     pub entry: Option<Place>,
 }
@@ -76,6 +80,8 @@ pub struct Arranger<'a> {
     /// What `.elf_file` says.
     header: Option<Header>,
     is_placed: Vec<bool>,
+    /// The symbols keep their old names until the end, since the directives go by those.
+    new_names: HashMap<usize, String>,
 }
 
 impl Program<'_> {
@@ -99,12 +105,12 @@ impl Program<'_> {
     pub(super) fn lay_out(&mut self, elf: &mut Elf, numbering: &Numbering, entry: Option<Value>) {
         let directory = Directory {
             section: &|name| numbering.sections[*self.symbols.sections.get(name)? as usize],
-            symbol: &|name| numbering.named(name),
+            symbol: &|symbols, name| numbering.named(symbols, name),
             entry: entry.and_then(|it| numbering.place(it.section()?, it.number)),
         };
         let records = std::mem::take(&mut self.records);
         let (layout, header, faults) =
-            arrange(elf, &mut super::draining(records).map(|it| it.read()), directory);
+            arrange(elf, &mut draining(records).map(|it| it.read()), directory);
         // A linked file's layout is of no use to a relocatable one.
         if let Some(header) = header {
             elf.layout = (header.is_linked() == elf.header.is_linked()).then_some(layout);
@@ -127,7 +133,8 @@ pub(super) fn arrange<'a>(
 ) -> (Layout, Option<Header>, Faults) {
     let (layout, is_placed) =
         (Layout { page: PAGE, ..Layout::default() }, vec![false; elf.sections.len()]);
-    let mut arranger = Arranger { directory, elf, layout, header: None, is_placed };
+    let mut arranger =
+        Arranger { directory, elf, layout, header: None, is_placed, new_names: HashMap::default() };
     let faults = records.filter_map(|record| {
         let done = match arranger.header.is_some() == (record.directive.0 == FILE) {
             true => record.refuse("a layout has one `.elf_file`, at its start"),
@@ -136,6 +143,7 @@ pub(super) fn arrange<'a>(
         Some((record.site.text.clone(), done.err()?))
     });
     let faults = faults.collect();
+    arranger.elf.symbols.rename(&arranger.new_names);
     (arranger.layout, arranger.header, faults)
 }
 
@@ -157,7 +165,7 @@ impl Arranger<'_> {
     }
 
     fn named_symbol(&self, item: &Item) -> Option<usize> {
-        (self.directory.symbol)(item.word())
+        (self.directory.symbol)(&self.elf.symbols, item.word())
     }
 
     /// A section, or a symbol unless an edit has removed it.
@@ -206,23 +214,24 @@ impl Arranger<'_> {
 
     fn symbol(&mut self, record: &Record) -> Done {
         let (name, items) = record.subject()?;
-        let Some(symbol) = self.named_symbol(name) else { return Ok(()) };
-        let symbol = &mut self.elf.symbols[symbol];
+        let Some(index) = self.named_symbol(name) else { return Ok(()) };
+        let mut symbol = self.elf.symbols.at(index);
         for item in items {
-            match (item.key.as_str(), symbol.meaning.get()) {
-                ("name", _) => symbol.name = item.text()?.into(),
+            match (item.key.as_str(), symbol.meaning) {
+                ("name", _) => drop(self.new_names.insert(index, item.text()?)),
                 ("type", _) => symbol.kind = abi::SymbolType(item.number_in(0, 15)?),
                 ("binding", _) => symbol.binding = abi::SymbolBind(item.number_in(0, 15)?),
                 ("visibility", _) => {
                     symbol.visibility = abi::SymbolVisibility(item.number_in(0, 3)?)
                 }
-                ("section", _) => symbol.meaning = Meaning::Special(item.number()?, 0).into(),
+                ("section", _) => symbol.meaning = Meaning::Special(item.number()?, 0),
                 ("value", Meaning::Special(section, _)) => {
-                    symbol.meaning = Meaning::Special(section, item.number()?).into()
+                    symbol.meaning = Meaning::Special(section, item.number()?)
                 }
                 _ => return item.unexpected(),
             }
         }
+        self.elf.symbols.edit(index, |old| *old = symbol);
         Ok(())
     }
 
@@ -282,7 +291,9 @@ impl Arranger<'_> {
                 };
             }
             (Table::Strings(Strings::Listed(all)), items) => {
-                all.extend(Name::sharing(items.iter().map(Item::text))?)
+                for item in items {
+                    all.push(&item.text()?);
+                }
             }
             (Table::Hash(buckets), [item]) => *buckets = Some(item.number_in(1, MOST_BUCKETS)?),
             (Table::GnuHash(shape), [buckets, words, shift]) => {

@@ -28,6 +28,7 @@ pub use data::padding_word;
 pub use directives::directive_names;
 use foldhash::HashSet;
 use gfxisa_isa::{Isa, WaveSize, internal};
+use gfxisa_object::compact::Packed;
 use gfxisa_object::elf::Contents;
 pub use hsa::{stated_target, without_comments};
 pub use include::Replacement;
@@ -74,7 +75,7 @@ pub fn assemble(
             mnemonics,
             replacement,
             isa,
-            symbols: Symbols { syntax, addresses, ..Symbols::new(options.isa.target()) },
+            symbols: Symbols::new(options.isa.target()),
             epoch: 0,
             next_free: NextFree::default(),
             sections: sections::Sections::new(),
@@ -88,13 +89,14 @@ pub fn assemble(
             records: Vec::new(),
             first_record: None,
             padded: std::mem::take(&mut padded),
-            references: Vec::new(),
+            references: Packed::default(),
             deferred: Backlog::default(),
             reports: Reports::default(),
             depth: 0,
             limits: limits::Limits::for_source(&text),
             stop: Stop::No,
         };
+        (program.symbols.syntax, program.symbols.addresses) = (syntax, addresses);
         options.symbols.iter().for_each(|(name, value)| program.predefine(name, *value));
         let (start, known) = (text.start(), program.padded.len());
         program.macros.ignores_case = syntax == Syntax::Clrx;
@@ -124,18 +126,6 @@ pub fn assemble(
     }
 }
 
-/// The items of a list in order. It gives its memory back on the way, to what is made of them.
-fn draining<T>(mut items: Vec<T>) -> impl Iterator<Item = T> {
-    const STRIDE: usize = 1 << 14;
-    items.reverse();
-    std::iter::from_fn(move || {
-        if items.capacity() - items.len() >= STRIDE.max(items.len() / 16) {
-            items.shrink_to_fit();
-        }
-        items.pop()
-    })
-}
-
 struct Program<'a> {
     options: &'a Options,
     mnemonics: &'a mut Mnemonics,
@@ -156,7 +146,7 @@ struct Program<'a> {
     records: Vec<record::Unread>,
     /// The first of them, which says what kind of file it is.
     first_record: Option<record::Record>,
-    references: Vec<references::Reference>,
+    references: Packed<references::Reference>,
     deferred: Backlog,
     /// Those among them that are branches with padding after them.
     padded: HashSet<usize>,

@@ -3,20 +3,21 @@
 use std::num::NonZeroU32;
 
 use gfxisa_isa::internal;
+use gfxisa_object::compact::{Packed, draining};
 use gfxisa_object::elf::{
-    self, Contents, Elf, Fixup, Loss, Meaning, Name, Place, Referent, Section, Written, abi,
+    self, Contents, Elf, Fixup, Loss, Meaning, Place, Referent, Section, Written, abi,
 };
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 use gfxisa_object::hsa::metadata::Metadata;
 
+use super::Program;
 use super::clrx::{COLLECTOR, Format};
 use super::references::{Reference, Subject};
-use super::{Program, draining};
 use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
-use crate::name_map::NameList;
-use crate::symbols::{Definition, Storage, Symbol, is_temporary};
+use crate::name_map::{NameIndex, NameList};
+use crate::symbols::{Attributes, Definition, History, Reading, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
 
@@ -28,7 +29,7 @@ pub struct Numbering {
     pub sections: Vec<Option<usize>>,
     /// They count from 1 here.
     symbols: Vec<Option<NonZeroU32>>,
-    names: NameList<Name>,
+    names: NameIndex,
 }
 
 impl Numbering {
@@ -37,8 +38,9 @@ impl Numbering {
     }
 
     /// The file's symbol of this name.
-    pub fn named(&self, name: &str) -> Option<usize> {
-        self.symbol(self.names.find(name)?)
+    pub fn named(&self, symbols: &elf::Symbols, name: &str) -> Option<usize> {
+        let has_it = |number: usize| self.symbol(number).is_some_and(|it| symbols.name(it) == name);
+        self.symbol(self.names.find(name, has_it)?)
     }
 
     pub fn place(&self, section: u32, offset: i64) -> Option<Place> {
@@ -114,15 +116,16 @@ impl Program<'_> {
         elf.header.flags = self.rocm.flags.unwrap_or(elf.header.flags);
         // CLRX takes an address in the code for an offset in the file.
         elf.is_code_in_place = self.setup.format == Some(Format::Rocm);
+        let is_gallium = self.setup.format == Some(Format::Gallium);
+        let kernels = is_gallium.then(|| self.kernel_symbols(&elf, &numbering));
         self.lay_out(&mut elf, &numbering, entry);
+        drop(numbering);
         metadata_site.into_iter().for_each(|site| self.check_described(&elf, &metadata, site));
         drop(metadata);
-        let is_gallium = self.setup.format == Some(Format::Gallium);
-        let module = is_gallium.then(|| self.gallium_module(&mut elf, &numbering, start));
+        let module = kernels.map(|kernels| self.gallium_module(&mut elf, kernels, start));
         if self.reports.has_errors() {
             return Contents::default();
         }
-        drop(numbering);
         let file = self.deliver(elf.write(), start, site);
         match module {
             Some(module) => Contents::Whole(module.write(&file.into_vec())),
@@ -176,7 +179,7 @@ impl Program<'_> {
             .all
             .iter()
             .enumerate()
-            .filter(|(_, (_, it))| matches!(it.last(), Some(Definition::Open(_))));
+            .filter(|(_, (_, it))| matches!(it.last(), Some(Reading::Open(_))));
         let values: Vec<_> =
             open.map(|(number, (name, _))| (number, self.final_value(name))).collect();
         for (number, value) in values {
@@ -189,10 +192,11 @@ impl Program<'_> {
         self.close_definitions();
         self.symbols.externals.take();
         let mut references = std::mem::take(&mut self.references);
-        references.iter_mut().for_each(|reference| self.choose_subject(reference));
-        let (names, symbols) = std::mem::take(&mut self.symbols.all).into_parts();
+        references.edit_all(|reference| self.choose_subject(reference));
+        let (NameList { mut texts, index }, symbols) =
+            std::mem::take(&mut self.symbols.all).into_parts();
         let uses_code = self.sections.has_code_section
-            || symbols.iter().filter_map(Symbol::value).any(|value| value.section() == Some(0))
+            || symbols.iter().filter_map(History::value).any(|value| value.section() == Some(0))
             || references.iter().any(|it| matches!(it.subject, Subject::Section(0, _)));
         let mut elf = Elf::default();
         let sections =
@@ -208,8 +212,8 @@ impl Program<'_> {
                 };
                 is_kept.then(|| push(&mut elf.sections, section))
             });
-        let (sections, names) = (sections.collect(), names.into_shared());
-        let mut numbering = Numbering { sections, symbols: Vec::new(), names };
+        let mut numbering =
+            Numbering { sections: sections.collect(), symbols: Vec::new(), names: index };
         self.sections = super::sections::Sections::new();
         let mut is_named = vec![false; symbols.len()];
         for reference in
@@ -219,24 +223,20 @@ impl Program<'_> {
                 is_named[symbol as usize] = true;
             }
         }
-        let all_storage = std::mem::take(&mut self.symbols.storage);
-        let numbers = draining(symbols).enumerate().map(|(number, symbol)| {
-            let (name, storage) =
-                (numbering.names.shared(number), all_storage.get(&number).copied());
-            let storage = storage.unwrap_or_default();
-            elf.symbols.push(self.file_symbol(
-                name,
-                &symbol,
-                storage,
-                is_named[number],
-                &numbering,
-            )?);
-            NonZeroU32::new(elf.symbols.len() as u32)
+        let mut kept = Packed::default();
+        let numbers = draining(symbols).enumerate().map(|(number, history)| {
+            let is_hidden = is_temporary(&texts[number]) || self.is_clrx();
+            if is_hidden && !is_named[number] && self.symbols.attributes(number).binding.is_none() {
+                return None;
+            }
+            kept.push(self.file_symbol(number, history.value(), is_named[number], &numbering)?);
+            NonZeroU32::new(kept.len() as u32)
         });
         numbering.symbols = numbers.collect();
-        drop(all_storage);
-        for Reference { section, offset, kind, subject, addend, is_explicit } in
-            draining(references)
+        texts.retain(|number| numbering.symbols[number].is_some());
+        elf.symbols = elf::Symbols::new(texts, kept);
+        self.symbols.forget_attributes();
+        for Reference { section, offset, kind, subject, addend, is_explicit } in references.drain()
         {
             let referent = match subject {
                 Subject::Nothing => None,
@@ -276,7 +276,8 @@ impl Program<'_> {
             (self.symbols.all.names.name(number as usize), &self.symbols.all[number as usize]);
         let Some(value) = symbol.value() else { return };
         let addend = reference.addend.wrapping_sub(value.number);
-        let binding = symbol.binding.map_or(abi::STB_LOCAL, Into::into);
+        let binding =
+            self.symbols.attributes(number as usize).binding.map_or(abi::STB_LOCAL, Into::into);
         // A layout lists every symbol, and has no room for a temporary one.
         let can_be_named =
             !symbol.is_reassigned() && (self.records.is_empty() || !is_temporary(name));
@@ -290,35 +291,29 @@ impl Program<'_> {
     /// The symbol table's entry for a symbol, if it gets one. A fixup needs one that `is_named`.
     fn file_symbol(
         &self,
-        name: Name,
-        symbol: &Symbol,
-        storage: Storage,
+        number: usize,
+        value: Option<Value>,
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
-        let meaning = match (symbol.value(), storage.local_alignment) {
-            _ if (is_temporary(&name) || self.is_clrx())
-                && !is_named
-                && symbol.binding.is_none() =>
-            {
-                return None;
-            }
+        let Attributes { kind, binding, visibility } = self.symbols.attributes(number);
+        let storage = self.symbols.storage.get(&number).copied().unwrap_or_default();
+        let meaning = match (value, storage.local_alignment) {
             (_, Some(power)) => Meaning::Special(SHN_AMDGPU_LDS, 1 << power),
             (Some(value), _) if value.is_plain() => Meaning::Number(value.number as u64),
             (Some(value), _) => Meaning::Place(numbering.place(value.section()?, value.number)?),
-            (None, _) if is_named || symbol.binding.is_some() || symbol.visibility.is_some() => {
+            (None, _) if is_named || binding.is_some() || visibility.is_some() => {
                 Meaning::Undefined
             }
             (None, _) => return None,
         };
         let usual = if meaning == Meaning::Undefined { abi::STB_GLOBAL } else { abi::STB_LOCAL };
         Some(elf::Symbol {
-            name,
-            meaning: meaning.into(),
+            meaning,
             size: storage.size,
-            kind: symbol.kind,
-            binding: symbol.binding.map_or(usual, Into::into),
-            visibility: symbol.visibility.map_or(abi::STV_DEFAULT, Into::into),
+            kind,
+            binding: binding.map_or(usual, Into::into),
+            visibility: visibility.map_or(abi::STV_DEFAULT, Into::into),
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Bytes that stand for an address.
 
+use std::num::{NonZeroU16, NonZeroU32};
 use std::ops::Range;
 
+use gfxisa_object::compact::{Pack, Packed};
 use gfxisa_object::elf::{Relocation, abi};
 
 use super::{Done, Fault, Program, Reader, Task};
@@ -10,6 +12,7 @@ use crate::symbols::{Binding, Moment, Symbols, is_temporary};
 use crate::value::{Base, Value};
 
 /// A fixup, before it is known which symbols the file has.
+#[derive(Clone, Copy)]
 pub struct Reference {
     pub section: u32,
     pub offset: u64,
@@ -20,12 +23,63 @@ pub struct Reference {
     pub is_explicit: bool,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Subject {
     Nothing,
     Symbol(u32),
     /// A section, and the symbol in it that was named. The addend counts from the section.
     Section(u32, Option<u32>),
+}
+
+/// A [`Reference`] with small numbers.
+#[derive(Clone, Copy)]
+pub struct ShortReference {
+    section: u16,
+    offset: u32,
+    kind: u8,
+    /// The subject's symbol and section. They count from 1 here.
+    symbol: Option<NonZeroU32>,
+    home: Option<NonZeroU16>,
+    addend: i32,
+    is_explicit: bool,
+}
+
+const _: () = assert!(Packed::<Reference>::SHORT_SIZE == 20);
+
+impl Pack for Reference {
+    type Short = ShortReference;
+
+    fn pack(self) -> Option<ShortReference> {
+        let (symbol, home) = match self.subject {
+            Subject::Symbol(symbol) => (Some(symbol), None),
+            Subject::Section(home, symbol) => (symbol, Some(u16::try_from(home + 1).ok()?)),
+            Subject::Nothing => (None, None),
+        };
+        Some(ShortReference {
+            section: self.section.try_into().ok()?,
+            offset: self.offset.try_into().ok()?,
+            kind: self.kind.0.try_into().ok()?,
+            symbol: symbol.and_then(|symbol| NonZeroU32::new(symbol + 1)),
+            home: home.and_then(NonZeroU16::new),
+            addend: self.addend.try_into().ok()?,
+            is_explicit: self.is_explicit,
+        })
+    }
+
+    fn unpack(short: ShortReference) -> Self {
+        let symbol = short.symbol.map(|it| it.get() - 1);
+        Self {
+            section: short.section.into(),
+            offset: short.offset.into(),
+            kind: Relocation(short.kind.into()),
+            subject: match short.home {
+                Some(home) => Subject::Section(u32::from(home.get()) - 1, symbol),
+                None => symbol.map_or(Subject::Nothing, Subject::Symbol),
+            },
+            addend: short.addend.into(),
+            is_explicit: short.is_explicit,
+        }
+    }
 }
 
 impl Program<'_> {
@@ -95,7 +149,7 @@ impl Program<'_> {
                 );
             }
             Subject::Symbol(symbol)
-                if self.symbols.all[symbol as usize].binding != Some(Binding::Weak) =>
+                if self.symbols.attributes(symbol as usize).binding != Some(Binding::Weak) =>
             {
                 return Err(self.unknown_address(reader, span, value));
             }
@@ -108,7 +162,7 @@ impl Program<'_> {
         }
         if let Subject::Symbol(symbol) = subject
             && self.is_linked()
-            && self.symbols.all[symbol as usize].binding.is_none()
+            && self.symbols.attributes(symbol as usize).binding.is_none()
         {
             let message = "this symbol is never defined, so the loader must find it: declare it with `.globl` if that is meant";
             self.reports.warn(reader.site(span.clone()), message);

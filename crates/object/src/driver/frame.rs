@@ -28,7 +28,7 @@ pub(super) struct Piece<'a> {
     /// The key of its section.
     pub section: String,
     /// Without a symbol, it ends its section.
-    pub symbol: Option<Symbol>,
+    pub symbol: Option<(String, Symbol)>,
     pub blob: Blob,
     /// The bytes after those of `blob`. They are the bulk of a file, and so are not copied.
     pub tail: Cow<'a, [u8]>,
@@ -48,9 +48,13 @@ impl<'a> Piece<'a> {
         bytes: impl Into<Cow<'a, [u8]>>,
     ) -> Self {
         Self {
-            symbol: Some(Symbol { name: name.into(), kind, ..Symbol::default() }),
+            symbol: Some((name, Symbol { kind, ..Symbol::default() })),
             ..Self::whole(section, bytes)
         }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.symbol.as_ref().map(|(name, _)| name.as_str())
     }
 
     pub fn size(&self) -> usize {
@@ -135,15 +139,21 @@ impl Frame {
     }
 
     /// Adds a symbol at `offset` of the section `key`, and returns its index.
-    pub(super) fn place(&mut self, symbol: Symbol, key: &str, offset: i64) -> Option<usize> {
-        let meaning = Meaning::Place(Place { section: self.section(key)?, offset }).into();
-        self.elf.symbols.push(Symbol { meaning, ..symbol });
-        Some(self.elf.symbols.len() - 1)
+    pub(super) fn place(
+        &mut self,
+        name: &str,
+        symbol: Symbol,
+        key: &str,
+        offset: i64,
+    ) -> Option<usize> {
+        let meaning = Meaning::Place(Place { section: self.section(key)?, offset });
+        Some(self.elf.symbols.push(name, Symbol { meaning, ..symbol }))
     }
 
     /// Adds the symbol of a piece, whose bytes follow those of the others.
     pub(super) fn expect(&mut self, piece: &Piece<'_>) {
-        let symbol = piece.symbol.clone().and_then(|it| self.place(it, &piece.section, i64::MAX));
+        let Some((name, symbol)) = &piece.symbol else { return };
+        let symbol = self.place(name, *symbol, &piece.section, i64::MAX);
         self.pieces.extend(symbol);
     }
 }

@@ -235,19 +235,19 @@ fn padded(record: &'static Record, target: Target, bytes: &[u8]) -> Descriptor {
 /// Hands out the bytes of a file's symbols, but no more than the file has.
 struct Slicer<'a> {
     elf: &'a Elf,
-    by_name: foldhash::HashMap<&'a str, &'a Symbol>,
+    by_name: foldhash::HashMap<&'a str, Symbol>,
     room: u64,
 }
 
 impl<'a> Slicer<'a> {
     fn new(elf: &'a Elf) -> Self {
-        let by_name = elf.symbols.iter().rev().map(|it| (it.name.as_str(), it)).collect();
+        let by_name = elf.symbols.named().rev().collect();
         Self { elf, by_name, room: elf.sections.iter().map(|it| it.bytes.len() as u64).sum() }
     }
 
     /// What stands between `prefix` and `suffix` in the names of symbols, each once.
     fn names(&self, prefix: &str, suffix: &str) -> Vec<&'a str> {
-        let names = self.elf.symbols.iter().map(|symbol| symbol.name.as_str());
+        let names = self.elf.symbols.names().iter();
         let mut seen = HashSet::default();
         let names = names.filter_map(|name| name.strip_prefix(prefix)?.strip_suffix(suffix));
         names.filter(|name| !name.is_empty() && seen.insert(*name)).collect()

@@ -14,15 +14,10 @@ impl Frame {
     /// Empties the sections, and returns what they held besides `pieces`.
     pub(super) fn cut(&mut self, pieces: &[Piece<'_>]) -> Vec<Section> {
         let mut named: HashMap<&str, &Piece> =
-            pieces.iter().filter_map(|it| Some((it.symbol.as_ref()?.name.as_str(), it))).collect();
-        let symbols = self.elf.symbols.iter().enumerate();
-        let found = symbols.filter_map(|(index, symbol)| {
-            Some((
-                symbol.place()?,
-                symbol.size as usize,
-                index,
-                named.remove(&*symbol.name)?.alignment,
-            ))
+            pieces.iter().filter_map(|it| Some((it.name()?, it))).collect();
+        let symbols = self.elf.symbols.named().enumerate();
+        let found = symbols.filter_map(|(index, (name, symbol))| {
+            Some((symbol.place()?, symbol.size as usize, index, named.remove(name)?.alignment))
         });
         let mut found: Vec<(Place, usize, usize, usize)> = found.collect();
         found.sort_unstable();
@@ -34,7 +29,7 @@ impl Frame {
             let (section, key) = (&mut self.elf.sections[index], &self.keys[index]);
             let (bytes, mut zeros) =
                 (std::mem::take(&mut section.bytes), std::mem::take(&mut section.zeros));
-            section.fixups.clear();
+            section.fixups = Default::default();
             let (mut rest, mut end) = (Vec::new(), 0);
             let own = &found[found.partition_point(|it| it.0.section < index)..];
             let own = &own[..own.partition_point(|it| it.0.section == index)];
@@ -47,8 +42,9 @@ impl Frame {
                 end = start.saturating_add(size).min(bytes.len());
                 moves.push((Place { offset: end as i64, ..place }, rest.len() as i64 - end as i64));
                 let position = Place { offset: rest.len() as i64, ..place };
-                (self.elf.symbols[symbol].meaning, self.elf.symbols[symbol].size) =
-                    (Meaning::Place(position).into(), 0);
+                self.elf
+                    .symbols
+                    .edit(symbol, |it| (it.meaning, it.size) = (Meaning::Place(position), 0));
                 self.pieces.push(symbol);
             }
             let last = pieces.iter().find(|it| it.symbol.is_none() && it.section == *key);
@@ -82,14 +78,17 @@ impl Frame {
     /// Moves each symbol that has a size, and is no piece, as far as the last of `moves` before it says.
     fn move_others(&mut self, moves: &[(Place, i64)]) {
         let pieces: HashSet<usize> = self.pieces.iter().copied().collect();
-        for (index, symbol) in self.elf.symbols.iter_mut().enumerate() {
+        for index in 0..self.elf.symbols.len() {
+            let symbol = self.elf.symbols.at(index);
             if let Some(place) =
                 symbol.place().filter(|_| symbol.size > 0 && !pieces.contains(&index))
                 && let Some((from, distance)) =
                     moves[..moves.partition_point(|it| it.0 <= place)].last()
                 && from.section == place.section
             {
-                symbol.meaning = Meaning::Place(place.plus(*distance)).into();
+                self.elf
+                    .symbols
+                    .edit(index, |it| it.meaning = Meaning::Place(place.plus(*distance)));
             }
         }
     }
@@ -127,12 +126,14 @@ impl Frame {
             section.zeros = section.zeros.saturating_add(piece.blob.zeros);
             section.alignment = section.alignment.max(piece.blob.alignment);
             links.extend(piece.blob.links.iter().map(|link| (place.section, start as u64, link)));
-            if let Some(symbol) = symbol.map(|symbol| &mut self.elf.symbols[symbol]) {
+            if let Some(symbol) = symbol {
                 let distance = (section.bytes.len() - position) as i64;
                 moves
                     .push((Place { offset: place.offset.max(position as i64), ..place }, distance));
-                symbol.meaning = Meaning::Place(Place { offset: start as i64, ..place }).into();
-                symbol.size = piece.size() as u64;
+                let meaning = Meaning::Place(Place { offset: start as i64, ..place });
+                self.elf
+                    .symbols
+                    .edit(symbol, |it| (it.meaning, it.size) = (meaning, piece.size() as u64));
             }
         }
         for ((section, rest), used) in self.elf.sections.iter_mut().zip(rests).zip(used) {
@@ -170,19 +171,18 @@ impl Frame {
         pieces: &[&'a Piece<'a>],
     ) -> Result<(Vec<Placed<'a>>, HashSet<usize>), String> {
         let known: HashSet<&str> =
-            self.pieces.iter().map(|&it| &*self.elf.symbols[it].name).collect();
-        let is_new =
-            |piece: &&&Piece| piece.symbol.as_ref().is_some_and(|it| !known.contains(&*it.name));
+            self.pieces.iter().map(|&it| self.elf.symbols.name(it)).collect();
+        let is_new = |piece: &&&Piece| piece.name().is_some_and(|name| !known.contains(name));
         for piece in pieces.iter().filter(is_new).collect::<Vec<_>>() {
             self.section(&piece.section).ok_or(&piece.section)?;
             self.expect(piece);
         }
         let mut named: HashMap<&str, &Piece> =
-            pieces.iter().filter_map(|&it| Some((it.symbol.as_ref()?.name.as_str(), it))).collect();
+            pieces.iter().filter_map(|&it| Some((it.name()?, it))).collect();
         let (mut order, mut gone) = (Vec::new(), HashSet::default());
         for &index in &self.pieces {
-            let symbol = &self.elf.symbols[index];
-            match symbol.place().and_then(|place| Some((place, named.remove(&*symbol.name)?))) {
+            let (name, symbol) = (self.elf.symbols.name(index), self.elf.symbols.at(index));
+            match symbol.place().and_then(|place| Some((place, named.remove(name)?))) {
                 Some((place, piece)) => order.push((place, Some(index), piece)),
                 None => drop(gone.insert(index)),
             }
@@ -202,8 +202,7 @@ impl Frame {
         let numbers: Vec<Option<usize>> = (0..self.elf.symbols.len())
             .map(|it| if gone.contains(&it) { None } else { numbers.next() })
             .collect();
-        let mut is_kept = numbers.iter().map(Option::is_some);
-        self.elf.symbols.retain(|_| is_kept.next() == Some(true));
+        self.elf.symbols.retain(|index| numbers[index].is_some());
         let renumbered = |entry: Referent| match entry {
             Referent::Symbol(symbol) => numbers[symbol].map(Referent::Symbol),
             other => Some(other),

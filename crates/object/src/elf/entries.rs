@@ -6,7 +6,7 @@ use super::Referent;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entries(Vec<u32>);
 
-fn packed(referent: Referent) -> u32 {
+pub(super) fn packed(referent: Referent) -> u32 {
     match referent {
         Referent::Nothing => 0,
         Referent::Symbol(symbol) => 2 * symbol as u32 + 1,
@@ -14,7 +14,7 @@ fn packed(referent: Referent) -> u32 {
     }
 }
 
-fn unpacked(&code: &u32) -> Referent {
+pub(super) fn unpacked(&code: &u32) -> Referent {
     match code as usize {
         0 => Referent::Nothing,
         odd if odd % 2 == 1 => Referent::Symbol(odd / 2),

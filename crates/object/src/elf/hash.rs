@@ -24,7 +24,7 @@ fn write_words(words: impl IntoIterator<Item = u32>, out: &mut Sink<'_>) {
 impl Elf {
     /// Whether GNU's hash table has it.
     pub(super) fn is_hashed(&self, entry: Referent) -> bool {
-        matches!(entry, Referent::Symbol(symbol) if self.symbols[symbol].meaning.get() != Meaning::Undefined && !self.is_local(entry))
+        matches!(entry, Referent::Symbol(symbol) if self.symbols.at(symbol).meaning != Meaning::Undefined && !self.is_local(entry))
     }
 
     pub(super) fn gnu_hash_of(&self, entry: Referent) -> u32 {

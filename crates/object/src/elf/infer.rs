@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 
-use std::convert::Infallible;
-
 use super::place::{Cursor, Extent};
 use super::plan::Plan;
 use super::raw::{DynamicEntry, LE, ProgramHeader, Raw};
@@ -11,8 +9,8 @@ use super::read::Tables;
 use super::shape::within;
 use super::tables::{DYNAMIC_TAGS, Writer};
 use super::{
-    Elf, Entries, GnuHash, Info, Layout, Locator, Name, PAGE, Reach, Referent, Residue,
-    SHT_LLVM_ADDRSIG, Section, Segment, Slot, Start, Strings, Table, abi, align,
+    Elf, Entries, GnuHash, Info, Layout, Locator, PAGE, Reach, Referent, Residue, SHT_LLVM_ADDRSIG,
+    Section, Segment, Slot, Start, Strings, Table, abi, align,
 };
 use crate::Error;
 
@@ -49,7 +47,7 @@ impl Elf {
         for slot in &layout.slots {
             let section = &mut elf.sections[slot.section];
             match slot.table {
-                Some(_) => (section.zeros, section.fixups) = (0, Vec::new()),
+                Some(_) => (section.zeros, section.fixups) = (0, Default::default()),
                 None => section.load(bytes)?,
             }
         }
@@ -298,9 +296,7 @@ impl Elf {
 }
 
 fn listed(table: &[u8]) -> Strings {
-    let text = String::from_utf8_lossy(table);
-    let Ok(names) = Name::sharing(text.split_terminator('\0').map(Ok::<_, Infallible>));
-    Strings::Listed(names.collect())
+    Strings::Listed(String::from_utf8_lossy(table).split_terminator('\0').collect())
 }
 
 fn dynamic(entries: &[DynamicEntry]) -> Table {

@@ -1,7 +1,8 @@
 //! How a file is arranged.
 
 use super::abi::{DynamicTag, ProgramFlags, ProgramType};
-use super::{Entries, Name, Place, Referent};
+use super::{Entries, Place, Referent};
+use crate::compact::Texts;
 
 /// The size of a page, unless a file says otherwise.
 pub const PAGE: u64 = 0x1000;
@@ -110,7 +111,7 @@ pub enum Strings {
     /// Sorted by their ends, so that one string can be the tail of another.
     Merged,
     /// These, and then any that are missing.
-    Listed(Vec<Name>),
+    Listed(Texts),
 }
 
 /// The shape of GNU's hash table.

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Elf, Fixup, Meaning, Place, Referent, Relocation, Section, abi, align};
+use super::{Elf, Fixup, Meaning, Place, Referent, Relocation, Section, Symbols, abi, align};
 
 /// A section named `NAME.anything` joins the one named `NAME`. Longer names stand first.
 const JOINED: [&str; 7] =
@@ -14,18 +14,16 @@ impl Elf {
     pub(super) fn leave_to_loader(&mut self, fresh: bool) {
         if fresh {
             self.join_sections();
-            for symbol in self
-                .symbols
-                .iter_mut()
-                .filter(|it| !it.is_exported() && it.meaning.get() != Meaning::Undefined)
-            {
-                symbol.binding = abi::STB_LOCAL;
-            }
+            self.symbols.edit_all(|symbol| {
+                if !symbol.is_exported() && symbol.meaning != Meaning::Undefined {
+                    symbol.binding = abi::STB_LOCAL;
+                }
+            });
         }
         self.make_address_table();
         for section in &mut self.sections {
             let is_loaded = section.has(abi::SHF_ALLOC);
-            for fixup in &mut section.fixups {
+            section.fixups.edit_all(|fixup| {
                 fixup.for_loader &= is_loaded && !fresh;
                 if is_loaded
                     && !fixup.for_loader
@@ -33,7 +31,7 @@ impl Elf {
                 {
                     (fixup.kind, fixup.for_loader) = (kind, true);
                 }
-            }
+            });
         }
     }
 
@@ -78,31 +76,30 @@ impl Elf {
                 Some(Place { section: whole, offset: self.sections[whole].append(part) as i64 });
         }
         let new_start = |section: usize| moved.get(section).copied().flatten();
-        for symbol in &mut self.symbols {
+        self.symbols.edit_all(|symbol| {
             if let Some(place) = symbol.place()
                 && let Some(start) = new_start(place.section)
             {
-                symbol.meaning = Meaning::Place(start.plus(place.offset)).into();
+                symbol.meaning = Meaning::Place(start.plus(place.offset));
             }
-        }
-        for fixup in self.sections.iter_mut().flat_map(|section| &mut section.fixups) {
+        });
+        self.edit_fixups(|fixup| {
             if let Referent::Section(section) = fixup.referent
                 && let Some(start) = new_start(section)
             {
                 (fixup.referent, fixup.addend) =
                     (Referent::Section(start.section), start.plus(fixup.addend).offset);
             }
-        }
+        });
+    }
+
+    fn edit_fixups(&mut self, mut change: impl FnMut(&mut Fixup)) {
+        self.sections.iter_mut().for_each(|section| section.fixups.edit_all(&mut change));
     }
 
     /// Gives each symbol that is reached through `.got` an entry there.
     fn make_address_table(&mut self) {
-        if self
-            .sections
-            .iter()
-            .flat_map(|section| &section.fixups)
-            .all(|it| it.for_loader || it.kind.to_entry().is_none())
-        {
+        if self.fixups().all(|it| it.for_loader || it.kind.to_entry().is_none()) {
             return;
         }
         let flags = abi::SectionFlags(abi::SHF_ALLOC.0 | abi::SHF_WRITE.0);
@@ -110,13 +107,8 @@ impl Elf {
         let start = align(self.sections[table].size(), ADDRESS as u64);
         let mut entries = Section { alignment: ADDRESS as u64, ..Section::default() };
         let mut offsets: HashMap<Referent, u64> = HashMap::default();
-        for fixup in self
-            .sections
-            .iter_mut()
-            .flat_map(|section| &mut section.fixups)
-            .filter(|it| !it.for_loader)
-        {
-            let Some(kind) = fixup.kind.to_entry() else { continue };
+        self.edit_fixups(|fixup| {
+            let Some(kind) = fixup.kind.to_entry().filter(|_| !fixup.for_loader) else { return };
             let offset = *offsets.entry(fixup.referent).or_insert_with(|| {
                 let offset = entries.size();
                 entries.bytes.extend([0; ADDRESS]);
@@ -125,7 +117,7 @@ impl Elf {
             });
             let addend = fixup.addend.wrapping_add_unsigned(start + offset);
             *fixup = Fixup { kind, referent: Referent::Section(table), addend, ..*fixup };
-        }
+        });
         if !entries.bytes.is_empty() {
             self.sections[table].append(entries);
         }
@@ -134,11 +126,13 @@ impl Elf {
 
 impl Fixup {
     /// The relocation that a linker leaves of this fixup in a loaded section, if any.
-    pub fn loader_kind(&self, symbols: &[super::Symbol]) -> Option<Relocation> {
+    pub fn loader_kind(&self, symbols: &Symbols) -> Option<Relocation> {
         match self.referent {
             _ if ![Relocation::ABS64, Relocation::RELATIVE64].contains(&self.kind) => None,
-            Referent::Symbol(symbol) if symbols[symbol].is_replaceable() => Some(Relocation::ABS64),
-            Referent::Symbol(symbol) => symbols[symbol].place().map(|_| Relocation::RELATIVE64),
+            Referent::Symbol(symbol) if symbols.at(symbol).is_replaceable() => {
+                Some(Relocation::ABS64)
+            }
+            Referent::Symbol(symbol) => symbols.at(symbol).place().map(|_| Relocation::RELATIVE64),
             Referent::Section(_) => Some(Relocation::RELATIVE64),
             Referent::Nothing => None,
         }
@@ -156,8 +150,7 @@ impl Section {
             self.bytes.resize(start as usize, 0);
             self.bytes.extend(part.bytes);
         }
-        self.fixups
-            .extend(part.fixups.into_iter().map(|it| Fixup { offset: start + it.offset, ..it }));
+        self.fixups.extend(part.fixups.drain().map(|it| Fixup { offset: start + it.offset, ..it }));
         start
     }
 }

@@ -3,13 +3,12 @@
 
 mod endings;
 mod entries;
+mod fixup;
 mod hash;
 mod infer;
 mod layout;
 mod link;
 mod locator;
-mod meaning;
-mod name;
 pub mod note;
 mod place;
 mod plan;
@@ -20,23 +19,26 @@ mod residue;
 mod shape;
 mod standard;
 mod strings;
+mod symbol_table;
 mod symbols;
 mod tables;
 mod write;
 
 pub use entries::Entries;
+pub use fixup::Fixup;
 pub use layout::*;
 pub use locator::Locator;
-pub use meaning::{Meaning, PackedMeaning};
-pub use name::Name;
 pub use object::elf as abi;
 pub use plan::Plan;
 pub(crate) use raw::Raw;
 pub use relocation::Relocation;
+pub use symbols::{Meaning, Symbol, Symbols};
 pub use tables::DYNAMIC_TAGS;
 pub use write::{Contents, Loss, Written};
 
-use abi::{FileType, SectionFlags, SectionType, SymbolBind, SymbolType};
+use abi::{FileType, SectionFlags, SectionType, SymbolType};
+
+use crate::compact::Packed;
 
 /// The section of the symbols whose addresses matter.
 pub const SHT_LLVM_ADDRSIG: SectionType = SectionType(0x6fff_4c03);
@@ -51,7 +53,7 @@ pub struct Elf {
     /// Its sections, without the null one. Those that the layout computes have no bytes.
     pub sections: Vec<Section>,
     /// The symbols of all its tables, without those of sections.
-    pub symbols: Vec<Symbol>,
+    pub symbols: Symbols,
     /// The symbols whose addresses matter, if a relocatable file with the standard layout says so.
     pub significant: Option<Entries>,
     /// Whether the standard layout puts the code at the same offset in the file as in memory.
@@ -102,7 +104,7 @@ pub struct Section {
     /// Its size, if it takes no room in the file.
     pub zeros: u64,
     /// The places in it that need an address.
-    pub fixups: Vec<Fixup>,
+    pub fixups: Packed<Fixup>,
     /// Its address in the file that it was read from. Writing ignores this.
     pub address: u64,
     /// Its offset in that file, likewise.
@@ -134,12 +136,6 @@ impl Section {
     pub fn slice(&self, offset: u64, length: usize) -> Option<&[u8]> {
         self.bytes.get(usize::try_from(offset).ok()?..)?.get(..length)
     }
-
-    /// Its fixups within some bytes. They must be in order, as those of a file that was read are.
-    pub fn fixups_in(&self, start: u64, length: u64) -> &[Fixup] {
-        let rest = &self.fixups[self.fixups.partition_point(|fixup| fixup.offset < start)..];
-        &rest[..rest.partition_point(|fixup| fixup.offset - start < length)]
-    }
 }
 
 /// A section, and an offset from its start that may lie outside it.
@@ -159,42 +155,6 @@ impl Place {
     }
 }
 
-/// A symbol.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Symbol {
-    /// Its name.
-    pub name: Name,
-    /// What it stands for.
-    pub meaning: PackedMeaning,
-    /// Its size.
-    pub size: u64,
-    /// Its type.
-    pub kind: SymbolType,
-    /// Its binding.
-    pub binding: SymbolBind,
-    /// Its visibility.
-    pub visibility: abi::SymbolVisibility,
-}
-
-impl Symbol {
-    /// Where it lies, if in a section.
-    pub fn place(&self) -> Option<Place> {
-        if let Meaning::Place(place) = self.meaning.get() { Some(place) } else { None }
-    }
-
-    /// Whether a loader can see it.
-    pub fn is_exported(&self) -> bool {
-        self.binding != abi::STB_LOCAL
-            && [abi::STV_DEFAULT, abi::STV_PROTECTED].contains(&self.visibility)
-    }
-
-    /// Whether a loader may take it from another file.
-    pub fn is_replaceable(&self) -> bool {
-        self.meaning.get() == Meaning::Undefined
-            || self.is_exported() && self.visibility == abi::STV_DEFAULT
-    }
-}
-
 /// What a fixup, or an entry of a symbol table, refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Referent {
@@ -206,29 +166,19 @@ pub enum Referent {
     Section(usize),
 }
 
-/// Bytes that depend on an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fixup {
-    /// Where they lie in their section.
-    pub offset: u64,
-    /// How they are worked out.
-    pub kind: Relocation,
-    /// Whose address it is.
-    pub referent: Referent,
-    /// What is added to that.
-    pub addend: i64,
-    /// In a linked file, whether it is left to the loader as it stands.
-    pub for_loader: bool,
-}
-
 impl Elf {
     /// The place that a referent names.
     pub fn place_of(&self, referent: Referent) -> Option<Place> {
         match referent {
             Referent::Nothing => None,
-            Referent::Symbol(symbol) => self.symbols[symbol].place(),
+            Referent::Symbol(symbol) => self.symbols.at(symbol).place(),
             Referent::Section(section) => Some(Place { section, offset: 0 }),
         }
+    }
+
+    /// The fixups of all its sections.
+    pub fn fixups(&self) -> impl Iterator<Item = Fixup> {
+        self.sections.iter().flat_map(|section| section.fixups.iter())
     }
 
     /// The address of a place in a linked file that was read.

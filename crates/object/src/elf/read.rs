@@ -9,7 +9,8 @@ use hashbrown::HashTable;
 use super::raw::{LE, Raw, RelocationEntry, SymbolEntry};
 use super::shape::within;
 use super::{
-    Elf, Entries, Fixup, Locator, Meaning, Name, Place, Referent, Relocation, Section, Symbol, abi,
+    Elf, Entries, Fixup, Locator, Meaning, Place, Referent, Relocation, Section, Symbol, Symbols,
+    abi,
 };
 use crate::Error;
 
@@ -32,16 +33,15 @@ struct Exported {
 }
 
 impl Exported {
-    fn add_last(&mut self, all: &[Symbol]) {
-        let (last, hash) =
-            (all.len() - 1, |&index: &u32| self.hasher.hash_one(&all[index as usize]));
-        let is_same = |&index: &u32| all[index as usize] == all[last];
-        self.indices.entry(hash(&(last as u32)), is_same, hash).insert(last as u32);
+    fn add(&mut self, index: usize, all: &Symbols) {
+        let whole = |&index: &u32| (all.name(index as usize), all.at(index as usize));
+        let (new, hash) = (index as u32, |index: &u32| self.hasher.hash_one(whole(index)));
+        self.indices.entry(hash(&new), |index| whole(index) == whole(&new), hash).insert(new);
     }
 
-    fn take(&mut self, symbol: &Symbol, all: &[Symbol]) -> Option<usize> {
-        let is_same = |&index: &u32| all[index as usize] == *symbol;
-        let found = self.indices.find_entry(self.hasher.hash_one(symbol), is_same).ok()?;
+    fn take(&mut self, wanted: (&str, Symbol), all: &Symbols) -> Option<usize> {
+        let is_same = |&index: &u32| (all.name(index as usize), all.at(index as usize)) == wanted;
+        let found = self.indices.find_entry(self.hasher.hash_one(wanted), is_same).ok()?;
         Some(found.remove().0 as usize)
     }
 }
@@ -110,7 +110,6 @@ impl Elf {
         let mut referents =
             Entries::from_iter((!raw.is_headless(table + 1)).then_some(Referent::Nothing));
         let entries = raw.entries::<SymbolEntry>(table + 1, raw.shapes.symbol)?;
-        self.symbols.reserve(entries.len());
         let fault = |index: usize, cause: String| {
             let Section { name, offset, .. } = &self.sections[table];
             let offset = offset + index as u64 * raw.shapes.symbol.size();
@@ -118,34 +117,33 @@ impl Elf {
         };
         let entries = entries.iter().enumerate().skip(referents.len());
         let strings = raw.sections[table + 1].sh_link.get(LE) as usize;
-        // A table may be in any order. Copied in the symbols' own, names are quick to go through.
-        let names = Name::sharing(entries.clone().map(|(index, entry)| {
-            raw.string(strings, entry.st_name.get(LE)).map_err(|cause| fault(index, cause))
-        }))?;
-        for ((index, entry), name) in entries.zip(names) {
-            let symbol = self.symbol(raw, entry, name).map_err(|cause| fault(index, cause))?;
+        for (index, entry) in entries {
+            let name =
+                &*raw.string(strings, entry.st_name.get(LE)).map_err(|it| fault(index, it))?;
+            let symbol = self.symbol(raw, entry).map_err(|cause| fault(index, cause))?;
             let is_for_loader = self.sections[table].kind == abi::SHT_DYNSYM;
-            let known = if is_for_loader { None } else { exported.take(&symbol, &self.symbols) };
+            let known =
+                if is_for_loader { None } else { exported.take((name, symbol), &self.symbols) };
             referents.push(match (symbol.place(), known) {
                 (Some(Place { section, offset: 0 }), _)
-                    if symbol.kind == abi::STT_SECTION && symbol.name.is_empty() =>
+                    if symbol.kind == abi::STT_SECTION && name.is_empty() =>
                 {
                     Referent::Section(section)
                 }
                 (_, Some(known)) => Referent::Symbol(known),
                 _ => {
-                    self.symbols.push(symbol);
+                    let new = self.symbols.push(name, symbol);
                     if is_for_loader {
-                        exported.add_last(&self.symbols);
+                        exported.add(new, &self.symbols);
                     }
-                    Referent::Symbol(self.symbols.len() - 1)
+                    Referent::Symbol(new)
                 }
             });
         }
         Ok(referents)
     }
 
-    fn symbol(&self, raw: &Raw<'_>, entry: &SymbolEntry, name: Name) -> Result<Symbol, String> {
+    fn symbol(&self, raw: &Raw<'_>, entry: &SymbolEntry) -> Result<Symbol, String> {
         let value = entry.st_value.get(LE);
         let meaning = match entry.st_shndx.get(LE) {
             abi::SHN_UNDEF => Meaning::Undefined,
@@ -167,8 +165,7 @@ impl Elf {
             }
         };
         Ok(Symbol {
-            name,
-            meaning: meaning.into(),
+            meaning,
             size: entry.st_size.get(LE),
             kind: entry.st_info.st_type(),
             binding: entry.st_info.st_bind(),

@@ -152,8 +152,7 @@ impl Elf {
     }
 
     fn with_loader_tables(&mut self, contents: Vec<Slot>) -> Vec<Slot> {
-        let left =
-            || self.sections.iter().flat_map(|section| &section.fixups).filter(|it| it.for_loader);
+        let left = || self.fixups().filter(|it| it.for_loader);
         let (has_relocations, has_addresses) =
             (left().next().is_some(), left().any(|it| it.kind == Relocation::RELATIVE64));
         let has = |kind: abi::SectionType| self.first_of(kind).is_some();
@@ -205,13 +204,11 @@ impl Elf {
                 section.name == ".got",
             )
         });
-        for symbol in self
-            .symbols
-            .iter_mut()
-            .filter(|it| it.meaning.get() == Meaning::Undefined && it.binding == abi::STB_LOCAL)
-        {
-            symbol.binding = abi::STB_GLOBAL;
-        }
+        self.symbols.edit_all(|symbol| {
+            if symbol.meaning == Meaning::Undefined && symbol.binding == abi::STB_LOCAL {
+                symbol.binding = abi::STB_GLOBAL;
+            }
+        });
         slots
     }
 

@@ -1,7 +1,8 @@
 //! Builds string tables.
 
+use super::Strings;
 use super::endings::{self, Ending};
-use super::{Name, Strings};
+use crate::compact::Texts;
 
 pub struct StringTable {
     pub bytes: Vec<u8>,
@@ -61,7 +62,7 @@ fn merged(bytes: &mut Vec<u8>, uses: Numbered<'_>) -> Vec<u32> {
 }
 
 /// Stores `strings`, and after them each name that is the end of none.
-fn listed(bytes: &mut Vec<u8>, strings: &[Name], uses: Numbered<'_>) -> Vec<u32> {
+fn listed(bytes: &mut Vec<u8>, strings: &Texts, uses: Numbered<'_>) -> Vec<u32> {
     let starts: Vec<u32> = strings.iter().map(|string| append(bytes, string)).collect();
     let by_end: Vec<(Ending, u32)> =
         endings::sorted(Numbered { count: strings.len(), get: &|number| &strings[number] })
@@ -119,9 +120,9 @@ mod tests {
             ("|.text|.rela.text|a|a|".into(), vec![1, 0, 7, 18, 20])
         );
         assert_eq!(table(Strings::Merged), ("|.rela.text|a|".into(), vec![6, 0, 1, 12, 12]));
-        let listed = Strings::Listed(vec!["old".into(), "a".into(), ".rela.text".into()]);
+        let listed = Strings::Listed(Texts::from_iter(["old", "a", ".rela.text"]));
         assert_eq!(table(listed), ("|old|a|.rela.text|".into(), vec![12, 0, 7, 5, 5]));
-        let twice = Strings::Listed(vec!["a".into(), "ba".into(), "a".into()]);
+        let twice = Strings::Listed(Texts::from_iter(["a", "ba", "a"]));
         assert_eq!(table(twice), ("|a|ba|a|.text|.rela.text|".into(), vec![8, 0, 14, 1, 6]));
     }
 }

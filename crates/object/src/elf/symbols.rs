@@ -1,69 +1,209 @@
-//! Decides what a symbol table holds, and in which order.
+//! The symbols of a file.
 
-use std::cell::OnceCell;
+use foldhash::HashMap;
 
-use super::{Elf, Entries, GnuHash, Referent, abi};
+use super::Place;
+use super::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
+use crate::compact::{Pack, Packed, Texts};
 
-impl Elf {
-    pub(super) fn is_local(&self, entry: Referent) -> bool {
-        !matches!(entry, Referent::Symbol(symbol) if self.symbols[symbol].binding != abi::STB_LOCAL)
+/// What a symbol stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Meaning {
+    /// Something in another file.
+    #[default]
+    Undefined,
+    /// A number.
+    Number(u64),
+    /// A place in this file.
+    Place(Place),
+    /// A reserved section index, such as that of common symbols, and the value that goes with it.
+    Special(u16, u64),
+}
+
+/// A symbol, but for its name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Symbol {
+    /// What it stands for.
+    pub meaning: Meaning,
+    /// Its size.
+    pub size: u64,
+    /// Its type.
+    pub kind: SymbolType,
+    /// Its binding.
+    pub binding: SymbolBind,
+    /// Its visibility.
+    pub visibility: SymbolVisibility,
+}
+
+impl Symbol {
+    /// Where it lies, if in a section.
+    #[inline]
+    pub fn place(self) -> Option<Place> {
+        if let Meaning::Place(place) = self.meaning { Some(place) } else { None }
     }
 
-    pub(super) fn name_of(&self, entry: Referent) -> &str {
-        if let Referent::Symbol(symbol) = entry { &self.symbols[symbol].name } else { "" }
+    /// Whether a loader can see it.
+    pub fn is_exported(self) -> bool {
+        self.binding != abi::STB_LOCAL
+            && [abi::STV_DEFAULT, abi::STV_PROTECTED].contains(&self.visibility)
     }
 
-    /// A list with `value` for each referent, at its [`Self::rank`].
-    pub(super) fn for_each_referent<T: Clone>(&self, value: T) -> Vec<T> {
-        vec![value; 1 + self.sections.len() + self.symbols.len()]
+    /// Whether a loader may take it from another file.
+    pub fn is_replaceable(self) -> bool {
+        self.meaning == Meaning::Undefined
+            || self.is_exported() && self.visibility == abi::STV_DEFAULT
+    }
+}
+
+/// A [`Symbol`] with small numbers.
+#[derive(Clone, Copy)]
+pub struct ShortSymbol {
+    class: Class,
+    section: u16,
+    value: i32,
+    size: u16,
+    kind: SymbolType,
+    binding: SymbolBind,
+    visibility: SymbolVisibility,
+}
+
+#[derive(Clone, Copy)]
+enum Class {
+    Undefined,
+    Number,
+    Place,
+    Special,
+}
+
+const _: () = assert!(Packed::<Symbol>::SHORT_SIZE == 12);
+
+impl Pack for Symbol {
+    type Short = ShortSymbol;
+
+    #[inline]
+    fn pack(self) -> Option<ShortSymbol> {
+        let Self { meaning, size, kind, binding, visibility } = self;
+        let (class, section, value) = match meaning {
+            Meaning::Undefined => (Class::Undefined, 0, 0),
+            Meaning::Number(number) => (Class::Number, 0, number as i64),
+            Meaning::Place(place) => (Class::Place, place.section.try_into().ok()?, place.offset),
+            Meaning::Special(section, value) => (Class::Special, section, value as i64),
+        };
+        let (value, size) = (value.try_into().ok()?, size.try_into().ok()?);
+        Some(ShortSymbol { class, section, value, size, kind, binding, visibility })
     }
 
-    pub(super) fn rank(&self, referent: Referent) -> usize {
-        match referent {
-            Referent::Nothing => 0,
-            Referent::Section(section) => 1 + section,
-            Referent::Symbol(symbol) => 1 + self.sections.len() + symbol,
+    #[inline]
+    fn unpack(short: ShortSymbol) -> Self {
+        let ShortSymbol { class, section, value, size, kind, binding, visibility } = short;
+        let meaning = match class {
+            Class::Undefined => Meaning::Undefined,
+            Class::Number => Meaning::Number(value as u64),
+            Class::Place => Meaning::Place(Place { section: section.into(), offset: value.into() }),
+            Class::Special => Meaning::Special(section, value as u64),
+        };
+        Self { meaning, size: size.into(), kind, binding, visibility }
+    }
+}
+
+/// A list of symbols with their names.
+#[derive(Clone, Debug, Default)]
+pub struct Symbols {
+    names: Texts,
+    all: Packed<Symbol>,
+}
+
+impl Symbols {
+    /// The list of `all`, which have `names` in turn.
+    pub fn new(names: Texts, all: Packed<Symbol>) -> Self {
+        debug_assert_eq!(names.len(), all.len());
+        Self { names, all }
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// The symbol at `index`.
+    #[inline]
+    pub fn at(&self, index: usize) -> Symbol {
+        self.all.at(index)
+    }
+
+    /// The name of the symbol at `index`.
+    #[inline]
+    pub fn name(&self, index: usize) -> &str {
+        &self.names[index]
+    }
+
+    /// The names of them all.
+    pub fn names(&self) -> &Texts {
+        &self.names
+    }
+
+    /// Each in turn.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Symbol> + DoubleEndedIterator + Clone {
+        self.all.iter()
+    }
+
+    /// Each in turn, with its name.
+    pub fn named(&self) -> impl ExactSizeIterator<Item = (&str, Symbol)> + DoubleEndedIterator {
+        self.names.iter().zip(self.all.iter())
+    }
+
+    /// Adds one at the end, and returns its index.
+    pub fn push(&mut self, name: &str, symbol: Symbol) -> usize {
+        self.names.push(name);
+        self.all.push(symbol);
+        self.len() - 1
+    }
+
+    /// Changes the symbol at `index`.
+    pub fn edit<R>(&mut self, index: usize, change: impl FnOnce(&mut Symbol) -> R) -> R {
+        self.all.edit(index, change)
+    }
+
+    /// Changes each in turn.
+    pub fn edit_all(&mut self, change: impl FnMut(&mut Symbol)) {
+        self.all.edit_all(change);
+    }
+
+    /// Gives the symbols at some indices other names.
+    pub fn rename(&mut self, new: &HashMap<usize, String>) {
+        if !new.is_empty() {
+            let names = self.names.iter().enumerate();
+            self.names = names.map(|(index, old)| new.get(&index).map_or(old, |it| it)).collect();
         }
     }
+
+    /// Keeps those whose indices pass.
+    pub(crate) fn retain(&mut self, is_kept: impl Fn(usize) -> bool) {
+        self.all = (0..self.len()).filter(|&it| is_kept(it)).map(|it| self.at(it)).collect();
+        self.names.retain(is_kept);
+    }
 }
 
-#[derive(Default)]
-pub struct SymbolTable {
-    /// With the null entry, if there is one.
-    pub entries: Entries,
-    /// The index of each referent's first entry, by its rank. Few tables are asked for any.
-    indices: OnceCell<Vec<u32>>,
-    /// The offset of each entry's name.
-    pub names: Vec<u32>,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl SymbolTable {
-    /// Has `entries`, and then those that are `needed` besides.
-    pub fn new(elf: &Elf, mut entries: Entries, needed: impl Iterator<Item = Referent>) -> Self {
-        let mut is_present = elf.for_each_referent(false);
-        entries.iter().for_each(|entry| is_present[elf.rank(entry)] = true);
-        entries
-            .extend(needed.filter(|&it| !std::mem::replace(&mut is_present[elf.rank(it)], true)));
-        Self { entries, ..Self::default() }
-    }
-
-    /// Puts the local symbols first, and last those of GNU's hash table, by their buckets.
-    pub fn sort(&mut self, elf: &Elf, hash: Option<GnuHash>) {
-        self.entries.sort_by_key(|entry| match hash {
-            Some(shape) if elf.is_hashed(entry) => 2 + elf.gnu_hash_of(entry) % shape.buckets,
-            _ => u32::from(!elf.is_local(entry)),
-        });
-    }
-
-    /// It is 0 for a referent that has no entry.
-    pub fn index(&self, elf: &Elf, referent: Referent) -> u32 {
-        let indices = self.indices.get_or_init(|| {
-            let mut indices = elf.for_each_referent(0);
-            for (index, entry) in self.entries.iter().enumerate().rev() {
-                indices[elf.rank(entry)] = index as u32;
+    #[test]
+    fn a_list_gives_back_numbers_of_any_size() {
+        let numbers = [0, 0xffff, 1 << 16, (1 << 31) - 1, 1 << 31, 1 << 32, !(1 << 31), u64::MAX];
+        let mut all = Vec::new();
+        for (a, b) in numbers.into_iter().flat_map(|a| numbers.map(|b| (a, b))) {
+            let place = Meaning::Place(Place { section: b as usize, offset: a as i64 });
+            for meaning in [Meaning::Undefined, Meaning::Number(a), place, Meaning::Special(7, a)] {
+                let symbol = Symbol { meaning, binding: abi::STB_WEAK, ..Symbol::default() };
+                all.extend([symbol, Symbol { size: b, kind: abi::STT_FUNC, ..symbol }]);
             }
-            indices
-        });
-        indices[elf.rank(referent)]
+        }
+        assert!(Packed::from_iter(all.clone()).iter().eq(all));
     }
 }

@@ -8,7 +8,7 @@ use super::place::Extent;
 use super::raw::{DynamicEntry, LE, RelocationEntry, SymbolEntry};
 use super::shape::Sink;
 use super::strings::{Numbered, StringTable};
-use super::symbols::SymbolTable;
+use super::symbol_table::SymbolTable;
 use super::{
     Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Table,
     abi,
@@ -108,8 +108,8 @@ impl<'a> Writer<'a> {
         let for_loader = elf.sections[section].kind == abi::SHT_DYNSYM;
         let belongs = |&symbol: &usize| {
             let is_placed =
-                elf.symbols[symbol].place().is_none_or(|it| self.numbers[it.section] != 0);
-            is_placed && (!for_loader || elf.symbols[symbol].is_exported())
+                elf.symbols.at(symbol).place().is_none_or(|it| self.numbers[it.section] != 0);
+            is_placed && (!for_loader || elf.symbols.at(symbol).is_exported())
         };
         let new = (0..elf.symbols.len())
             .filter(|&symbol| !is_listed[elf.rank(Referent::Symbol(symbol))])
@@ -168,7 +168,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The fixups that a table of relocations holds, each with its section.
-    fn fixups(&self, slot: &Slot) -> impl Iterator<Item = (usize, &Fixup)> + Clone {
+    fn fixups(&self, slot: &Slot) -> impl Iterator<Item = (usize, Fixup)> + Clone {
         let (elf, is_linked) = (&*self.elf, self.elf.header.is_linked());
         let sections = match slot.info {
             _ if is_linked => 0..elf.sections.len(),
@@ -181,7 +181,7 @@ impl<'a> Writer<'a> {
     }
 
     /// The symbol that a fixup's relocation names.
-    fn named_by(&self, fixup: &Fixup) -> Referent {
+    fn named_by(&self, fixup: Fixup) -> Referent {
         let is_address = self.elf.header.is_linked() && fixup.kind == Relocation::RELATIVE64;
         if is_address { Referent::Nothing } else { fixup.referent }
     }
@@ -197,7 +197,7 @@ impl<'a> Writer<'a> {
         match referent {
             Referent::Nothing => Some(0),
             Referent::Symbol(symbol)
-                if let Meaning::Number(number) = self.elf.symbols[symbol].meaning.get() =>
+                if let Meaning::Number(number) = self.elf.symbols.at(symbol).meaning =>
             {
                 Some(number)
             }
@@ -289,11 +289,11 @@ impl<'a> Writer<'a> {
         let mut own = super::Symbol::default();
         if let Referent::Section(section) = entry {
             (own.kind, own.meaning) =
-                (abi::STT_SECTION, Meaning::Place(Place { section, offset: 0 }).into());
+                (abi::STT_SECTION, Meaning::Place(Place { section, offset: 0 }));
         }
         let symbol =
-            if let Referent::Symbol(symbol) = entry { &self.elf.symbols[symbol] } else { &own };
-        let (section, value) = match symbol.meaning.get() {
+            if let Referent::Symbol(symbol) = entry { self.elf.symbols.at(symbol) } else { own };
+        let (section, value) = match symbol.meaning {
             Meaning::Undefined => (abi::SHN_UNDEF.0, 0),
             Meaning::Number(number) => (abi::SHN_ABS.0, number),
             Meaning::Place(place) => (self.numbers[place.section] as u16, self.address(place)),
@@ -310,7 +310,7 @@ impl<'a> Writer<'a> {
     }
 
     fn relocations(&self, slot: &Slot, out: &mut Sink<'_>) {
-        let entry = |(section, fixup): (usize, &Fixup)| {
+        let entry = |(section, fixup): (usize, Fixup)| {
             let named = self.named_by(fixup);
             let base =
                 if named == fixup.referent { 0 } else { self.value(fixup.referent).unwrap_or(0) };

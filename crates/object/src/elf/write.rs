@@ -106,7 +106,7 @@ impl Elf {
     pub fn fill_in(
         &self,
         section: &Section,
-        fixup: &Fixup,
+        fixup: Fixup,
         value: Option<u64>,
         bytes: &mut [u8],
         base: u64,
@@ -118,9 +118,9 @@ impl Elf {
         };
         let value = match fixup.referent {
             Referent::Symbol(symbol)
-                if value.is_none() && self.symbols[symbol].binding != abi::STB_WEAK =>
+                if value.is_none() && self.symbols.at(symbol).binding != abi::STB_WEAK =>
             {
-                return Err(fault(format!("{:?} is not defined", self.symbols[symbol].name)));
+                return Err(fault(format!("{:?} is not defined", self.symbols.name(symbol))));
             }
             _ => value.unwrap_or(0).wrapping_add_signed(fixup.addend),
         };

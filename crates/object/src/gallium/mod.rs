@@ -76,9 +76,9 @@ impl Binary {
         let text = text.ok_or_else(|| fault("it has no `.text`".into()))?;
         let places = elf
             .symbols
-            .iter()
+            .named()
             .enumerate()
-            .filter_map(|(index, it)| Some(((&*it.name, it.place()?), index)));
+            .filter_map(|(index, (name, it))| Some(((name, it.place()?), index)));
         let places: foldhash::HashMap<(&str, Place), usize> = places.collect();
         let symbol = |kernel: &Kernel| {
             let found =
@@ -190,7 +190,7 @@ impl Binary {
 /// Makes each relocation of `elf` hold `word`.
 pub fn fill_relocations(elf: &mut Elf, word: u32) {
     for section in &mut elf.sections {
-        for fixup in &section.fixups {
+        for fixup in section.fixups.iter() {
             let rest = section.bytes.get_mut(fixup.offset as usize..).unwrap_or_default();
             rest.first_chunk_mut().into_iter().for_each(|own| *own = word.to_le_bytes());
         }

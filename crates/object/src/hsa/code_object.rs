@@ -122,7 +122,8 @@ impl CodeObject {
 
     /// Where a function or variable lies in the image.
     pub fn address_of(&self, symbol: &str) -> Option<u64> {
-        let mut named = self.elf.symbols.iter().filter(|it| it.name == symbol);
+        let mut named =
+            self.elf.symbols.named().filter_map(|(name, it)| (name == symbol).then_some(it));
         named.find_map(|it| Some(self.elf.address_of(it.place()?)))
     }
 

@@ -26,7 +26,7 @@ impl<'a> Image<'a> {
         let value = |referent: Referent| match referent {
             Referent::Nothing => Some(0),
             Referent::Symbol(symbol)
-                if let Meaning::Number(number) = elf.symbols[symbol].meaning.get() =>
+                if let Meaning::Number(number) = elf.symbols.at(symbol).meaning =>
             {
                 Some(number)
             }
@@ -35,7 +35,7 @@ impl<'a> Image<'a> {
         let part = |section: &'a Section| {
             let (mut bytes, start) =
                 (Cow::from(&section.bytes), base.wrapping_add(section.address));
-            for fixup in &section.fixups {
+            for fixup in section.fixups.iter() {
                 elf.fill_in(section, fixup, value(fixup.referent), bytes.to_mut(), start)?;
             }
             Ok((section.address as usize, bytes))

@@ -87,7 +87,7 @@ impl Metadata {
 
     /// A kernel that it describes, and for which `elf` has no descriptor.
     pub fn stray_name(&self, elf: &Elf) -> Option<&str> {
-        let placed = elf.symbols.iter().filter(|symbol| symbol.place().is_some());
+        let placed = elf.symbols.named().filter(|(_, symbol)| symbol.place().is_some());
         let known: HashSet<&str> = placed.filter_map(described_by).map(|(name, _)| name).collect();
         self.0.keys().map(String::as_str).filter(|name| !known.contains(name)).min()
     }

@@ -30,8 +30,8 @@ impl Site {
     /// The kernels of a file, in the order of their descriptors.
     pub fn all(elf: &Elf, target: Target) -> Result<Vec<Self>, Error> {
         let (mut sites, locator) = (Vec::new(), Locator::new(elf));
-        for (index, symbol) in elf.symbols.iter().enumerate() {
-            let Some(((name, record), place)) = described_by(symbol).zip(symbol.place()) else {
+        for (index, named @ (_, symbol)) in elf.symbols.named().enumerate() {
+            let Some(((name, record), place)) = described_by(named).zip(symbol.place()) else {
                 continue;
             };
             let section = &elf.sections[place.section];
@@ -92,10 +92,10 @@ impl Boundaries {
 }
 
 /// The kernel whose descriptor a symbol names, and the kind of that.
-pub(super) fn described_by(symbol: &Symbol) -> Option<(&str, &'static Record)> {
+pub(super) fn described_by((name, symbol): (&str, Symbol)) -> Option<(&str, &'static Record)> {
     match symbol.kind {
-        STT_AMDGPU_HSA_KERNEL => Some((&symbol.name, &AMD_KERNEL_CODE_T)),
-        abi::STT_OBJECT => Some((symbol.name.strip_suffix(DESCRIPTOR_SUFFIX)?, &KERNEL_DESCRIPTOR)),
+        STT_AMDGPU_HSA_KERNEL => Some((name, &AMD_KERNEL_CODE_T)),
+        abi::STT_OBJECT => Some((name.strip_suffix(DESCRIPTOR_SUFFIX)?, &KERNEL_DESCRIPTOR)),
         _ => None,
     }
 }
@@ -103,8 +103,8 @@ pub(super) fn described_by(symbol: &Symbol) -> Option<(&str, &'static Record)> {
 fn entry(elf: &Elf, locator: &Locator, descriptor: &Descriptor, place: Place) -> Option<Place> {
     let within = i64::from(descriptor.field(ENTRY)?.start / 8);
     let distance = descriptor.get(ENTRY)? as i64;
-    match elf.sections[place.section].fixups_in(place.plus(within).offset as u64, 1) {
-        [fixup] if fixup.kind == Relocation::REL64 => {
+    match elf.sections[place.section].only_fixup_in(place.plus(within).offset as u64, 1) {
+        Some(fixup) if fixup.kind == Relocation::REL64 => {
             Some(elf.place_of(fixup.referent)?.plus(fixup.addend).plus(-within))
         }
         _ if elf.header.is_linked() => locator.place_at(elf.address_of(place.plus(distance))),

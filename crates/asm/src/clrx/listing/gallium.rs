@@ -47,7 +47,7 @@ impl ClrxListing {
         code.literals.extend(text.fixups.iter().filter_map(|fixup| {
             let Referent::Symbol(symbol) = fixup.referent else { return None };
             let word =
-                SCRATCH_SYMBOLS.iter().position(|&it| binary.elf.symbols[symbol].name == it)?;
+                SCRATCH_SYMBOLS.iter().position(|&it| binary.elf.symbols.name(symbol) == it)?;
             Some((fixup.offset as usize, [SCRATCH, WORDS[word]].concat()))
         }));
         if !code.literals.is_empty() {

@@ -45,14 +45,14 @@ impl Object {
 
     /// Takes the functions that start with a header for kernels.
     fn add_functions(&mut self) {
-        let site = |(symbol, own): (usize, &Symbol)| {
+        let site = |(symbol, own): (usize, Symbol)| {
             let place = own.place().filter(|_| own.kind == abi::STT_FUNC)?;
             let section = &self.elf.sections[place.section];
             let bytes = section.slice(place.offset as u64, AMD_KERNEL_CODE_T.bytes)?;
             let descriptor = Descriptor::new(&AMD_KERNEL_CODE_T, self.identity.target, bytes);
             let is_header = descriptor.get(ENTRY)? == bytes.len() as u64;
             is_header.then(|| Site {
-                name: own.name.to_string(),
+                name: self.elf.symbols.name(symbol).into(),
                 symbol,
                 descriptor,
                 place,
@@ -120,10 +120,11 @@ impl ClrxListing {
 
     fn global_data(&self, out: &mut Pages<'_>, object: &Object) {
         let (elf, data) = (&object.elf, object.section(".rodata"));
-        let entries = object.section(".got").into_iter().flat_map(|got| &elf.sections[got].fixups);
+        let entries =
+            object.section(".got").into_iter().flat_map(|got| elf.sections[got].fixups.iter());
         for fixup in entries {
             let Referent::Symbol(symbol) = fixup.referent else { continue };
-            let (symbol, own) = (&elf.symbols[symbol], name(&elf.symbols[symbol].name));
+            let (symbol, own) = (elf.symbols.at(symbol), name(elf.symbols.name(symbol)));
             if let Some(place) = symbol.place().filter(|place| Some(place.section) == data) {
                 *out += &format!(".global {own}\n{own} = {DATA_LABEL} + {}\n", place.offset);
             }
@@ -155,7 +156,7 @@ impl ClrxListing {
         for kernel in kernels {
             out.turn();
             *out += &format!(".kernel {}\n", name(&kernel.name));
-            if object.elf.symbols[kernel.symbol].kind == abi::STT_FUNC {
+            if object.elf.symbols.at(kernel.symbol).kind == abi::STT_FUNC {
                 out.extend([INDENTS[0], ".fkernel\n"]);
             }
             if self.has_settings() {
@@ -174,22 +175,27 @@ impl ClrxListing {
 
     fn rocm_code(&self, out: &mut Pages<'_>, object: &Object, text: usize) {
         let (elf, bytes) = (&object.elf, &object.elf.sections[text].bytes);
-        let offset = |symbol: &Symbol| {
+        let offset = |symbol: Symbol| {
             let place = symbol
                 .place()
                 .filter(|place| place.section == text && symbol.kind != abi::STT_NOTYPE)?;
             usize::try_from(place.offset).ok().filter(|&offset| offset <= bytes.len())
         };
-        let mut starts: Vec<(usize, &Symbol)> =
-            elf.symbols.iter().filter_map(|it| Some((offset(it)?, it))).collect();
+        let mut starts: Vec<(usize, usize)> = elf
+            .symbols
+            .iter()
+            .zip(0..)
+            .filter_map(|(it, symbol)| Some((offset(it)?, symbol)))
+            .collect();
         starts.sort_by_key(|&(offset, _)| offset);
         let kernels: foldhash::HashMap<&str, &Site> =
             object.kernels.iter().map(|it| (&*it.name, it)).collect();
         // Each symbol with where it starts, and with its code or data.
-        let regions: Vec<(&Symbol, usize, Range<usize>)> = (starts.iter().enumerate())
+        let regions: Vec<(usize, usize, Range<usize>)> = (starts.iter().enumerate())
             .map(|(index, &(start, symbol))| {
                 let end = starts.get(index + 1).map_or(bytes.len(), |next| next.0);
-                let header = kernels.get(&*symbol.name).filter(|kernel| kernel.has_header());
+                let header =
+                    kernels.get(elf.symbols.name(symbol)).filter(|kernel| kernel.has_header());
                 (
                     symbol,
                     start,
@@ -199,15 +205,18 @@ impl ClrxListing {
             .collect();
         let before = 0..starts.first().map_or(bytes.len(), |first| first.0);
         let mut isa = Isa::new(object.identity.target).wave_size(WaveSize::W64);
-        let parts = regions.iter().filter(|it| it.0.kind != abi::STT_OBJECT).map(|it| it.2.clone());
+        let parts = regions
+            .iter()
+            .filter(|it| elf.symbols.at(it.0).kind != abi::STT_OBJECT)
+            .map(|it| it.2.clone());
         let mut code = self.code_in(isa, bytes, parts.chain([before.clone()]));
         *out += ".text\n";
         code.write(out, isa, before);
         for (symbol, start, range) in regions {
             code.reach(out, start);
-            *out += &format!("{}:\n", name(&symbol.name));
-            if symbol.kind == abi::STT_OBJECT {
-                *out += &format!(".global {}\n", name(&symbol.name));
+            *out += &format!("{}:\n", name(elf.symbols.name(symbol)));
+            if elf.symbols.at(symbol).kind == abi::STT_OBJECT {
+                *out += &format!(".global {}\n", name(elf.symbols.name(symbol)));
                 out.data(&bytes[range], INDENTS[1]);
                 continue;
             }
@@ -215,7 +224,7 @@ impl ClrxListing {
                 self.record(out, &bytes[start..range.start], INDENTS[1]);
             }
             isa = kernels
-                .get(&*symbol.name)
+                .get(elf.symbols.name(symbol))
                 .map_or(isa, |it| isa.wave_size(it.descriptor.wave_size()));
             code.write(out, isa, range);
         }

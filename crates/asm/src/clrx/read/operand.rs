@@ -11,7 +11,7 @@ use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::failure::{Parsed, Problem};
 use crate::instruction::ADDRESS_STAND_IN;
-use crate::symbols::Definition;
+use crate::symbols::Reading;
 
 /// No instruction names a register from this code on, so its name is free for a symbol.
 const NAMED_CODES: u16 = 512;
@@ -94,10 +94,8 @@ impl Parser<'_> {
             .and_then(|symbol| symbol.by(self.moment.epoch))
         {
             _ if word.is_empty() => None,
-            Some(Definition::Operand(given))
-                if !is_register(*self) && self.cursor.eat_word(word) =>
-            {
-                Some(**given)
+            Some(Reading::Operand(given)) if !is_register(*self) && self.cursor.eat_word(word) => {
+                Some(*given)
             }
             _ => self.own_register(word)?.map(Given::Register),
         };

@@ -169,15 +169,11 @@ impl Program<'_> {
             self.switch_to(sections::usual(".text"));
             self.align_code_and_data();
             // The driver takes every global symbol for a kernel.
-            self.symbols
-                .all
-                .values_mut()
-                .filter(|it| it.last().is_some())
-                .for_each(|it| it.binding = None);
+            self.symbols.attributes_of_defined().for_each(|it| it.binding = None);
             self.kernels
                 .all
                 .keys()
-                .for_each(|name| self.symbols.named(name).binding = Some(Binding::Global));
+                .for_each(|name| self.symbols.attributes_of(name).binding = Some(Binding::Global));
         }
         self.split_scratch_address();
     }
@@ -226,37 +222,42 @@ impl Program<'_> {
     fn split_scratch_address(&mut self) {
         if self.gallium.has_scratch_symbol {
             let [low, high] = SCRATCH_SYMBOLS.map(|name| self.symbols.number(name) as u32);
-            for reference in self
-                .references
-                .iter_mut()
-                .filter(|it| matches!(it.subject, Subject::Symbol(own) if own == low))
-            {
-                match reference.kind {
-                    Relocation::ABS32_HI => reference.subject = Subject::Symbol(high),
-                    _ => reference.kind = Relocation::ABS32_LO,
-                }
-            }
+            self.references.edit_all(|reference| match reference.kind {
+                _ if reference.subject != Subject::Symbol(low) => {}
+                Relocation::ABS32_HI => reference.subject = Subject::Symbol(high),
+                _ => reference.kind = Relocation::ABS32_LO,
+            });
         }
+    }
+
+    /// The file's symbol for each kernel.
+    pub(in crate::program) fn kernel_symbols(
+        &self,
+        elf: &Elf,
+        numbering: &Numbering,
+    ) -> Vec<Option<usize>> {
+        self.kernels.all.keys().map(|name| numbering.named(&elf.symbols, name)).collect()
     }
 
     /// Gives `elf` its header and layout if the source has none, and returns the module around it.
     pub(in crate::program) fn gallium_module(
         &mut self,
         elf: &mut Elf,
-        numbering: &Numbering,
+        kernel_symbols: Vec<Option<usize>>,
         start: &Site,
     ) -> Module {
-        let mut kernels: Vec<(usize, gallium::Kernel)> = (self.kernels.all.iter())
-            .filter_map(|(name, kernel)| {
-                let number = numbering.named(name)?;
-                let own = &elf.symbols[number];
-                let (name, offset) = (own.name.to_string(), own.place()?.offset as u32);
-                Some((
-                    number,
-                    gallium::Kernel { name, offset, arguments: kernel.arguments.clone() },
-                ))
-            })
-            .collect();
+        let mut kernels: Vec<(usize, gallium::Kernel)> = (self
+            .kernels
+            .all
+            .values()
+            .zip(kernel_symbols))
+        .filter_map(|(kernel, number)| {
+            let number = number?;
+            let (name, offset) =
+                (elf.symbols.name(number).into(), elf.symbols.at(number).place()?.offset as u32);
+            Some((number, gallium::Kernel { name, offset, arguments: kernel.arguments.clone() }))
+        })
+        .collect();
         if elf.layout.is_none() {
             elf.header = gallium::header(
                 elf.header,
@@ -273,8 +274,7 @@ impl Program<'_> {
         if let Some(word) = self.gallium.fill.or(self.is_clrx().then_some(RELOCATION_FILL)) {
             gallium::fill_relocations(elf, word);
         }
-        let has_addends =
-            elf.sections.iter().flat_map(|it| &it.fixups).any(|fixup| fixup.addend != 0);
+        let has_addends = elf.fixups().any(|fixup| fixup.addend != 0);
         if has_addends && elf.sections.iter().any(|section| section.kind == abi::SHT_REL) {
             self.report_at(
                 start,

@@ -127,7 +127,7 @@ impl Program<'_> {
             let is_plain = self.final_value(&name).is_some_and(|value| value.is_plain());
             if let Some(symbol) = self.symbols.all.names.find(&name)
                 && is_plain
-                && self.symbols.all[symbol].binding == Some(Binding::Global)
+                && self.symbols.attributes(symbol).binding == Some(Binding::Global)
             {
                 let (kind, subject) = (Relocation::ABS64, Subject::Symbol(symbol as u32));
                 let reference =
@@ -156,13 +156,8 @@ impl Program<'_> {
         };
         self.check_distances(start);
         self.name_plain_entries();
-        let is_placed =
-            |it: &&mut crate::symbols::Symbol| it.kind == abi::STT_NOTYPE && it.last().is_some();
-        self.symbols
-            .all
-            .values_mut()
-            .filter(is_placed)
-            .for_each(|symbol| symbol.kind = abi::STT_OBJECT);
+        let untyped = self.symbols.attributes_of_defined().filter(|it| it.kind == abi::STT_NOTYPE);
+        untyped.for_each(|symbol| symbol.kind = abi::STT_OBJECT);
         self.align_code_and_data();
         // The runtimes that take the later files need metadata.
         let is_needed = (self.rocm.is_new || has_descriptors)
@@ -247,7 +242,7 @@ impl Program<'_> {
             )
         });
         let made = made.transpose().map_err(|misfit| self.report_misfit(index, misfit)).ok()?;
-        let symbol = self.symbols.named(&name);
+        let symbol = self.symbols.attributes_of(&name);
         symbol.kind = if is_function { abi::STT_FUNC } else { STT_AMDGPU_HSA_KERNEL };
         (symbol.binding, symbol.visibility) =
             (Some(Binding::Global), has_descriptors.then_some(Visibility::Protected));
@@ -289,7 +284,7 @@ impl Program<'_> {
             Definition::known(crate::value::Value::address(section, offset)),
             true,
         );
-        let symbol = self.symbols.named(&own);
+        let symbol = self.symbols.attributes_of(&own);
         (symbol.kind, symbol.binding) = (abi::STT_OBJECT, Some(Binding::Global));
         symbol.visibility = Some(Visibility::Protected);
         self.symbols.storage_of(&own).size = size;

@@ -56,7 +56,7 @@ impl Program<'_> {
         let name = &*reader.cursor.symbol_name()?;
         reader.head = reader.cursor.since(start);
         let own = format!("{name}{DESCRIPTOR_SUFFIX}");
-        self.symbols.named(&own).kind = abi::STT_OBJECT;
+        self.symbols.attributes_of(&own).kind = abi::STT_OBJECT;
         self.symbols.storage_of(&own).size = KERNEL_DESCRIPTOR.bytes as u64;
         let labelled = self.label(reader, &own);
         self.begin_kernel(reader, Some(name.into()), &KERNEL_DESCRIPTOR).and(labelled)
@@ -159,10 +159,10 @@ impl Program<'_> {
             _ => return self.report_at(&kernel.site, "no label has this kernel's name"),
         };
         // The descriptor is as visible as the kernel was declared, and the kernel cannot be replaced.
-        let code = self.symbols.named(name);
+        let code = self.symbols.attributes_of(name);
         let (binding, visibility) = (code.binding, code.visibility);
         code.visibility = visibility.or(Some(Visibility::Protected));
-        let own = self.symbols.named(&format!("{name}{DESCRIPTOR_SUFFIX}"));
+        let own = self.symbols.attributes_of(&format!("{name}{DESCRIPTOR_SUFFIX}"));
         (own.binding, own.visibility) = (own.binding.or(binding), own.visibility.or(visibility));
         let reference = Reference {
             section: kernel.place.section,

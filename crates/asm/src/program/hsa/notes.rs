@@ -107,7 +107,7 @@ impl Program<'_> {
 
     /// `.amdgpu_hsa_kernel NAME`, which also starts the count of registers again.
     pub(in crate::program) fn old_kernel_symbol(&mut self, reader: &mut Reader<'_>) -> Done {
-        self.symbols.named(&reader.cursor.symbol_name()?).kind = STT_AMDGPU_HSA_KERNEL;
+        self.symbols.attributes_of(&reader.cursor.symbol_name()?).kind = STT_AMDGPU_HSA_KERNEL;
         self.next_free = NextFree::default();
         self.use_old_version();
         Ok(())

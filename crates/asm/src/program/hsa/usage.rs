@@ -84,7 +84,7 @@ impl<'a> Survey<'a> {
                 }
             }
         }
-        let calls = section.fixups_in(start, bytes.len() as u64).iter();
+        let calls = section.fixups_in(start, bytes.len() as u64);
         let calls =
             calls.filter(|it| [Relocation::REL32_LO, Relocation::GOTPCREL32_LO].contains(&it.kind));
         // The addend makes up for the way from reading the program counter to the literal.

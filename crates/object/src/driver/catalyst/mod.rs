@@ -227,8 +227,8 @@ pub(super) fn recipe<'a>(
         add(".comment", OPTIONS.into(), Cow::from(&binary.options));
     }
     if let Some(constants) = binary.areas.get(&Area::Constants) {
-        let symbols = || shell.frame.iter().flat_map(|frame| &frame.elf.symbols);
-        let known = CONSTANTS.into_iter().find(|&name| symbols().any(|it| it.name == name));
+        let names = || shell.frame.iter().flat_map(|frame| frame.elf.symbols.names().iter());
+        let known = CONSTANTS.into_iter().find(|&name| names().any(|it| it == name));
         let usual = CONSTANTS[usize::from(platform.driver < CONSTANTS_AS_BUFFERS)];
         add(".rodata", known.unwrap_or(usual).into(), Cow::from(&constants.bytes));
     }
@@ -256,16 +256,16 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
     let mut frame = Frame::new(KERNEL_HEADER);
     frame.add(ENCODINGS, abi::SHT_PROGBITS, 0, 1).is_unlisted = true;
     // An empty name pads the table.
-    let names = [".shstrtab", ".text", ".data", ".symtab", ".strtab", ""].map(Into::into);
+    let names = [".shstrtab", ".text", ".data", ".symtab", ".strtab", ""];
     frame.add(".shstrtab", abi::SHT_STRTAB, 0, 0).table =
-        Some(Table::Strings(Strings::Listed(names.into())));
+        Some(Table::Strings(Strings::Listed(names.into_iter().collect())));
     frame.add(NOTES, abi::SHT_NOTE, 0, 1).is_unlisted = true;
     frame.add(".text", abi::SHT_PROGBITS, 0, 0);
     let section = frame.add(".data", abi::SHT_PROGBITS, 0, 0).section;
     frame.elf.sections[section].entry_size = data.map_or(0, |it| it.len() as u64);
     frame.add(".symtab", abi::SHT_SYMTAB, 0, 0).info = Info::Nothing;
     frame.add(".strtab", abi::SHT_STRTAB, 0, 0).table =
-        Some(Table::Strings(Strings::Listed(vec!["".into()])));
+        Some(Table::Strings(Strings::Listed([""].into_iter().collect())));
     frame.link_tables();
     let segments = [
         (PT_ENCODINGS, ENCODINGS, ENCODINGS, Reach::Nothing),

@@ -65,7 +65,7 @@ pub fn sampler(value: u32, target: Target) -> Vec<u8> {
 pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
     let sections =
         AREAS.map(|area| (elf.sections.iter().position(|it| it.name == section_of(area)), area));
-    let link = |fixup: &Fixup, start: u64| {
+    let link = |fixup: Fixup, start: u64| {
         let target = elf.place_of(fixup.referent)?.plus(fixup.addend);
         let &(_, area) = sections.iter().find(|(section, _)| *section == Some(target.section))?;
         Some(Link { offset: fixup.offset - start, kind: fixup.kind, area, addend: target.offset })
@@ -98,7 +98,7 @@ pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
         let size = kernel.code.bytes.len() as u64;
         let start = place.offset as u64 + bytes.len() as u64 - size;
         let fixups = elf.sections[place.section].fixups_in(start, size);
-        kernel.code.links = fixups.iter().filter_map(|it| link(it, start)).collect();
+        kernel.code.links = fixups.filter_map(|it| link(it, start)).collect();
         let constants = kernel.code.links.iter().filter(|it| it.area == Area::Constants);
         kernel.samplers = constants.filter_map(|it| samplers.get(&it.addend).copied()).collect();
         kernel.samplers.sort_unstable();
@@ -131,7 +131,7 @@ fn refer(frame: &mut Frame, area: Area, addend: i64) -> Option<(Referent, i64)> 
         frame.elf.symbols.iter().rposition(|it| it.kind == kind && it.place() == Some(place));
     let symbol = known.or_else(|| {
         let name = if is_sampler { String::new() } else { format!("{SECTION_SYMBOL}{key}") };
-        frame.place(Symbol { name: name.into(), kind, ..Symbol::default() }, key, place.offset)
+        frame.place(&name, Symbol { kind, ..Symbol::default() }, key, place.offset)
     })?;
     Some((Referent::Symbol(symbol), addend - place.offset))
 }
@@ -141,15 +141,11 @@ fn kernel_piece(kernel: &Kernel, platform: Platform) -> Piece<'_> {
     let start = front.bytes.len() as u64;
     let links =
         kernel.code.links.iter().map(|it| Link { offset: start + it.offset, ..*it }).collect();
-    let symbol = Symbol {
-        name: KERNEL.join(&kernel.name).into(),
-        kind: STT_AMDGPU_HSA_KERNEL,
-        binding: abi::STB_GLOBAL,
-        ..Symbol::default()
-    };
+    let symbol =
+        Symbol { kind: STT_AMDGPU_HSA_KERNEL, binding: abi::STB_GLOBAL, ..Symbol::default() };
     Piece {
         section: CODE.into(),
-        symbol: Some(symbol),
+        symbol: Some((KERNEL.join(&kernel.name), symbol)),
         blob: Blob { links, ..front },
         tail: (&kernel.code.bytes).into(),
         alignment: platform.figure(&ENTRY_ALIGNMENT) as usize,
@@ -170,9 +166,8 @@ pub fn recipe(binary: &Binary) -> Recipe<'_> {
         for number in numbers.iter().filter(|&&it| offsets.contains_key(&it) && named.insert(it)) {
             let (name, size) =
                 (format!("&input_bc::&_.Samp{number}"), OPENCL2_SAMPLER.bytes as u64);
-            let symbol =
-                Symbol { name: name.into(), size, kind: abi::STT_OBJECT, ..Symbol::default() };
-            frame.place(symbol, section_of(Area::Constants), offsets[number]);
+            let symbol = Symbol { size, kind: abi::STT_OBJECT, ..Symbol::default() };
+            frame.place(&name, symbol, section_of(Area::Constants), offsets[number]);
         }
     };
     for (kernel, piece) in kernels.iter().zip(&pieces) {
@@ -182,15 +177,12 @@ pub fn recipe(binary: &Binary) -> Recipe<'_> {
     name_samplers(&mut standard, &places.iter().map(|it| it.0).collect::<Vec<_>>());
     for (key, ..) in LOADED {
         let name = format!("{SECTION_SYMBOL}{key}");
-        standard.place(
-            Symbol { name: name.into(), kind: abi::STT_SECTION, ..Symbol::default() },
-            key,
-            0,
-        );
+        standard.place(&name, Symbol { kind: abi::STT_SECTION, ..Symbol::default() }, key, 0);
     }
     for offset in (0..binary.sampler_count()).map(|number| (number * OPENCL2_SAMPLER.bytes) as i64)
     {
         standard.place(
+            "",
             Symbol { kind: STT_SAMPLER, ..Symbol::default() },
             section_of(Area::Samplers),
             offset,

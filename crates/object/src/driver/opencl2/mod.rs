@@ -218,13 +218,8 @@ pub(super) fn recipe<'a>(
     pieces.iter().for_each(|piece| standard.expect(piece));
     shell.extras.iter().for_each(|extra| standard.admit(extra));
     if let Some(brig) = shell.extras.iter().find(|it| it.name == ".brig") {
-        let symbol = Symbol {
-            name: "__BRIG__".into(),
-            kind: abi::STT_OBJECT,
-            size: brig.size(),
-            ..Symbol::default()
-        };
-        standard.place(symbol, &brig.name, 0);
+        let symbol = Symbol { kind: abi::STT_OBJECT, size: brig.size(), ..Symbol::default() };
+        standard.place("__BRIG__", symbol, &brig.name, 0);
     }
     for kernel in binary.kernels.iter().filter(|_| is_old) {
         let (name, blob) = (OLD_CODE.join(&kernel.name), kernel.front(&[Part::Stub, Part::Setup]));

@@ -70,12 +70,7 @@ impl Declarations {
         let size = number(record, "size")?;
         self.frame.pieces.extend(take(record, "piece").map(|_| index));
         self.symbols.insert(name.clone(), index);
-        self.frame.elf.symbols.push(Symbol {
-            name: name.into(),
-            meaning: meaning.into(),
-            size,
-            ..Symbol::default()
-        });
+        self.frame.elf.symbols.push(&name, Symbol { meaning, size, ..Symbol::default() });
         Ok(())
     }
 }
@@ -100,7 +95,7 @@ impl Program<'_> {
         let Declarations { mut frame, sections, symbols } = all;
         let directory = Directory {
             section: &|name| sections.get(name).copied(),
-            symbol: &|name| symbols.get(name).copied(),
+            symbol: &|_, name| symbols.get(name).copied(),
             entry: None,
         };
         frame.elf.header = usual;

@@ -146,7 +146,7 @@ impl Program<'_> {
         let purposes: HashMap<u32, &Purpose> =
             self.driver.sections.iter().map(|(purpose, &it)| (it, purpose)).collect();
         for Reference { section, offset, kind, subject, mut addend, is_explicit } in
-            std::mem::take(&mut self.references)
+            std::mem::take(&mut self.references).drain()
         {
             let target = match subject {
                 Subject::Section(target, _) => Some(target),

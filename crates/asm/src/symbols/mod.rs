@@ -1,12 +1,15 @@
 //! Labels and symbols, with the values that they have had.
 
-use std::cell::{Cell, RefCell};
+mod history;
+
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use gfxisa_core::{Given, Register};
+use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
+pub use history::{Definition, History, Open, Reading};
 
 use crate::Syntax;
 use crate::clrx::address::Addresses;
@@ -14,7 +17,6 @@ use crate::clrx::scopes::Scopes;
 use crate::effort::Effort;
 use crate::name_map::{NameList, NameMap};
 use crate::text::Text;
-use crate::value::Value;
 
 /// What an expression can see of the place where it stands.
 #[derive(Clone, Copy, Default)]
@@ -67,64 +69,6 @@ pub struct Later {
     pub moment: Moment,
 }
 
-/// It is kept small, since a source may have a label on every other line.
-pub enum Definition {
-    Number(i64),
-    /// A section and an offset.
-    Address(u32, i64),
-    /// Any other value that is known.
-    Other(Box<Value>),
-    /// It names a later symbol, so each use works it out.
-    Open(Box<Open>),
-    /// Registers or a constant, as CLRX's `%` gives them.
-    Operand(Box<Given>),
-    /// `.undef` has ended the last definition.
-    Removed,
-}
-
-impl Definition {
-    #[inline]
-    pub fn known(value: Value) -> Self {
-        match value.section() {
-            _ if value.forward.is_some() || value.suffix.is_some() => Self::Other(Box::new(value)),
-            Some(section) => Self::Address(section, value.number),
-            None if value.is_plain() => Self::Number(value.number),
-            None => Self::Other(Box::new(value)),
-        }
-    }
-
-    /// What was given to [`Self::known`].
-    #[inline]
-    pub fn value(&self) -> Option<Value> {
-        match self {
-            &Self::Number(number) => Some(Value::plain(number)),
-            &Self::Address(section, offset) => Some(Value::address(section, offset as u64)),
-            Self::Other(value) => Some(**value),
-            _ => None,
-        }
-    }
-}
-
-pub struct Open {
-    pub expression: Later,
-    /// Whether its symbols have the values that they have at each use.
-    pub is_live: bool,
-    /// The last result, with [`Symbols::changes`] and the user's epoch. A chain of definitions
-    /// would take exponential time without it.
-    pub memo: Cell<Option<((u64, u32), Value)>>,
-}
-
-/// Each definition of a symbol that something may still look back to.
-#[derive(Default)]
-enum History {
-    #[default]
-    Empty,
-    One(Definition),
-    /// Each with its epoch.
-    #[expect(clippy::box_collection, reason = "it keeps every symbol smaller")]
-    Many(Box<Vec<(u32, Definition)>>),
-}
-
 /// How far a symbol reaches.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u8)]
@@ -155,19 +99,13 @@ impl From<Visibility> for SymbolVisibility {
     }
 }
 
-/// It is kept small: what few symbols have is in [`Symbols::storage`].
-#[derive(Default)]
-pub struct Symbol {
-    history: History,
-    /// That of its last definition.
-    epoch: u32,
-    is_label: bool,
+/// What directives say of a symbol.
+#[derive(Clone, Copy, Default)]
+pub struct Attributes {
     pub kind: SymbolType,
     pub binding: Option<Binding>,
     pub visibility: Option<Visibility>,
 }
-
-const _: () = assert!(size_of::<Symbol>() <= 24);
 
 /// The memory that a symbol names.
 #[derive(Clone, Copy, Default)]
@@ -177,72 +115,10 @@ pub struct Storage {
     pub local_alignment: Option<u8>,
 }
 
-impl Symbol {
-    /// Its definition in `epoch`.
-    #[inline]
-    pub fn by(&self, epoch: u32) -> Option<&Definition> {
-        let last = match &self.history {
-            History::One(only) if self.epoch <= epoch => Some(only),
-            // Nearly every use is of the latest.
-            History::Many(all) if self.epoch <= epoch => all.last().map(|it| &it.1),
-            History::Many(all) => {
-                all[..all.partition_point(|it| it.0 <= epoch)].last().map(|it| &it.1)
-            }
-            _ => None,
-        };
-        last.filter(|definition| !matches!(definition, Definition::Removed))
-    }
-
-    /// Its first definition after `epoch`.
-    pub fn after(&self, epoch: u32) -> Option<&Definition> {
-        match &self.history {
-            History::One(only) if self.epoch > epoch => Some(only),
-            History::Many(all) => all.get(all.partition_point(|it| it.0 <= epoch)).map(|it| &it.1),
-            _ => None,
-        }
-    }
-
-    #[inline]
-    pub fn last(&self) -> Option<&Definition> {
-        self.by(u32::MAX)
-    }
-
-    pub fn is_reassigned(&self) -> bool {
-        matches!(self.history, History::Many(_))
-    }
-
-    /// Its last value, if that needs no working out.
-    pub fn value(&self) -> Option<Value> {
-        self.last()?.value()
-    }
-
-    /// Replaces its last definition.
-    pub fn settle(&mut self, definition: Definition) {
-        let last = match &mut self.history {
-            History::Empty => None,
-            History::One(only) => Some(only),
-            History::Many(all) => all.last_mut().map(|it| &mut it.1),
-        };
-        if let Some(last) = last {
-            *last = definition;
-        }
-    }
-
-    #[inline]
-    fn push(&mut self, epoch: u32, definition: Definition) {
-        let before = std::mem::replace(&mut self.epoch, epoch);
-        if let History::Many(all) = &mut self.history {
-            return all.push((epoch, definition));
-        }
-        self.history = match std::mem::take(&mut self.history) {
-            History::One(first) => History::Many(vec![(before, first), (epoch, definition)].into()),
-            _ => History::One(definition),
-        };
-    }
-}
-
 pub struct Symbols {
-    pub all: NameMap<Symbol>,
+    pub all: NameMap<History>,
+    /// By number, up to the last symbol that has any.
+    attributes: Vec<Attributes>,
     /// By the numbers of the symbols that have one.
     pub storage: HashMap<usize, Storage>,
     /// A section's name stands for its start.
@@ -269,6 +145,7 @@ impl Symbols {
         let (all, storage, sections, externals, syntax, scopes, absolute) = Default::default();
         Self {
             all,
+            attributes: Vec::new(),
             storage,
             sections,
             externals,
@@ -289,9 +166,26 @@ impl Symbols {
         self.all.number(name)
     }
 
-    pub fn named(&mut self, name: &str) -> &mut Symbol {
+    pub fn attributes(&self, number: usize) -> Attributes {
+        self.attributes.get(number).copied().unwrap_or_default()
+    }
+
+    pub fn attributes_of(&mut self, name: &str) -> &mut Attributes {
         let number = self.number(name);
-        &mut self.all[number]
+        self.attributes.resize(self.attributes.len().max(number + 1), Attributes::default());
+        &mut self.attributes[number]
+    }
+
+    /// Gives back the memory of all attributes and sizes, once the file has them.
+    pub fn forget_attributes(&mut self) {
+        (self.attributes, self.storage) = Default::default();
+    }
+
+    /// The attributes of each symbol that has a definition.
+    pub fn attributes_of_defined(&mut self) -> impl Iterator<Item = &mut Attributes> {
+        self.attributes.resize(self.all.len(), Attributes::default());
+        let all = self.attributes.iter_mut().zip(self.all.iter());
+        all.filter_map(|(attributes, (_, history))| history.last().and(Some(attributes)))
     }
 
     pub fn storage_of(&mut self, name: &str) -> &mut Storage {
@@ -309,19 +203,13 @@ impl Symbols {
     ) -> bool {
         self.changes += 1;
         self.has_operand_symbols |= matches!(definition, Definition::Operand(_));
-        let symbol = self.named(name);
-        if symbol.last().is_some() && !(is_label && is_numeric(name)) {
-            if is_label || symbol.is_label {
-                return false;
-            }
-            // An earlier use takes the first value, so that one stays.
-            if symbol.epoch == epoch && symbol.is_reassigned() {
-                symbol.settle(definition);
-                return true;
-            }
+        let number = self.number(name);
+        let history = &mut self.all[number];
+        let may_repeat = if is_label { is_numeric(name) } else { !history.is_label() };
+        if !may_repeat && history.last().is_some() {
+            return false;
         }
-        symbol.is_label = is_label;
-        symbol.push(epoch, definition);
+        history.push(epoch, definition, is_label);
         true
     }
 
@@ -329,7 +217,7 @@ impl Symbols {
     pub fn remove(&mut self, name: &str, epoch: u32) -> bool {
         self.changes += 1;
         let symbol = self.all.get_mut(name).filter(|symbol| symbol.last().is_some());
-        symbol.map(|symbol| symbol.push(epoch, Definition::Removed)).is_some()
+        symbol.map(|symbol| symbol.push(epoch, Definition::Removed, false)).is_some()
     }
 
     pub fn is_defined_by(&self, name: &str, epoch: u32) -> bool {

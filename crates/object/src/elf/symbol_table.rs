@@ -1,0 +1,69 @@
+//! Decides what a symbol table holds, and in which order.
+
+use std::cell::OnceCell;
+
+use super::{Elf, Entries, GnuHash, Referent, abi};
+
+impl Elf {
+    pub(super) fn is_local(&self, entry: Referent) -> bool {
+        !matches!(entry, Referent::Symbol(symbol) if self.symbols.at(symbol).binding != abi::STB_LOCAL)
+    }
+
+    pub(super) fn name_of(&self, entry: Referent) -> &str {
+        if let Referent::Symbol(symbol) = entry { self.symbols.name(symbol) } else { "" }
+    }
+
+    /// A list with `value` for each referent, at its [`Self::rank`].
+    pub(super) fn for_each_referent<T: Clone>(&self, value: T) -> Vec<T> {
+        vec![value; 1 + self.sections.len() + self.symbols.len()]
+    }
+
+    pub(super) fn rank(&self, referent: Referent) -> usize {
+        match referent {
+            Referent::Nothing => 0,
+            Referent::Section(section) => 1 + section,
+            Referent::Symbol(symbol) => 1 + self.sections.len() + symbol,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct SymbolTable {
+    /// With the null entry, if there is one.
+    pub entries: Entries,
+    /// The index of each referent's first entry, by its rank. Few tables are asked for any.
+    indices: OnceCell<Vec<u32>>,
+    /// The offset of each entry's name.
+    pub names: Vec<u32>,
+}
+
+impl SymbolTable {
+    /// Has `entries`, and then those that are `needed` besides.
+    pub fn new(elf: &Elf, mut entries: Entries, needed: impl Iterator<Item = Referent>) -> Self {
+        let mut is_present = elf.for_each_referent(false);
+        entries.iter().for_each(|entry| is_present[elf.rank(entry)] = true);
+        entries
+            .extend(needed.filter(|&it| !std::mem::replace(&mut is_present[elf.rank(it)], true)));
+        Self { entries, ..Self::default() }
+    }
+
+    /// Puts the local symbols first, and last those of GNU's hash table, by their buckets.
+    pub fn sort(&mut self, elf: &Elf, hash: Option<GnuHash>) {
+        self.entries.sort_by_key(|entry| match hash {
+            Some(shape) if elf.is_hashed(entry) => 2 + elf.gnu_hash_of(entry) % shape.buckets,
+            _ => u32::from(!elf.is_local(entry)),
+        });
+    }
+
+    /// It is 0 for a referent that has no entry.
+    pub fn index(&self, elf: &Elf, referent: Referent) -> u32 {
+        let indices = self.indices.get_or_init(|| {
+            let mut indices = elf.for_each_referent(0);
+            for (index, entry) in self.entries.iter().enumerate().rev() {
+                indices[elf.rank(entry)] = index as u32;
+            }
+            indices
+        });
+        indices[elf.rank(referent)]
+    }
+}
