@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 use std::ops::{Index, IndexMut};
 
 use foldhash::fast::RandomState;
-use gfxisa_object::compact::Texts;
+use gfxisa_object::compact::{Texts, batched};
 use hashbrown::HashTable;
 
 const FIRST_CAPACITY: usize = 14;
@@ -41,17 +41,34 @@ impl NameIndex {
         found.map(|&number| number as usize)
     }
 
+    /// Brings the places of some names into the cache.
+    pub fn fetch<'a>(&self, names: impl Iterator<Item = &'a str>) {
+        for hash in batched(names.map(|name| self.hasher.hash(name))) {
+            std::hint::black_box(self.numbers.find(hash, |_| true));
+        }
+    }
+
+    /// Makes room for `more` names after those that it has of `names`.
+    pub fn reserve(&mut self, names: &Texts, more: usize) {
+        let known = self.numbers.len();
+        if known + more <= self.numbers.capacity() {
+            return;
+        }
+        // Left to itself, the table would hold both sizes at once, and visit the names in no order.
+        self.numbers = HashTable::new();
+        self.numbers = HashTable::with_capacity((known + more).max(FIRST_CAPACITY));
+        let hash = |&number: &u32| self.hasher.hash(&names[number as usize]);
+        for (own, number) in batched((0..known as u32).map(|number| hash(&number))).zip(0..) {
+            self.numbers.insert_unique(own, number, hash);
+        }
+    }
+
     /// Adds the last of `names`, which differs from the others.
     fn add_last(&mut self, names: &Texts) {
-        // Left to itself, the table would hold both sizes at once, and visit the names in no order.
-        if self.numbers.len() == self.numbers.capacity() {
-            self.numbers = HashTable::new();
-            self.numbers = HashTable::with_capacity(names.len().max(FIRST_CAPACITY));
-        }
+        self.reserve(names, 1);
         let hash = |&number: &u32| self.hasher.hash(&names[number as usize]);
-        for number in self.numbers.len() as u32..names.len() as u32 {
-            self.numbers.insert_unique(hash(&number), number, hash);
-        }
+        let last = names.len() as u32 - 1;
+        self.numbers.insert_unique(hash(&last), last, hash);
     }
 }
 

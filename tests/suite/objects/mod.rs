@@ -112,6 +112,49 @@ fn any_name_stays_a_name() {
 }
 
 #[test]
+fn an_exported_symbol_keeps_a_name_that_a_local_one_shares() {
+    let source = "inner: s_nop 0\n.globl outer\nouter: s_endpgm\n";
+    let mut elf =
+        Elf::read_exactly(&build("gfx900", 5, Output::Container, source).unwrap().code).unwrap();
+    let inner = elf.symbols.names().iter().position(|name| name == "inner").unwrap();
+    elf.symbols.rename(&[(inner, "outer".into())].into_iter().collect());
+    let file = elf.write().unwrap().contents.into_vec();
+    assert!(listing(&file).contains(".globl outer\n"));
+    let object = CodeObject::read(&file).unwrap();
+    let text =
+        Elf::read(&file).unwrap().sections.into_iter().find(|it| it.name == ".text").unwrap();
+    assert_eq!(object.address_of("outer"), Some(text.address + 4));
+    check_lossless(&file).unwrap();
+}
+
+#[test]
+fn large_numbers_in_symbols_and_relocations_are_kept() {
+    let source = ".set big, 0x123456789\n.bss\nwide: .zero 0x180000000\nfar: .size wide, .-wide\n\
+                  .data\n.quad other + 0x100000000, other - 0x80000001, far\n";
+    let file = build("gfx900", 5, Output::Relocatable, source).unwrap().code;
+    let elf = Elf::read(&file).unwrap();
+    let symbol = |name| elf.symbols.named().find(|it| it.0 == name).unwrap().1;
+    assert_eq!(symbol("big").meaning, gfxisa_object::elf::Meaning::Number(0x1_2345_6789));
+    assert_eq!(symbol("wide").size, 0x1_8000_0000);
+    assert_eq!(symbol("far").place().unwrap().offset, 0x1_8000_0000);
+    assert!(elf.fixups().map(|it| it.addend).eq([0x1_0000_0000, -0x8000_0001, 0x1_8000_0000]));
+    check_lossless(&file).unwrap();
+}
+
+#[test]
+fn each_of_very_many_labels_is_found() {
+    const COUNT: usize = 40_000;
+    let mut source: String = (0..COUNT)
+        .map(|n| format!("; é:\nl{n}_x:\r\n.long l{}_x - .Lstart\n", COUNT - 1 - n))
+        .collect();
+    source.insert_str(0, ".Lstart:\n");
+    let code = build("gfx900", 5, Output::Raw, &source).unwrap().code;
+    assert!(code.into_iter().eq((0..COUNT as u32).rev().flat_map(|n| (4 * n).to_le_bytes())));
+    let error = build("gfx900", 5, Output::Raw, &(source + "l39999_x:")).unwrap_err();
+    assert!(error.to_string().contains("`l39999_x` is already defined"), "{error}");
+}
+
+#[test]
 fn an_empty_source_is_a_code_object_too() {
     let file = build("gfx900", 6, Output::Container, "").unwrap().code;
     assert!(CodeObject::read(&file).unwrap().kernels().is_empty());

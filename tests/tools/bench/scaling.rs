@@ -22,9 +22,17 @@ fn label(n: usize) -> String {
     format!("place_{n}:\n\ts_cbranch_scc1 place_{}\n", n ^ 1)
 }
 
-const KINDS: [Kind; 5] = [
+const KINDS: [Kind; 9] = [
     ("symbols", LABELS, label),
     ("short ones", 100_000, |n| format!("l{n}:\n\ts_nop 0\n")),
+    ("bare ones", 100_000, |n| format!("l{n}:\n")),
+    ("random ones", 100_000, |n| {
+        format!("l{:08x}:\n\ts_nop 0\n", (n as u32).wrapping_mul(0x9e37_79b1))
+    }),
+    ("exported", 100_000, |n| {
+        format!(".globl {0}\n{0}:\n\ts_nop 0\n", format_args!("_Z6kernelILi{n}EEvPfS0_i"))
+    }),
+    ("addresses", 100_000, |n| format!("{}.quad a\n", if n == 0 { ".data\na:\n" } else { "" })),
     ("macros", 20_000, |n| {
         format!(
             ".macro put_{n} to, value\n\tv_mov_b32 v[\\to], \\value + {n}\n.endm\nput_{n} 3, 7\n"
@@ -48,6 +56,24 @@ fn kernel(n: usize, start: &str) -> String {
          .end_amdhsa_kernel\n",
         "\tv_mov_b32_e32 v1, v2\n".repeat(40)
     )
+}
+
+/// The least time of the large job, and the median of its ratios to the small one. A short run more
+/// often meets a quiet host, so each large run is set against as much work in small runs around it.
+fn growth(
+    runs: u32,
+    small: impl Fn() -> Result<f64>,
+    large: impl Fn() -> Result<f64>,
+) -> Result<(f64, f64)> {
+    let half = || (0..FACTOR / 2).map(|_| small()).sum::<Result<f64>>();
+    let (mut least, mut ratios, mut before) = (f64::INFINITY, Vec::new(), half()?);
+    for _ in 0..runs.max(1) {
+        let (own, after) = (large()?, half()?);
+        ratios.push(own * FACTOR as f64 / (before + after));
+        (least, before) = (least.min(own), after);
+    }
+    ratios.sort_by(f64::total_cmp);
+    Ok((least, ratios[ratios.len() / 2]))
 }
 
 impl Bench {
@@ -89,14 +115,14 @@ impl Bench {
         };
         let mut rows = String::new();
         for (job, from, to) in [("asm", "s", "bin"), ("disasm", "bin", "list")] {
-            let both = || Ok(SIZES.map(|size| command(job, size, from, to)).into());
-            let times = process::best(self.runs, both)?;
-            let [small, large] = [0, 1].map(|size| times[size].cpu.as_secs_f64());
+            let seconds = |size: &str| {
+                Ok(process::time(&mut command(job, size, from, to))?.cpu.as_secs_f64())
+            };
+            let (large, growth) = growth(self.runs, || seconds("small"), || seconds("large"))?;
             let peak = process::peak_memory(&command(job, "large", from, to))? as f64;
             let input = fs::metadata(self.folder.join(format!("large.{from}")))?.len() as f64;
             rows += &format!(
-                "  {name:<12}{job:<7}{large:>9.3}{:>15.1}{:>10.1}{:>9.1}{:>23.1}\n",
-                large / small,
+                "  {name:<12}{job:<7}{large:>9.3}{growth:>15.1}{:>10.1}{:>9.1}{:>23.1}\n",
                 input / MEGABYTE,
                 peak / MEGABYTE,
                 (peak - ALLOWANCE).max(0.0) / input

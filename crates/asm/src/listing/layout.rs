@@ -4,6 +4,7 @@ use std::fmt;
 
 use foldhash::HashSet;
 use gfxisa_isa::Target;
+use gfxisa_object::compact::batched;
 use gfxisa_object::driver::Frame;
 use gfxisa_object::elf::{
     DYNAMIC_TAGS, Elf, Header, Info, Layout, Meaning, PAGE, Referent, STT_AMDGPU_HSA_KERNEL,
@@ -97,13 +98,13 @@ impl Writer<'_> {
     }
 
     /// Prints the directive at least once.
-    fn list(&mut self, directive: &str, items: &mut dyn Iterator<Item = String>) {
+    fn list(&mut self, directive: &str, items: impl Iterator<Item = impl AsRef<str>>) {
         let mut line = String::new();
         for item in items {
             if line.len() > LINE_WIDTH {
                 self.line(format_args!("\t{directive}{}", std::mem::take(&mut line)));
             }
-            line.extend([if line.is_empty() { " " } else { ", " }, &item]);
+            line.extend([if line.is_empty() { " " } else { ", " }, item.as_ref()]);
         }
         self.line(format_args!("\t{directive}{line}"));
     }
@@ -218,15 +219,15 @@ impl Writer<'_> {
         let named = |entry: Referent| names.referent(entry);
         let (directive, items) = match table {
             Table::Symbols(entries) => {
-                return self.list(".elf_symbols", &mut entries.iter().filter_map(named));
+                return self.list(".elf_symbols", batched(entries.iter().filter_map(named)));
             }
             Table::Significant(entries) => {
-                return self.list(".elf_addrsig", &mut entries.iter().filter_map(named));
+                return self.list(".elf_addrsig", batched(entries.iter().filter_map(named)));
             }
             Table::Strings(Strings::AsUsed) => (".elf_strings", vec!["as_used".into()]),
             Table::Strings(Strings::Merged) => (".elf_strings", vec!["merged".into()]),
             Table::Strings(Strings::Listed(all)) => {
-                return self.list(".elf_strings", &mut all.iter().map(quoted));
+                return self.list(".elf_strings", all.iter().map(quoted));
             }
             Table::Relocations => (".elf_relocations", Vec::new()),
             Table::Hash(buckets) => (".elf_hash", buckets.iter().map(u32::to_string).collect()),
@@ -242,16 +243,16 @@ impl Writer<'_> {
             Table::Dynamic(entries) if entries.is_empty() => (".elf_dynamic", Vec::new()),
             Table::Dynamic(entries) => {
                 for run in entries.chunk_by(|(_, a), (_, b)| a.is_none() && b.is_none()) {
-                    let mut words = run.iter().filter_map(|&(tag, value)| match value {
+                    let words = run.iter().filter_map(|&(tag, value)| match value {
                         Some(value) => Some(format!("{:#x}, {value:#x}", tag.0)),
                         None => name_among(&DYNAMIC_TAGS.map(|(tag, name)| (name, tag)), &tag),
                     });
-                    self.list(".elf_dynamic", &mut words);
+                    self.list(".elf_dynamic", words);
                 }
                 return;
             }
         };
-        self.list(directive, &mut items.into_iter());
+        self.list(directive, items.into_iter());
     }
 
     fn segment(&mut self, segment: &Segment) {

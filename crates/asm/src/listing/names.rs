@@ -1,8 +1,11 @@
 //! The names that a listing gives to symbols and sections. A name that the assembler would misread,
 //! or that stands twice, is replaced, and the layout gives it back.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use gfxisa_isa::{Isa, Target, internal};
+use gfxisa_object::compact::batched;
 use gfxisa_object::elf::{Elf, Referent};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 use hashbrown::HashTable;
@@ -29,25 +32,30 @@ impl Replacements {
         found.ok().map(|position| &*self.0[position].1)
     }
 
-    /// Leaves each of `count` names to the first that has it, if it is `usable`. The others get a
-    /// number between the stem and the ending that `split` gives.
+    /// Leaves each of `count` names to the first in `order` that has it, if it is `usable`. The others
+    /// get a number between the stem and the ending that `split` gives.
     fn new<'a>(
         count: usize,
+        order: impl Iterator<Item = usize>,
         own: impl Fn(usize) -> &'a str,
         usable: impl Fn(&str) -> bool,
         split: impl Fn(&'a str) -> (String, &'a str),
     ) -> Self {
         let (hasher, mut kept) = (NameHasher::default(), HashTable::<u32>::with_capacity(count));
-        let is_taken = |kept: &HashTable<u32>, name: &str| {
-            kept.find(hasher.hash(name), |&index| own(index as usize) == name).is_some()
+        let is_taken = |kept: &HashTable<u32>, hash: u64, name: &str| {
+            kept.find(hash, |&index| own(index as usize) == name).is_some()
         };
-        let (hash, mut others) = (|&index: &u32| hasher.hash(own(index as usize)), Vec::new());
-        for (index, name) in (0..).zip((0..count).map(&own)) {
-            match usable(name) && !is_taken(&kept, name) {
-                true => drop(kept.insert_unique(hash(&index), index, hash)),
-                false => others.push(index),
+        let (rehash, mut others) = (|&index: &u32| hasher.hash(own(index as usize)), Vec::new());
+        let names = order.map(|index| (index as u32, own(index)));
+        let hashed =
+            names.map(|(index, name)| (index, name, usable(name).then(|| hasher.hash(name))));
+        for (index, name, hash) in batched(hashed) {
+            match hash.filter(|&hash| !is_taken(&kept, hash, name)) {
+                Some(hash) => drop(kept.insert_unique(hash, index, rehash)),
+                None => others.push(index),
             }
         }
+        others.sort_unstable();
         // A number has no underscore, so two stems never give one name.
         let mut last_numbers: HashMap<(String, &str), usize> = HashMap::default();
         let replaced = |index: u32| {
@@ -56,7 +64,7 @@ impl Replacements {
             loop {
                 *number += 1;
                 let name = format!("{stem}_{number}{ending}");
-                if !is_taken(&kept, &name) {
+                if !is_taken(&kept, hasher.hash(&name), &name) {
                     return (index, name.into());
                 }
             }
@@ -67,7 +75,8 @@ impl Replacements {
 
 /// Each of `count` names, with a number and `ending` after any that stands again.
 fn distinct<'a>(count: usize, own: impl Fn(usize) -> &'a str, ending: &'a str) -> Vec<String> {
-    let replacements = Replacements::new(count, &own, |_| true, |name| (name.into(), ending));
+    let replacements =
+        Replacements::new(count, 0..count, &own, |_| true, |name| (name.into(), ending));
     (0..count).map(|index| replacements.get(index).unwrap_or(own(index)).into()).collect()
 }
 
@@ -103,9 +112,19 @@ impl<'a> Names<'a> {
                 &name[stem.len()..],
             )
         };
+        // A program finds an exported symbol by its name, so that one keeps it.
+        let exported = |is_so: bool| {
+            (0..elf.symbols.len()).filter(move |&it| elf.symbols.at(it).is_exported() == is_so)
+        };
         Self {
             elf,
-            symbols: Replacements::new(elf.symbols.len(), |it| elf.symbols.name(it), usable, split),
+            symbols: Replacements::new(
+                elf.symbols.len(),
+                exported(true).chain(exported(false)),
+                |it| elf.symbols.name(it),
+                usable,
+                split,
+            ),
             sections: distinct(elf.sections.len(), |it| &elf.sections[it].name, ""),
         }
     }
@@ -133,11 +152,11 @@ impl<'a> Names<'a> {
         distinct(stems.len(), |it| &stems[it], ".")
     }
 
-    pub fn referent(&self, referent: Referent) -> Option<String> {
+    pub fn referent(&self, referent: Referent) -> Option<Cow<'_, str>> {
         match referent {
             Referent::Nothing => None,
             Referent::Symbol(symbol) => Some(self.symbol(symbol).into()),
-            Referent::Section(section) => Some(self.section(section)),
+            Referent::Section(section) => Some(self.section(section).into()),
         }
     }
 }

@@ -20,6 +20,7 @@ impl Program<'_> {
     }
 
     pub(super) fn label(&mut self, reader: &Reader<'_>, name: &str) -> Done {
+        self.look_ahead(reader);
         let (section, offset) = self.sections.end();
         if name.starts_with(".L") && name.ends_with(COUNTER_LABEL) {
             self.object.counter_labels.push((reader.head_site(), self.moment()));

@@ -12,6 +12,7 @@ mod hsa;
 mod include;
 pub mod layout;
 mod limits;
+mod lookahead;
 mod macros;
 mod output;
 mod record;
@@ -93,6 +94,7 @@ pub fn assemble(
             deferred: Backlog::default(),
             reports: Reports::default(),
             depth: 0,
+            looked_ahead: 0,
             limits: limits::Limits::for_source(&text),
             stop: Stop::No,
         };
@@ -152,6 +154,8 @@ struct Program<'a> {
     padded: HashSet<usize>,
     reports: Reports,
     depth: usize,
+    /// How far the source has been searched for labels to come.
+    looked_ahead: usize,
     limits: limits::Limits,
     stop: Stop,
 }

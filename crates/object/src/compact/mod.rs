@@ -3,6 +3,8 @@
 mod packed;
 mod texts;
 
+use std::collections::VecDeque;
+
 pub use packed::{Pack, Packed};
 pub use texts::Texts;
 
@@ -15,5 +17,18 @@ pub fn draining<T>(mut items: Vec<T>) -> impl Iterator<Item = T> {
             items.shrink_to_fit();
         }
         items.pop()
+    })
+}
+
+/// The same items, made some at a time. If each is fetched from another part of a list that is too
+/// large for the cache, the processor then waits for them together and not in turn.
+pub fn batched<T>(mut items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    const BATCH: usize = 64;
+    let mut batch = VecDeque::new();
+    std::iter::from_fn(move || {
+        if batch.is_empty() {
+            batch.extend(items.by_ref().take(BATCH));
+        }
+        batch.pop_front()
     })
 }

@@ -23,7 +23,7 @@ pub(super) struct Recipe<'a> {
     /// The referent and addend for an offset in an area, if the file has that area.
     pub refer: fn(&mut Frame, Area, i64) -> Option<(Referent, i64)>,
     /// Fills in what only the file's offsets can tell.
-    pub finish: fn(&mut Plan<'_>),
+    pub finish: fn(&mut Plan),
 }
 
 impl<'a> Recipe<'a> {
@@ -84,7 +84,7 @@ impl Shell {
         })
     }
 
-    fn plan(&self, recipe: &Recipe<'_>) -> Result<(Plan<'static>, Losses), Error> {
+    fn plan(&self, recipe: &Recipe<'_>) -> Result<(Plan, Losses), Error> {
         let (elf, loss) = self.filled(recipe)?;
         let (mut plan, _) = elf.plan()?;
         (recipe.finish)(&mut plan);

@@ -1,6 +1,9 @@
 //! Sorts strings as if each were written backwards, which brings each before those that end in it.
 
+use std::cell::Cell;
+
 use super::strings::Numbered;
+use crate::compact::batched;
 
 /// How many bytes an [`Ending`] has.
 const WIDTH: usize = 7;
@@ -39,20 +42,27 @@ pub fn sorted(strings: Numbered<'_>) -> impl DoubleEndedIterator<Item = (u32, bo
         (0..strings.count as u32).map(|number| (Ending::default(), number)).collect();
     let mut is_end = vec![false; strings.count];
     // Those with one ending are sorted again by the bytes before that.
-    let mut runs = vec![(0..strings.count, 0)];
-    while let Some((run, skipped)) = runs.pop() {
-        let (mut start, run) = (run.start, &mut order[run]);
-        run.iter_mut().for_each(|it| it.0 = Ending::new((strings.get)(it.1 as usize), skipped));
-        run.sort_unstable();
-        for (pair, is_end) in run.windows(2).zip(&mut is_end[start..]) {
-            *is_end = pair[0].0.is_end_of(pair[1].0);
+    let (mut runs, mut skipped) = (Vec::from_iter(std::iter::once(0..strings.count)), 0);
+    while !runs.is_empty() {
+        let cells = Cell::from_mut(&mut order[..]).as_slice_of_cells();
+        let open = runs.iter().flat_map(|run| &cells[run.clone()]);
+        for (cell, string) in batched(open.map(|it| (it, (strings.get)(it.get().1 as usize)))) {
+            cell.set((Ending::new(string, skipped), cell.get().1));
         }
-        for alike in run.chunk_by(|a, b| a.0 == b.0) {
-            if alike.len() > 1 && alike[0].0.left() > WIDTH {
-                runs.push((start..start + alike.len(), skipped + WIDTH));
+        for run in std::mem::take(&mut runs) {
+            let (mut start, run) = (run.start, &mut order[run]);
+            run.sort_unstable();
+            for (pair, is_end) in run.windows(2).zip(&mut is_end[start..]) {
+                *is_end = pair[0].0.is_end_of(pair[1].0);
             }
-            start += alike.len();
+            for alike in run.chunk_by(|a, b| a.0 == b.0) {
+                if alike.len() > 1 && alike[0].0.left() > WIDTH {
+                    runs.push(start..start + alike.len());
+                }
+                start += alike.len();
+            }
         }
+        skipped += WIDTH;
     }
     order.into_iter().map(|(_, number)| number).zip(is_end)
 }

@@ -23,8 +23,6 @@ pub(super) fn unpacked(&code: &u32) -> Referent {
 }
 
 impl Entries {
-    pub(super) const NONE: &Self = &Self(Vec::new());
-
     /// Each in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Referent> + DoubleEndedIterator {
         self.0.iter().map(unpacked)
@@ -42,12 +40,20 @@ impl Entries {
         self.0.push(packed(referent));
     }
 
-    /// Those with equal keys keep their order.
-    pub(super) fn sort_by_key<K: Ord>(&mut self, key: impl Fn(Referent) -> K) {
-        let key = |code: &u32| key(unpacked(code));
-        if !self.0.is_sorted_by_key(key) {
-            self.0.sort_by_cached_key(key);
+    /// Sorts them by a small number for each. Those with equal keys keep their order.
+    pub(super) fn sort_by(&mut self, keys: &[u32]) {
+        if keys.is_sorted() {
+            return;
         }
+        let mut ends = vec![0u32; keys.iter().max().map_or(0, |&most| most as usize + 1)];
+        keys.iter().for_each(|&key| ends[key as usize] += 1);
+        (1..ends.len()).for_each(|key| ends[key] += ends[key - 1]);
+        let mut sorted = vec![0; self.len()];
+        for (&code, &key) in self.0.iter().zip(keys).rev() {
+            ends[key as usize] -= 1;
+            sorted[ends[key as usize] as usize] = code;
+        }
+        self.0 = sorted;
     }
 }
 

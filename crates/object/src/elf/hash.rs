@@ -1,7 +1,9 @@
 //! Computes the two hash tables through which a loader finds symbols.
 
 use super::shape::Sink;
-use super::{Elf, Entries, GnuHash, Meaning, Referent, abi};
+use super::symbol_table::SymbolTable;
+use super::{Elf, GnuHash, Meaning, Referent, abi};
+use crate::compact::batched;
 
 impl GnuHash {
     /// The shape that `lld` picks for this many symbols.
@@ -13,10 +15,6 @@ impl GnuHash {
 
 const WORD: u64 = size_of::<u32>() as u64;
 
-fn bucket_count(given: Option<u32>, symbols: &Entries) -> u32 {
-    given.unwrap_or(symbols.len() as u32).max(1)
-}
-
 fn write_words(words: impl IntoIterator<Item = u32>, out: &mut Sink<'_>) {
     words.into_iter().for_each(|word| out(&word.to_le_bytes()));
 }
@@ -26,42 +24,59 @@ impl Elf {
     pub(super) fn is_hashed(&self, entry: Referent) -> bool {
         matches!(entry, Referent::Symbol(symbol) if self.symbols.at(symbol).meaning != Meaning::Undefined && !self.is_local(entry))
     }
+}
 
-    pub(super) fn gnu_hash_of(&self, entry: Referent) -> u32 {
-        abi::gnu_hash(self.name_of(entry).as_bytes())
-    }
-
-    pub(super) fn gnu_hash_shape(&self, given: Option<GnuHash>, symbols: &Entries) -> GnuHash {
-        given.unwrap_or_else(|| {
-            GnuHash::usual(symbols.iter().filter(|&it| self.is_hashed(it)).count())
+impl SymbolTable {
+    /// The hash of each name from `first` on, as a loader finds it in `strings`. They mostly lie
+    /// there in the entries' order, which is not that of the symbols.
+    fn hashes(
+        &self,
+        strings: &[u8],
+        first: usize,
+        hash: fn(&[u8]) -> u32,
+    ) -> impl Iterator<Item = u32> {
+        (first..self.entries.len()).map(move |index| {
+            let rest = self.names.get(index).and_then(|&start| strings.get(start as usize..));
+            let rest = rest.unwrap_or_default();
+            hash(&rest[..memchr::memchr(0, rest).unwrap_or(0)])
         })
     }
 
-    pub(super) fn hash_size(given: Option<u32>, symbols: &Entries) -> u64 {
-        WORD * (2 + u64::from(bucket_count(given, symbols)) + symbols.len() as u64)
+    fn bucket_count(&self, given: Option<u32>) -> u32 {
+        given.unwrap_or(self.entries.len() as u32).max(1)
     }
 
-    pub(super) fn gnu_hash_size(&self, given: Option<GnuHash>, symbols: &Entries) -> u64 {
-        let GnuHash { buckets, words, .. } = self.gnu_hash_shape(given, symbols);
-        let hashed = symbols.iter().skip_while(|&it| !self.is_hashed(it)).count();
-        WORD * (4 + 2 * u64::from(words) + u64::from(buckets) + hashed as u64)
+    pub fn gnu_hash_shape(&self, given: Option<GnuHash>) -> GnuHash {
+        given.unwrap_or_else(|| GnuHash::usual(self.hashed))
+    }
+
+    fn first_hashed(&self, elf: &Elf) -> usize {
+        self.entries.iter().position(|it| elf.is_hashed(it)).unwrap_or(self.entries.len())
+    }
+
+    pub fn hash_size(&self, given: Option<u32>) -> u64 {
+        WORD * (2 + u64::from(self.bucket_count(given)) + self.entries.len() as u64)
+    }
+
+    pub fn gnu_hash_size(&self, elf: &Elf, given: Option<GnuHash>) -> u64 {
+        let GnuHash { buckets, words, .. } = self.gnu_hash_shape(given);
+        let chained = self.entries.len() - self.first_hashed(elf);
+        WORD * (4 + 2 * u64::from(words) + u64::from(buckets) + chained as u64)
     }
 
     /// Writes the System V table.
-    pub(super) fn hash(&self, given: Option<u32>, symbols: &Entries, out: &mut Sink<'_>) {
-        let count = bucket_count(given, symbols);
-        let (mut buckets, mut chains) = (vec![0; count as usize], vec![0; symbols.len()]);
-        for (index, entry) in symbols.iter().enumerate().skip(1) {
-            let bucket = abi::hash(self.name_of(entry).as_bytes()) % count;
-            chains[index] = std::mem::replace(&mut buckets[bucket as usize], index as u32);
+    pub fn hash(&self, strings: &[u8], given: Option<u32>, out: &mut Sink<'_>) {
+        let count = self.bucket_count(given);
+        let (mut buckets, mut chains) = (vec![0; count as usize], vec![0; self.entries.len()]);
+        for (hash, index) in batched(self.hashes(strings, 1, abi::hash)).zip(1..) {
+            chains[index] = std::mem::replace(&mut buckets[(hash % count) as usize], index as u32);
         }
         write_words([count, chains.len() as u32].into_iter().chain(buckets).chain(chains), out);
     }
 
-    pub(super) fn gnu_hash(&self, given: Option<GnuHash>, symbols: &Entries, out: &mut Sink<'_>) {
-        let shape = self.gnu_hash_shape(given, symbols);
-        let first = symbols.iter().position(|it| self.is_hashed(it)).unwrap_or(symbols.len());
-        let hashes: Vec<u32> = symbols.iter().skip(first).map(|it| self.gnu_hash_of(it)).collect();
+    pub fn gnu_hash(&self, elf: &Elf, strings: &[u8], given: Option<GnuHash>, out: &mut Sink<'_>) {
+        let (shape, first) = (self.gnu_hash_shape(given), self.first_hashed(elf));
+        let hashes: Vec<u32> = self.hashes(strings, first, abi::gnu_hash).collect();
         let (mut filter, mut buckets) =
             (vec![0u64; shape.words as usize], vec![0; shape.buckets as usize]);
         let mut chains = Vec::new();

@@ -1,7 +1,5 @@
 //! Works out the layout that gives a file back from its contents.
 
-use std::borrow::Cow;
-
 use super::place::{Cursor, Extent};
 use super::plan::Plan;
 use super::raw::{DynamicEntry, LE, ProgramHeader, Raw};
@@ -39,28 +37,33 @@ impl Elf {
                 section.address = header.sh_addr.get(LE);
             }
         }
-        let mut layout = elf.infer_layout(&raw, &tables)?;
+        let layout = elf.infer_layout(&raw, &tables)?;
         drop(tables);
-        elf.choose_string_orders(&raw, &mut layout)?;
-        elf.infer_spacing(&mut layout);
+        for slot in layout.slots.iter().filter(|slot| slot.table.is_some()) {
+            elf.sections[slot.section].fixups = Default::default();
+        }
+        let mut writer = Writer::without_strings(elf, layout);
+        writer.choose_string_orders(&raw)?;
+        writer.infer_spacing();
+        let Writer { elf, layout, .. } = &mut writer;
         elf.sections.iter_mut().filter(|_| !is_linked).for_each(|section| section.address = 0);
         for slot in &layout.slots {
             let section = &mut elf.sections[slot.section];
             match slot.table {
-                Some(_) => (section.zeros, section.fixups) = (0, Default::default()),
+                Some(_) => section.zeros = 0,
                 None => section.load(bytes)?,
             }
         }
         let limit = 2 * bytes.len() as u64 + 2 * LARGEST_PAGE;
-        let plan =
-            Plan::new(Cow::Borrowed(&elf), Cow::Borrowed(&layout), limit).map_err(|cause| {
-                Error::damaged(
-                    "the section headers",
-                    raw.header.e_shoff.get(LE),
-                    format!("they do not fit together: {cause}"),
-                )
-            })?;
+        let plan = Plan::new(writer, limit).map_err(|cause| {
+            Error::damaged(
+                "the section headers",
+                raw.header.e_shoff.get(LE),
+                format!("they do not fit together: {cause}"),
+            )
+        })?;
         let rebuilt = (!plan.gives(bytes)).then(|| plan.bytes());
+        let (elf, mut layout) = plan.into_parts();
         layout.residue = rebuilt.and_then(|rebuilt| Residue::between(rebuilt, bytes));
         Ok(Self { layout: Some(layout), ..elf })
     }
@@ -193,39 +196,6 @@ impl Elf {
         Ok(Slot { section: index, link, info, table, is_headless, ..Slot::default() })
     }
 
-    /// Keeps every address, even after a table whose computed size is not the one that it had.
-    fn infer_spacing(&self, layout: &mut Layout) {
-        let writer = Writer::without_strings(Cow::Borrowed(self), Cow::Borrowed(layout));
-        let size = |slot: &Slot| match &slot.table {
-            Some(Table::Strings(order @ Strings::Listed(_))) => {
-                writer.strings(slot, order).bytes.len() as u64
-            }
-            // Any other order was chosen because it gives the same bytes.
-            Some(Table::Strings(_)) => self.sections[slot.section].size(),
-            _ => writer.size(slot),
-        };
-        let has_addresses = self.sections.iter().any(|it| it.address != 0);
-        let mut cursor = Cursor::new(self, layout.page, layout.segments.len());
-        let spacings = layout.slots.iter().enumerate().map(|(position, slot)| {
-            if position + layout.after_headers == layout.slots.len() {
-                cursor.section_headers(writer.headers().len());
-            }
-            let is_packed = has_addresses
-                && !self.header.is_linked()
-                && self.sections[slot.section].has(abi::SHF_ALLOC);
-            let start = if is_packed { Start::Packed } else { Start::Next };
-            // Only padding has a say in where it lies.
-            let table = (slot.table == Some(Table::PagePadding)).then_some(Table::PagePadding);
-            let bare = Slot { section: slot.section, start, table, ..Slot::default() };
-            let Slot { start, skip, gap, .. } = self.spaced(bare, size(slot), &mut cursor);
-            (start, skip, gap)
-        });
-        let spacings: Vec<(Start, u64, u64)> = spacings.collect();
-        for (slot, spacing) in layout.slots.iter_mut().zip(spacings) {
-            (slot.start, slot.skip, slot.gap) = spacing;
-        }
-    }
-
     /// Gives a slot the plainest spacing that puts its section where it was, and moves past it.
     fn spaced(&self, mut slot: Slot, size: u64, cursor: &mut Cursor<'_>) -> Slot {
         let section = &self.sections[slot.section];
@@ -270,28 +240,51 @@ impl Elf {
         };
         candidates.find(fits).unwrap_or(plain)
     }
+}
 
-    fn choose_string_orders(&self, raw: &Raw<'_>, layout: &mut Layout) -> Result<(), Error> {
-        let writer = Writer::without_strings(Cow::Borrowed(self), Cow::Borrowed(layout));
-        let choose = |slot: &Slot| {
+impl Writer {
+    /// Finds the order that gives each table of strings, and makes the table.
+    fn choose_string_orders(&mut self, raw: &Raw<'_>) -> Result<(), Error> {
+        for number in 0..self.layout.slots.len() {
+            let slot @ Slot { table: Some(Table::Strings(_)), .. } = &self.layout.slots[number]
+            else {
+                continue;
+            };
             let bytes = raw.contents(slot.section + 1)?;
-            let fits = |order: &Strings| writer.strings(slot, order).bytes == bytes;
-            Ok([Strings::AsUsed, Strings::Merged]
-                .into_iter()
-                .find(fits)
-                .unwrap_or_else(|| listed(&bytes[usize::from(!slot.is_headless)..])))
-        };
-        let is_strings = |slot: &&mut Slot| matches!(slot.table, Some(Table::Strings(_)));
-        let chosen: Vec<Strings> = layout
-            .slots
-            .iter()
-            .filter(|it| matches!(it.table, Some(Table::Strings(_))))
-            .map(choose)
-            .collect::<Result<_, Error>>()?;
-        for (slot, order) in layout.slots.iter_mut().filter(is_strings).zip(chosen) {
-            slot.table = Some(Table::Strings(order));
+            let made = |order: Strings| (self.strings(slot, &order), order);
+            let mut usual = [Strings::AsUsed, Strings::Merged].into_iter().map(made);
+            let (table, order) = usual
+                .find(|(table, _)| table.bytes == bytes)
+                .unwrap_or_else(|| made(listed(&bytes[usize::from(!slot.is_headless)..])));
+            self.hand_out_names(slot.section, table);
+            self.layout.slots[number].table = Some(Table::Strings(order));
         }
         Ok(())
+    }
+
+    /// Keeps every address, even after a table whose computed size is not the one that it had.
+    fn infer_spacing(&mut self) {
+        let Self { elf, layout, .. } = &*self;
+        let has_addresses = elf.sections.iter().any(|it| it.address != 0);
+        let mut cursor = Cursor::new(elf, layout.page, layout.segments.len());
+        let spacings = layout.slots.iter().enumerate().map(|(position, slot)| {
+            if position + layout.after_headers == layout.slots.len() {
+                cursor.section_headers(self.headers().len());
+            }
+            let is_packed = has_addresses
+                && !elf.header.is_linked()
+                && elf.sections[slot.section].has(abi::SHF_ALLOC);
+            let start = if is_packed { Start::Packed } else { Start::Next };
+            // Only padding has a say in where it lies.
+            let table = (slot.table == Some(Table::PagePadding)).then_some(Table::PagePadding);
+            let bare = Slot { section: slot.section, start, table, ..Slot::default() };
+            let Slot { start, skip, gap, .. } = elf.spaced(bare, self.size(slot), &mut cursor);
+            (start, skip, gap)
+        });
+        let spacings: Vec<(Start, u64, u64)> = spacings.collect();
+        for (slot, spacing) in self.layout.slots.iter_mut().zip(spacings) {
+            (slot.start, slot.skip, slot.gap) = spacing;
+        }
     }
 }
 

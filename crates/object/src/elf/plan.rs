@@ -1,7 +1,5 @@
 //! Gives everything in a file its place, and makes the bytes as they are wanted.
 
-use std::borrow::Cow;
-
 use super::place::{Cursor, Extent};
 use super::raw::{FileHeader, ProgramHeader, SectionHeader};
 use super::shape::Sink;
@@ -13,8 +11,8 @@ use crate::Error;
 const MOST_SECTIONS: usize = 0xfeff;
 
 /// A file in which everything has its place.
-pub struct Plan<'a> {
-    writer: Writer<'a>,
+pub struct Plan {
+    writer: Writer,
     section_headers: u64,
     size: u64,
 }
@@ -22,21 +20,16 @@ pub struct Plan<'a> {
 /// Writes one run of a file's bytes.
 type Run<'a> = &'a dyn Fn(&mut Sink<'_>);
 
-impl<'a> Plan<'a> {
+impl Plan {
     /// The file may have `limit` bytes.
-    pub(super) fn new(
-        elf: Cow<'a, Elf>,
-        layout: Cow<'a, Layout>,
-        limit: u64,
-    ) -> Result<Self, Error> {
+    pub(super) fn new(mut writer: Writer, limit: u64) -> Result<Self, Error> {
+        let (layout, headers) = (&writer.layout, writer.headers().len());
         if layout.slots.len().max(layout.segments.len()) > MOST_SECTIONS {
             return Err(Error::TooLarge {
                 limit: MOST_SECTIONS as u64,
                 unit: "sections or segments",
             });
         }
-        let mut writer = Writer::new(elf, layout);
-        let (layout, headers) = (&*writer.layout, writer.headers().len());
         let mut cursor = Cursor::new(&writer.elf, layout.page, layout.segments.len());
         let check = |cursor: &Cursor<'_>| match cursor.offset > limit {
             true => Err(Error::TooLarge { limit, unit: "bytes" }),
@@ -63,7 +56,7 @@ impl<'a> Plan<'a> {
     pub(super) fn fill_in_fixups(&mut self) -> Result<(), Error> {
         let writer = &mut self.writer;
         for index in writer.layout.slots.iter().map(|slot| slot.section) {
-            let mut bytes = std::mem::take(&mut writer.elf.to_mut().sections[index].bytes);
+            let mut bytes = std::mem::take(&mut writer.elf.sections[index].bytes);
             let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
             for fixup in section.fixups.iter().filter(|it| !it.for_loader && !section.is_implicit())
             {
@@ -75,9 +68,14 @@ impl<'a> Plan<'a> {
                     base,
                 )?;
             }
-            writer.elf.to_mut().sections[index].bytes = bytes;
+            writer.elf.sections[index].bytes = bytes;
         }
         Ok(())
+    }
+
+    /// What it was made of.
+    pub(super) fn into_parts(self) -> (Elf, Layout) {
+        (self.writer.elf, self.writer.layout)
     }
 
     pub(crate) fn size(&self) -> u64 {
@@ -94,13 +92,13 @@ impl<'a> Plan<'a> {
     /// The contents of the section that starts the first segment of a type.
     pub(crate) fn start_of(&mut self, kind: abi::ProgramType) -> Option<&mut [u8]> {
         let section = self.writer.layout.segments.iter().find(|it| it.kind == kind)?.first?;
-        Some(&mut self.writer.elf.to_mut().sections[section].bytes)
+        Some(&mut self.writer.elf.sections[section].bytes)
     }
 
     /// Hands out each run with its offset, from the start of the file on. Zeros lie between them.
     fn runs(&self, mut take: impl FnMut(u64, Run<'_>)) {
         let Self { writer, section_headers, .. } = self;
-        let (elf, layout) = (&*writer.elf, &*writer.layout);
+        let (elf, layout) = (&writer.elf, &writer.layout);
         let (shapes, (before, after)) = (elf.header.shapes(), layout.around_headers());
         let contents = |slots: &[Slot], take: &mut dyn FnMut(u64, Run<'_>)| {
             for slot in slots.iter().filter(|slot| !elf.sections[slot.section].is_implicit()) {
@@ -153,12 +151,7 @@ impl<'a> Plan<'a> {
 }
 
 impl Elf {
-    fn file_header(
-        &self,
-        layout: &Layout,
-        writer: &Writer<'_>,
-        section_headers: u64,
-    ) -> FileHeader {
+    fn file_header(&self, layout: &Layout, writer: &Writer, section_headers: u64) -> FileHeader {
         let (has_segments, shapes) = (!layout.segments.is_empty(), self.header.shapes());
         let if_segments = |size: u64| if has_segments { size as u16 } else { 0 };
         FileHeader {
@@ -190,7 +183,7 @@ impl Elf {
         }
     }
 
-    fn section_header(&self, slot: &Slot, writer: &Writer<'_>) -> SectionHeader {
+    fn section_header(&self, slot: &Slot, writer: &Writer) -> SectionHeader {
         let (section, extent) = (&self.sections[slot.section], writer.extents[slot.section]);
         SectionHeader {
             sh_name: writer.section_names[writer.numbers[slot.section] as usize - 1].into(),
@@ -206,12 +199,7 @@ impl Elf {
         }
     }
 
-    fn program_header(
-        &self,
-        segment: &Segment,
-        layout: &Layout,
-        writer: &Writer<'_>,
-    ) -> ProgramHeader {
+    fn program_header(&self, segment: &Segment, layout: &Layout, writer: &Writer) -> ProgramHeader {
         let extent = match segment.kind {
             abi::PT_PHDR => Extent::program_headers(&self.header, layout.segments.len()),
             _ => segment.extent(|section| writer.extents[section], layout.page),

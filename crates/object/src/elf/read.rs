@@ -1,10 +1,6 @@
 //! Reads what a file holds: sections, symbols and fixups.
 
-use std::hash::BuildHasher;
-
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 
 use super::raw::{LE, Raw, RelocationEntry, SymbolEntry};
 use super::shape::within;
@@ -13,6 +9,7 @@ use super::{
     abi,
 };
 use crate::Error;
+use crate::compact::batched;
 
 /// A section that asks for more is treated as if it asked for none.
 const LARGEST_ALIGNMENT: u64 = 1 << 24;
@@ -23,27 +20,6 @@ pub(super) struct Tables {
     /// With the null entry, if there is one.
     pub symbols: HashMap<usize, Entries>,
     pub relocations: Vec<usize>,
-}
-
-/// The symbols of the loader's table that the other table has not yet shown, by their indices.
-#[derive(Default)]
-struct Exported {
-    indices: HashTable<u32>,
-    hasher: RandomState,
-}
-
-impl Exported {
-    fn add(&mut self, index: usize, all: &Symbols) {
-        let whole = |&index: &u32| (all.name(index as usize), all.at(index as usize));
-        let (new, hash) = (index as u32, |index: &u32| self.hasher.hash_one(whole(index)));
-        self.indices.entry(hash(&new), |index| whole(index) == whole(&new), hash).insert(new);
-    }
-
-    fn take(&mut self, wanted: (&str, Symbol), all: &Symbols) -> Option<usize> {
-        let is_same = |&index: &u32| (all.name(index as usize), all.at(index as usize)) == wanted;
-        let found = self.indices.find_entry(self.hasher.hash_one(wanted), is_same).ok()?;
-        Some(found.remove().0 as usize)
-    }
 }
 
 impl Elf {
@@ -68,15 +44,7 @@ impl Elf {
                 .ok_or_else(|| raw.fault(index, "sections overlap"))?;
             elf.sections.push(section(raw, index, header.is_linked())?);
         }
-        let mut tables = Tables::default();
-        let mut exported = Exported::default();
-        for section in [abi::SHT_DYNSYM, abi::SHT_SYMTAB]
-            .into_iter()
-            .filter_map(|kind| elf.first_of(kind))
-            .collect::<Vec<_>>()
-        {
-            tables.symbols.insert(section, elf.read_symbols(raw, section, &mut exported)?);
-        }
+        let mut tables = Tables { symbols: elf.read_symbols(raw)?, relocations: Vec::new() };
         let locator = Locator::new(&elf);
         for section in 0..elf.sections.len() {
             if [abi::SHT_RELA, abi::SHT_REL].contains(&elf.sections[section].kind)
@@ -100,13 +68,31 @@ impl Elf {
         (number as usize).checked_sub(1).filter(|&section| section < self.sections.len())
     }
 
-    /// A symbol that `exported` has, since the loader's table had it too, is not added again.
-    fn read_symbols(
-        &mut self,
-        raw: &Raw<'_>,
-        table: usize,
-        exported: &mut Exported,
-    ) -> Result<Entries, Error> {
+    /// Returns the entries of each table. The symbols come in the order of the full one, which is
+    /// mostly that of their places, and one that the loader's table repeats is not added again.
+    fn read_symbols(&mut self, raw: &Raw<'_>) -> Result<HashMap<usize, Entries>, Error> {
+        let read = |kind: abi::SectionType| {
+            self.first_of(kind).map(|table| Ok((table, self.read_table(raw, table)?))).transpose()
+        };
+        let (loaders, full) = (read(abi::SHT_DYNSYM)?, read(abi::SHT_SYMTAB)?);
+        let mut tables = HashMap::default();
+        if let Some((table, (symbols, entries))) = full {
+            self.symbols = symbols;
+            tables.insert(table, entries);
+        }
+        if let Some((table, (symbols, entries))) = loaders {
+            let indices = self.symbols.merge(&symbols);
+            let renumbered = entries.iter().map(|entry| match entry {
+                Referent::Symbol(symbol) => Referent::Symbol(indices[symbol] as usize),
+                other => other,
+            });
+            tables.insert(table, renumbered.collect());
+        }
+        Ok(tables)
+    }
+
+    fn read_table(&self, raw: &Raw<'_>, table: usize) -> Result<(Symbols, Entries), Error> {
+        let mut symbols = Symbols::default();
         let mut referents =
             Entries::from_iter((!raw.is_headless(table + 1)).then_some(Referent::Nothing));
         let entries = raw.entries::<SymbolEntry>(table + 1, raw.shapes.symbol)?;
@@ -117,30 +103,26 @@ impl Elf {
         };
         let entries = entries.iter().enumerate().skip(referents.len());
         let strings = raw.sections[table + 1].sh_link.get(LE) as usize;
-        for (index, entry) in entries {
+        // Names may be stored in any order, so their first bytes are fetched ahead.
+        let text =
+            raw.sections.get(strings).and_then(|_| raw.contents(strings).ok()).unwrap_or_default();
+        let entries = entries.inspect(|(_, entry)| {
+            std::hint::black_box(text.get(entry.st_name.get(LE) as usize).copied());
+        });
+        for (index, entry) in batched(entries) {
             let name =
                 &*raw.string(strings, entry.st_name.get(LE)).map_err(|it| fault(index, it))?;
             let symbol = self.symbol(raw, entry).map_err(|cause| fault(index, cause))?;
-            let is_for_loader = self.sections[table].kind == abi::SHT_DYNSYM;
-            let known =
-                if is_for_loader { None } else { exported.take((name, symbol), &self.symbols) };
-            referents.push(match (symbol.place(), known) {
-                (Some(Place { section, offset: 0 }), _)
+            referents.push(match symbol.place() {
+                Some(Place { section, offset: 0 })
                     if symbol.kind == abi::STT_SECTION && name.is_empty() =>
                 {
                     Referent::Section(section)
                 }
-                (_, Some(known)) => Referent::Symbol(known),
-                _ => {
-                    let new = self.symbols.push(name, symbol);
-                    if is_for_loader {
-                        exported.add(new, &self.symbols);
-                    }
-                    Referent::Symbol(new)
-                }
+                _ => Referent::Symbol(symbols.push(name, symbol)),
             });
         }
-        Ok(referents)
+        Ok((symbols, referents))
     }
 
     fn symbol(&self, raw: &Raw<'_>, entry: &SymbolEntry) -> Result<Symbol, String> {

@@ -2,7 +2,7 @@
 
 use super::Strings;
 use super::endings::{self, Ending};
-use crate::compact::Texts;
+use crate::compact::{Texts, batched};
 
 pub struct StringTable {
     pub bytes: Vec<u8>,
@@ -34,11 +34,14 @@ impl Strings {
     }
 }
 
-impl Numbered<'_> {
+impl<'a> Numbered<'a> {
+    fn iter(self) -> impl Iterator<Item = &'a str> {
+        batched((0..self.count).map(self.get))
+    }
+
     /// What `find` gives for each that is not empty.
     fn offsets(self, mut find: impl FnMut(&str) -> u32) -> Vec<u32> {
-        let names = (0..self.count).map(self.get);
-        names.map(|name| if name.is_empty() { EMPTY } else { find(name) }).collect()
+        self.iter().map(|name| if name.is_empty() { EMPTY } else { find(name) }).collect()
     }
 }
 
@@ -55,7 +58,7 @@ fn merged(bytes: &mut Vec<u8>, uses: Numbered<'_>) -> Vec<u32> {
         }
     }
     bytes.resize(size as usize, 0);
-    for (name, &offset) in (0..uses.count).map(uses.get).zip(&offsets).filter(|it| *it.1 != EMPTY) {
+    for (name, &offset) in uses.iter().zip(&offsets).filter(|it| *it.1 != EMPTY) {
         bytes[offset as usize..][..name.len()].copy_from_slice(name.as_bytes());
     }
     offsets

@@ -2,13 +2,28 @@
 
 use std::cell::OnceCell;
 
-use super::{Elf, Entries, GnuHash, Referent, abi};
+use super::{Elf, Entries, GnuHash, Meaning, Place, Referent, Symbol, abi};
+use crate::compact::batched;
 
 impl Elf {
     pub(super) fn is_local(&self, entry: Referent) -> bool {
         !matches!(entry, Referent::Symbol(symbol) if self.symbols.at(symbol).binding != abi::STB_LOCAL)
     }
 
+    /// What a table says of an entry.
+    #[inline]
+    pub(super) fn symbol_of(&self, entry: Referent) -> Symbol {
+        match entry {
+            Referent::Nothing => Symbol::default(),
+            Referent::Symbol(symbol) => self.symbols.at(symbol),
+            Referent::Section(section) => {
+                let meaning = Meaning::Place(Place { section, offset: 0 });
+                Symbol { meaning, kind: abi::STT_SECTION, ..Symbol::default() }
+            }
+        }
+    }
+
+    #[inline]
     pub(super) fn name_of(&self, entry: Referent) -> &str {
         if let Referent::Symbol(symbol) = entry { self.symbols.name(symbol) } else { "" }
     }
@@ -33,8 +48,12 @@ pub struct SymbolTable {
     pub entries: Entries,
     /// The index of each referent's first entry, by its rank. Few tables are asked for any.
     indices: OnceCell<Vec<u32>>,
+    /// How many of them belong in GNU's hash table.
+    pub hashed: usize,
     /// The offset of each entry's name.
     pub names: Vec<u32>,
+    /// The section that has those names.
+    pub strings: Option<usize>,
 }
 
 impl SymbolTable {
@@ -44,15 +63,22 @@ impl SymbolTable {
         entries.iter().for_each(|entry| is_present[elf.rank(entry)] = true);
         entries
             .extend(needed.filter(|&it| !std::mem::replace(&mut is_present[elf.rank(it)], true)));
-        Self { entries, ..Self::default() }
+        let hashed = entries.iter().filter(|&it| elf.is_hashed(it)).count();
+        Self { entries, hashed, ..Self::default() }
     }
 
     /// Puts the local symbols first, and last those of GNU's hash table, by their buckets.
     pub fn sort(&mut self, elf: &Elf, hash: Option<GnuHash>) {
-        self.entries.sort_by_key(|entry| match hash {
-            Some(shape) if elf.is_hashed(entry) => 2 + elf.gnu_hash_of(entry) % shape.buckets,
-            _ => u32::from(!elf.is_local(entry)),
+        let named = self.entries.iter().map(|entry| {
+            let hashed = hash.filter(|_| elf.is_hashed(entry));
+            (hashed.map(|shape| (shape, elf.name_of(entry))), entry)
         });
+        let keys = batched(named).map(|(hashed, entry)| match hashed {
+            Some((shape, name)) => 2 + abi::gnu_hash(name.as_bytes()) % shape.buckets,
+            None => u32::from(!elf.is_local(entry)),
+        });
+        let keys: Vec<u32> = keys.collect();
+        self.entries.sort_by(&keys);
     }
 
     /// It is 0 for a referent that has no entry.

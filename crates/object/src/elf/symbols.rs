@@ -1,10 +1,12 @@
 //! The symbols of a file.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
 
 use super::Place;
 use super::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
-use crate::compact::{Pack, Packed, Texts};
+use crate::compact::{Pack, Packed, Texts, batched};
 
 /// What a symbol stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -182,6 +184,33 @@ impl Symbols {
         }
     }
 
+    /// Adds those of `others` that it lacks, and returns the index of each. No two get the same.
+    pub(super) fn merge(&mut self, others: &Self) -> Vec<u32> {
+        let mut twins: Vec<Option<u32>> = vec![None; others.len()];
+        let hasher = foldhash::quality::RandomState::default();
+        let mut unseen: HashMap<u64, u32> = HashMap::default();
+        unseen.reserve(others.len());
+        unseen.extend(batched(others.named().map(|it| hasher.hash_one(it))).zip(0..));
+        let hashes =
+            batched(self.named().map(|it| hasher.hash_one(it)).take_while(|_| !others.is_empty()));
+        let pairs = hashes.zip(0..).filter_map(|(hash, own)| Some((own, unseen.remove(&hash)?)));
+        let pairs = batched(pairs).map(|(own, other)| (own, other, others.whole(other)));
+        for (own, other, whole) in batched(pairs) {
+            twins[other as usize] = (self.whole(own) == whole).then_some(own);
+        }
+        let mut add = |other: usize| self.push(others.name(other), others.at(other)) as u32;
+        twins
+            .into_iter()
+            .enumerate()
+            .map(|(other, twin)| twin.unwrap_or_else(|| add(other)))
+            .collect()
+    }
+
+    #[inline]
+    fn whole(&self, index: u32) -> (&str, Symbol) {
+        (self.name(index as usize), self.at(index as usize))
+    }
+
     /// Keeps those whose indices pass.
     pub(crate) fn retain(&mut self, is_kept: impl Fn(usize) -> bool) {
         self.all = (0..self.len()).filter(|&it| is_kept(it)).map(|it| self.at(it)).collect();
@@ -192,6 +221,20 @@ impl Symbols {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn merging_pairs_each_symbol_once() {
+        let list = |all: &[(&str, u64)]| {
+            let mut list = Symbols::default();
+            for &(name, size) in all {
+                list.push(name, Symbol { size, ..Symbol::default() });
+            }
+            list
+        };
+        let mut own = list(&[("a", 1), ("b", 1), ("b", 1), ("c", 1)]);
+        assert_eq!(own.merge(&list(&[("c", 1), ("a", 2), ("b", 1), ("c", 1)])), [4, 5, 1, 3]);
+        assert!(own.names().iter().eq(["a", "b", "b", "c", "c", "a"]));
+    }
 
     #[test]
     fn a_list_gives_back_numbers_of_any_size() {

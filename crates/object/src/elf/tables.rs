@@ -1,7 +1,5 @@
 //! Computes the contents of the sections that are tables.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 
 use super::place::Extent;
@@ -10,9 +8,10 @@ use super::shape::Sink;
 use super::strings::{Numbered, StringTable};
 use super::symbol_table::SymbolTable;
 use super::{
-    Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Table,
-    abi,
+    Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Symbol,
+    Table, abi,
 };
+use crate::compact::batched;
 
 /// The dynamic entries whose values are computed, with their names in a listing.
 pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
@@ -33,9 +32,9 @@ pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
 ];
 
 /// A file whose tables have their entries, and can be written for any addresses.
-pub struct Writer<'a> {
-    pub elf: Cow<'a, Elf>,
-    pub layout: Cow<'a, Layout>,
+pub struct Writer {
+    pub elf: Elf,
+    pub layout: Layout,
     /// The numbers of the slots, in two orders.
     by_header: Vec<usize>,
     by_link: Vec<usize>,
@@ -48,8 +47,8 @@ pub struct Writer<'a> {
     strings: HashMap<usize, Vec<u8>>,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(elf: Cow<'a, Elf>, layout: Cow<'a, Layout>) -> Self {
+impl Writer {
+    pub fn new(elf: Elf, layout: Layout) -> Self {
         let mut writer = Self::without_strings(elf, layout);
         for number in 0..writer.layout.slots.len() {
             let slot = &writer.layout.slots[number];
@@ -60,7 +59,7 @@ impl<'a> Writer<'a> {
         writer
     }
 
-    pub fn without_strings(elf: Cow<'a, Elf>, layout: Cow<'a, Layout>) -> Self {
+    pub fn without_strings(elf: Elf, layout: Layout) -> Self {
         let (slots, by_header) = (&layout.slots, layout.by_header());
         let mut numbers = vec![0; elf.sections.len()];
         by_header.iter().zip(1..).for_each(|(&slot, number)| numbers[slots[slot].section] = number);
@@ -104,7 +103,7 @@ impl<'a> Writer<'a> {
 
     /// Has the entries that are `listed`, then those that no table lists, in the order that readers need.
     fn symbol_table(&self, slot: &Slot, listed: &Entries, is_listed: &[bool]) -> SymbolTable {
-        let (elf, section) = (&*self.elf, slot.section);
+        let (elf, section) = (&self.elf, slot.section);
         let for_loader = elf.sections[section].kind == abi::SHT_DYNSYM;
         let belongs = |&symbol: &usize| {
             let is_placed =
@@ -124,7 +123,7 @@ impl<'a> Writer<'a> {
         let mut table = SymbolTable::new(elf, entries, needed);
         if slot.info == Info::Nothing {
             let hash = self.linked_to(section).find_map(|slot| match slot.table {
-                Some(Table::GnuHash(shape)) => Some(elf.gnu_hash_shape(shape, &table.entries)),
+                Some(Table::GnuHash(shape)) => Some(table.gnu_hash_shape(shape)),
                 _ => None,
             });
             table.sort(elf, hash);
@@ -154,11 +153,16 @@ impl<'a> Writer<'a> {
         order.build(Numbered { count, get }, slot.is_headless)
     }
 
-    fn hand_out_names(&mut self, strings: usize, StringTable { bytes, mut offsets }: StringTable) {
+    pub fn hand_out_names(
+        &mut self,
+        strings: usize,
+        StringTable { bytes, mut offsets }: StringTable,
+    ) {
         let users: Vec<usize> = self.linked_to(strings).map(|slot| slot.section).collect();
         for user in users.into_iter().rev() {
             if let Some(table) = self.symbols.get_mut(&user) {
                 table.names = offsets.split_off(offsets.len() - table.entries.len());
+                table.strings = Some(strings);
             }
         }
         if self.layout.names == Some(strings) {
@@ -169,7 +173,7 @@ impl<'a> Writer<'a> {
 
     /// The fixups that a table of relocations holds, each with its section.
     fn fixups(&self, slot: &Slot) -> impl Iterator<Item = (usize, Fixup)> + Clone {
-        let (elf, is_linked) = (&*self.elf, self.elf.header.is_linked());
+        let (elf, is_linked) = (&self.elf, self.elf.header.is_linked());
         let sections = match slot.info {
             _ if is_linked => 0..elf.sections.len(),
             Info::Section(section) => section..section + 1,
@@ -209,8 +213,11 @@ impl<'a> Writer<'a> {
         self.symbols.get(&slot.link?)
     }
 
-    fn linked_entries(&self, slot: &Slot) -> &Entries {
-        self.linked_symbols(slot).map_or(Entries::NONE, |table| &table.entries)
+    /// Asks the symbol table that `slot` links to, with the strings of that. Without one it is empty.
+    fn with_linked<R>(&self, slot: &Slot, ask: impl FnOnce(&SymbolTable, &[u8]) -> R) -> R {
+        let none = SymbolTable::default();
+        let table = self.linked_symbols(slot).unwrap_or(&none);
+        ask(table, table.strings.and_then(|it| self.strings.get(&it)).map_or(&[], |it| it))
     }
 
     fn index(&self, slot: &Slot, entry: Referent) -> u32 {
@@ -241,9 +248,11 @@ impl<'a> Writer<'a> {
             Some(Table::Relocations) => {
                 self.fixups(slot).count() as u64 * shapes.relocation(section.kind).size()
             }
-            Some(Table::Hash(buckets)) => Elf::hash_size(*buckets, self.linked_entries(slot)),
+            Some(Table::Hash(buckets)) => {
+                self.with_linked(slot, |table, _| table.hash_size(*buckets))
+            }
             Some(Table::GnuHash(shape)) => {
-                self.elf.gnu_hash_size(*shape, self.linked_entries(slot))
+                self.with_linked(slot, |table, _| table.gnu_hash_size(&self.elf, *shape))
             }
             Some(_) => {
                 let mut size = 0;
@@ -255,20 +264,25 @@ impl<'a> Writer<'a> {
 
     /// Writes the contents of a section.
     pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
-        let (linked, shapes) = (self.linked_entries(slot), self.elf.header.shapes());
+        let shapes = self.elf.header.shapes();
         match &slot.table {
             None => out(&self.elf.sections[slot.section].bytes),
             Some(Table::Symbols(_)) => {
                 let table = &self.symbols[&slot.section];
                 // A table that links to no strings has no names.
                 let names = table.names.iter().copied().chain(std::iter::repeat(0));
-                let entries = table.entries.iter().zip(names);
-                shapes.symbol.write(entries.map(|(entry, name)| self.symbol(entry, name)), out);
+                let entries =
+                    batched(table.entries.iter().map(|it| self.elf.symbol_of(it))).zip(names);
+                shapes.symbol.write(entries.map(|(symbol, name)| self.entry(symbol, name)), out);
             }
             Some(Table::Strings(_)) => out(&self.strings[&slot.section]),
             Some(Table::Relocations) => self.relocations(slot, out),
-            Some(Table::Hash(buckets)) => self.elf.hash(*buckets, linked, out),
-            Some(Table::GnuHash(shape)) => self.elf.gnu_hash(*shape, linked, out),
+            Some(Table::Hash(buckets)) => {
+                self.with_linked(slot, |table, strings| table.hash(strings, *buckets, out))
+            }
+            Some(Table::GnuHash(shape)) => self.with_linked(slot, |table, strings| {
+                table.gnu_hash(&self.elf, strings, *shape, out)
+            }),
             Some(Table::Dynamic(entries)) => {
                 let entries =
                     entries.iter().chain(&[(abi::DT_NULL, Some(0))]).map(|&(tag, value)| {
@@ -285,14 +299,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn symbol(&self, entry: Referent, name: u32) -> SymbolEntry {
-        let mut own = super::Symbol::default();
-        if let Referent::Section(section) = entry {
-            (own.kind, own.meaning) =
-                (abi::STT_SECTION, Meaning::Place(Place { section, offset: 0 }));
-        }
-        let symbol =
-            if let Referent::Symbol(symbol) = entry { self.elf.symbols.at(symbol) } else { own };
+    fn entry(&self, symbol: Symbol, name: u32) -> SymbolEntry {
         let (section, value) = match symbol.meaning {
             Meaning::Undefined => (abi::SHN_UNDEF.0, 0),
             Meaning::Number(number) => (abi::SHN_ABS.0, number),

@@ -1,8 +1,8 @@
 //! Links and writes a file.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
+use super::tables::Writer;
 use super::{Elf, Fixup, Plan, Referent, Residue, Section, abi};
 use crate::{Error, LARGEST_OUTPUT};
 
@@ -28,7 +28,7 @@ pub enum Contents {
     /// They are in memory.
     Whole(Vec<u8>),
     /// They are made on their way out, which cannot fail.
-    Planned(Box<Plan<'static>>),
+    Planned(Box<Plan>),
 }
 
 impl Default for Contents {
@@ -64,7 +64,7 @@ impl Contents {
 impl Written {
     /// The file of `plan`, with a `residue` if that still fits. `loss` is what it has cost so far.
     pub(crate) fn new(
-        plan: Plan<'static>,
+        plan: Plan,
         residue: Option<&Residue>,
         loss: Option<Loss>,
     ) -> Result<Self, Error> {
@@ -79,7 +79,7 @@ impl Written {
 
 impl Elf {
     /// Links the file if its header says so, and gives everything its place.
-    pub(crate) fn plan(mut self) -> Result<(Plan<'static>, Option<Loss>), Error> {
+    pub(crate) fn plan(mut self) -> Result<(Plan, Option<Loss>), Error> {
         let (given, is_linked) = (self.layout.take(), self.header.is_linked());
         if is_linked {
             self.leave_to_loader(given.is_none());
@@ -88,7 +88,7 @@ impl Elf {
             Some((None, layout)) => (layout, None),
             given => (self.standard_layout(), given.and_then(|(name, _)| name)),
         };
-        let mut plan = Plan::new(Cow::Owned(self), Cow::Owned(layout), LARGEST_OUTPUT)?;
+        let mut plan = Plan::new(Writer::new(self, layout), LARGEST_OUTPUT)?;
         if is_linked {
             plan.fill_in_fixups()?;
         }

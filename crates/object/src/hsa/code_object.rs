@@ -122,9 +122,10 @@ impl CodeObject {
 
     /// Where a function or variable lies in the image.
     pub fn address_of(&self, symbol: &str) -> Option<u64> {
-        let mut named =
-            self.elf.symbols.named().filter_map(|(name, it)| (name == symbol).then_some(it));
-        named.find_map(|it| Some(self.elf.address_of(it.place()?)))
+        let named =
+            self.elf.symbols.named().filter(|(name, it)| *name == symbol && it.place().is_some());
+        let (_, best) = named.min_by_key(|(_, it)| !it.is_exported())?;
+        Some(self.elf.address_of(best.place()?))
     }
 
     /// The memory that a loader makes of it at the address `base`, with every address filled in.

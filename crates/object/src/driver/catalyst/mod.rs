@@ -295,7 +295,7 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
 }
 
 /// Makes each encoding reach from its notes to the next ones, or to the end of the file.
-fn locate_encodings(file: &mut Plan<'_>) {
+fn locate_encodings(file: &mut Plan) {
     let starts: Vec<u64> = file.offsets_of(abi::PT_NOTE).chain([file.size()]).collect();
     let entries = file.start_of(PT_ENCODINGS).unwrap_or_default();
     for (entry, range) in entries.chunks_exact_mut(CAL_ENCODING.bytes).zip(starts.windows(2)) {
