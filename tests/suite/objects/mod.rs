@@ -142,6 +142,28 @@ fn large_numbers_in_symbols_and_relocations_are_kept() {
 }
 
 #[test]
+fn a_long_fill_is_like_its_values_in_turn() {
+    let source = |data: &str| {
+        format!(
+            "a: s_branch b\n{data}b: s_branch a\n.section .text.more,\"ax\"\n.p2align 11\n{data}.long a-.\n\
+             .data\n.long b-a\n{data}{data}.quad b\n.section .notes\n{data}.long a\n.bss\n.zero 5000\n"
+        )
+    };
+    for ending in ["", ".data\n.reloc 400, R_AMDGPU_REL32, b\n"] {
+        for output in [Output::Raw, Output::Relocatable, Output::Container] {
+            let ending = if output == Output::Raw { "" } else { ending };
+            let [short, long] =
+                [".fill 300, 4, 0xbf800001\n".into(), ".long 0xbf800001\n".repeat(300)].map(
+                    |data: String| {
+                        build("gfx900", 5, output, &(source(&data) + ending)).unwrap().code
+                    },
+                );
+            assert!(short == long, "{output:?} {ending}");
+        }
+    }
+}
+
+#[test]
 fn each_of_very_many_labels_is_found() {
     const COUNT: usize = 40_000;
     let mut source: String = (0..COUNT)

@@ -106,10 +106,7 @@ impl Program<'_> {
         for (site, Moment { section, offset, .. }) in
             std::mem::take(&mut self.object.counter_labels)
         {
-            let code = self.sections.all[section as usize]
-                .bytes
-                .get(offset as usize..)
-                .unwrap_or_default();
+            let code = self.sections.all[section as usize].rest(offset).unwrap_or_default();
             if !self
                 .isa
                 .decode(code)

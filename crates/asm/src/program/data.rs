@@ -37,9 +37,6 @@ fn fitting(number: i64, size: u8, span: std::ops::Range<usize>) -> Parsed<[u8; 8
     (min..=max).contains(&number).then_some(number.to_le_bytes()).ok_or(failure)
 }
 
-/// A longer fill is added in pieces, so that it is never in memory twice.
-const REPEATS_AT_ONCE: u64 = 1 << 12;
-
 impl Program<'_> {
     #[inline]
     pub(super) fn append(&mut self, reader: &Reader<'_>, bytes: &[u8]) -> Done {
@@ -66,9 +63,12 @@ impl Program<'_> {
             return Ok(());
         }
         self.spend(reader, size)?;
-        let some = pattern.repeat(count.min(REPEATS_AT_ONCE) as usize);
-        let mut lengths = (0..size).step_by(some.len().max(1)).map(|done| (size - done) as usize);
-        lengths.try_for_each(|left| self.append(reader, &some[..left.min(some.len())]))
+        match self.sections.current() {
+            // One copy shows that it cannot hold them.
+            section if section.is_implicit() && size > 0 => return self.append(reader, pattern),
+            section => section.repeat(pattern, count),
+        }
+        Ok(())
     }
 
     /// Reads numbers that take `size` bytes each. In the dialect an empty one is 0.

@@ -76,12 +76,12 @@ impl Program<'_> {
     pub(super) fn output(&mut self, start: &Site) -> Contents {
         match () {
             () if self.reports.has_errors() => Contents::default(),
-            () if self.is_raw() => Contents::Whole(self.bare_code(start)),
+            () if self.is_raw() => Contents::Bare(self.bare_code(start).into()),
             () => self.container(start),
         }
     }
 
-    fn bare_code(&mut self, start: &Site) -> Vec<u8> {
+    fn bare_code(&mut self, start: &Site) -> Section {
         let is_lost = |section: &&Section| section.has(abi::SHF_ALLOC) && !section.bytes.is_empty();
         if let Some(lost) = self.sections.all[1..].iter().find(is_lost) {
             self.reports.warn(
@@ -89,13 +89,14 @@ impl Program<'_> {
                 format!("bare code is only `.text`, so {:?} is left out", lost.name),
             );
         }
-        std::mem::take(&mut self.sections.all[0].bytes)
+        std::mem::take(&mut self.sections.all[0])
     }
 
     fn container(&mut self, start: &Site) -> Contents {
         if !self.setup.is_hsa() && self.options.output == Output::Relocatable {
             self.reports.warn(start.clone(), "this format has no relocatable kind of file");
         }
+        self.spell_out_fills();
         match self.setup.format {
             Some(Format::Gallium) => self.finish_gallium(),
             Some(Format::Rocm) => self.finish_rocm(start),
@@ -130,6 +131,17 @@ impl Program<'_> {
         match module {
             Some(module) => Contents::Whole(module.write(&file.into_vec())),
             None => file,
+        }
+    }
+
+    /// Only those stay whose sections nothing will read: the checks go through notes and kernels' code.
+    fn spell_out_fills(&mut self) {
+        let (is_plain, has_kernels) = (self.setup.format.is_none(), self.object.has_kernels());
+        for section in &mut self.sections.all {
+            let is_code = section.has(abi::SHF_EXECINSTR);
+            if !is_plain || section.kind == abi::SHT_NOTE || is_code && has_kernels {
+                section.spell_out();
+            }
         }
     }
 

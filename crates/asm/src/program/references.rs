@@ -208,6 +208,8 @@ impl Program<'_> {
         let start = reader.cursor.at;
         let place = self.parse_at(reader, moment, |parser| parser.expression())?;
         let section = place.section().or(place.is_plain().then_some(moment.section));
+        // The place may lie in a fill.
+        section.into_iter().for_each(|section| self.sections.all[section as usize].spell_out());
         let holds_it = |&section: &u32| {
             self.sections.all[section as usize].slice(place.number as u64, 0).is_some()
         };

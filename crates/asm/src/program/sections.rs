@@ -88,7 +88,7 @@ impl Sections {
 
     /// Replaces bytes that were placed at `moment`, unless an error kept them out.
     pub fn overwrite(&mut self, moment: Moment, bytes: &[u8]) {
-        let rest = self.all[moment.section as usize].bytes.get_mut(moment.offset as usize..);
+        let rest = self.all[moment.section as usize].rest_mut(moment.offset);
         if let Some(place) = rest.and_then(|rest| rest.get_mut(..bytes.len())) {
             place.copy_from_slice(bytes);
         }

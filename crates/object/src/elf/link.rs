@@ -138,19 +138,3 @@ impl Fixup {
         }
     }
 }
-
-impl Section {
-    /// Adds another's contents at its end, and returns where they start.
-    fn append(&mut self, part: Self) -> u64 {
-        let start = align(self.size(), part.alignment);
-        self.alignment = self.alignment.max(part.alignment);
-        if self.is_implicit() {
-            self.zeros = start.saturating_add(part.zeros);
-        } else {
-            self.bytes.resize(start as usize, 0);
-            self.bytes.extend(part.bytes);
-        }
-        self.fixups.extend(part.fixups.drain().map(|it| Fixup { offset: start + it.offset, ..it }));
-        start
-    }
-}

@@ -3,6 +3,7 @@
 
 mod endings;
 mod entries;
+mod fills;
 mod fixup;
 mod hash;
 mod infer;
@@ -25,6 +26,7 @@ mod tables;
 mod write;
 
 pub use entries::Entries;
+pub use fills::Fill;
 pub use fixup::Fixup;
 pub use layout::*;
 pub use locator::Locator;
@@ -99,8 +101,10 @@ pub struct Section {
     pub entry_size: u64,
     /// A power of two, or 0.
     pub alignment: u64,
-    /// Its contents.
+    /// Its contents, without the fills.
     pub bytes: Vec<u8>,
+    /// Its long repetitions, in order. One that was read has none.
+    pub fills: Vec<Fill>,
     /// Its size, if it takes no room in the file.
     pub zeros: u64,
     /// The places in it that need an address.
@@ -118,8 +122,9 @@ impl Section {
     }
 
     /// Its size in memory.
+    #[inline]
     pub fn size(&self) -> u64 {
-        self.bytes.len() as u64 + self.zeros
+        self.bytes.len() as u64 + self.fills.last().map_or(0, Fill::omitted) + self.zeros
     }
 
     /// Whether it has this flag.
@@ -134,7 +139,7 @@ impl Section {
 
     /// The `length` bytes at `offset`, if it has them.
     pub fn slice(&self, offset: u64, length: usize) -> Option<&[u8]> {
-        self.bytes.get(usize::try_from(offset).ok()?..)?.get(..length)
+        self.rest(offset)?.get(..length)
     }
 }
 

@@ -266,7 +266,7 @@ impl Writer {
     pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
         let shapes = self.elf.header.shapes();
         match &slot.table {
-            None => out(&self.elf.sections[slot.section].bytes),
+            None => self.elf.sections[slot.section].stream(out),
             Some(Table::Symbols(_)) => {
                 let table = &self.symbols[&slot.section];
                 // A table that links to no strings has no names.

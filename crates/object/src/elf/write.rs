@@ -27,6 +27,8 @@ pub enum Loss {
 pub enum Contents {
     /// They are in memory.
     Whole(Vec<u8>),
+    /// They are those of one section.
+    Bare(Box<Section>),
     /// They are made on their way out, which cannot fail.
     Planned(Box<Plan>),
 }
@@ -42,6 +44,10 @@ impl Contents {
     pub fn into_vec(self) -> Vec<u8> {
         match self {
             Self::Whole(bytes) => bytes,
+            Self::Bare(mut section) => {
+                section.spell_out();
+                section.bytes
+            }
             Self::Planned(plan) => plan.bytes(),
         }
     }
@@ -49,13 +55,15 @@ impl Contents {
     /// Writes them, some in small pieces.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let mut result = Ok(());
+        let mut write = |bytes: &[u8]| {
+            if result.is_ok() {
+                result = out.write_all(bytes);
+            }
+        };
         match self {
-            Self::Whole(bytes) => result = out.write_all(bytes),
-            Self::Planned(plan) => plan.stream(&mut |bytes| {
-                if result.is_ok() {
-                    result = out.write_all(bytes);
-                }
-            }),
+            Self::Whole(bytes) => write(bytes),
+            Self::Bare(section) => section.stream(&mut write),
+            Self::Planned(plan) => plan.stream(&mut write),
         }
         result.and_then(|()| out.flush())
     }
@@ -124,6 +132,11 @@ impl Elf {
             }
             _ => value.unwrap_or(0).wrapping_add_signed(fixup.addend),
         };
-        fixup.kind.apply(bytes, fixup.offset, base, value).map_err(|cause| fault(cause.into()))
+        let rest =
+            section.held(fixup.offset, bytes.len()).map_or(&mut [][..], |held| &mut bytes[held]);
+        fixup
+            .kind
+            .apply(rest, 0, base.wrapping_add(fixup.offset), value)
+            .map_err(|cause| fault(cause.into()))
     }
 }

@@ -28,6 +28,10 @@ pub struct Kernel {
 }
 
 impl Object {
+    pub fn has_kernels(&self) -> bool {
+        !self.kernels.is_empty()
+    }
+
     pub fn is_in_header(&self) -> bool {
         self.open.as_ref().is_some_and(|kernel| kernel.name.is_none())
     }
