@@ -19,7 +19,7 @@ fn frozen(name: &str) -> String {
 #[test]
 fn the_first_listings_still_give_their_bytes() {
     let rows = tsv::read(&data("version1/listings.tsv")).unwrap();
-    assert_eq!(rows.len(), 7);
+    assert_eq!(rows.len(), 8);
     for tsv::Row { columns: [name, target, sum], .. } in rows {
         let (listing, is_raw) = (frozen(&name), name == "raw.s");
         assert!(listing.starts_with(FIRST_LINE), "{name}");

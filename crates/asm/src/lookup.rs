@@ -21,6 +21,7 @@ pub const OLD_VERSION_NAMES: [&str; 3] = [
     ".option.machine_version_minor",
     ".option.machine_version_stepping",
 ];
+const LONGEST_WITHOUT_MEMO: usize = 48;
 const FUNCTIONS: [&str; 5] = ["max", "or", "alignto", "totalnumvgprs", "extrasgprs"];
 
 impl Symbols {
@@ -101,13 +102,14 @@ impl Parser<'_> {
     }
 
     fn work_out(&self, open: &Open) -> Result<Value, Problem> {
-        let key = (self.symbols.changes, self.now);
-        if let Some((_, value)) = open.memo.get().filter(|&(known, _)| known == key) {
+        let memos = &self.symbols.memos;
+        if let Some(value) = memos.borrow_mut().get(open, (self.symbols.changes, self.now)) {
             return Ok(value);
         }
-        let epoch = if open.is_live { self.now } else { open.expression.moment.epoch };
-        let moment = Moment { epoch, ..open.expression.moment };
-        let cursor = Cursor::new(&open.expression.text.content, open.expression.at);
+        let requests = memos.borrow().requests;
+        let epoch = if open.is_live { self.now } else { open.moment.epoch };
+        let moment = Moment { epoch, ..open.moment };
+        let cursor = Cursor::new(&open.text.content, open.at as usize);
         let fresh = Parser::new(cursor, self.machine, self.symbols, moment);
         let mut parser = Parser { now: self.now, depth: self.depth, ..fresh };
         let value = parser.nested(Parser::expression);
@@ -118,7 +120,12 @@ impl Parser<'_> {
             Problem::Undefined | Problem::BadDefinition(true) => Problem::BadDefinition(true),
             _ => Problem::BadDefinition(false),
         })?;
-        open.memo.set(Some((key, value)));
+        // A short one that needs no other is as quick to work out again, and a source may have a million.
+        if parser.cursor.at - cursor.at > LONGEST_WITHOUT_MEMO
+            || memos.borrow().requests != requests
+        {
+            memos.borrow_mut().insert(open, value);
+        }
         Ok(value)
     }
 

@@ -142,6 +142,10 @@ impl<T: Default> NameMap<T> {
         self.values.iter().enumerate().map(|(number, value)| (self.names.name(number), value))
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.values.iter_mut()
+    }
+
     pub fn into_parts(self) -> (NameList, Vec<T>) {
         (self.names, self.values)
     }

@@ -117,7 +117,7 @@ fn an_exported_symbol_keeps_a_name_that_a_local_one_shares() {
     let mut elf =
         Elf::read_exactly(&build("gfx900", 5, Output::Container, source).unwrap().code).unwrap();
     let inner = elf.symbols.names().iter().position(|name| name == "inner").unwrap();
-    elf.symbols.rename(&[(inner, "outer".into())].into_iter().collect());
+    elf.symbols.rename(&[inner], &["outer"].into_iter().collect());
     let file = elf.write().unwrap().contents.into_vec();
     assert!(listing(&file).contains(".globl outer\n"));
     let object = CodeObject::read(&file).unwrap();
@@ -125,6 +125,36 @@ fn an_exported_symbol_keeps_a_name_that_a_local_one_shares() {
         Elf::read(&file).unwrap().sections.into_iter().find(|it| it.name == ".text").unwrap();
     assert_eq!(object.address_of("outer"), Some(text.address + 4));
     check_lossless(&file).unwrap();
+}
+
+#[test]
+fn a_name_that_two_kernels_share_means_the_exported_one() {
+    let kernel = |name: &str, mark: u8| {
+        format!(
+            ".text\n.p2align 8\n{name}: s_nop {mark}\n.rodata\n.amdhsa_kernel {name}\n\
+             .amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 1\n.end_amdhsa_kernel\n"
+        )
+    };
+    let source = kernel("local", 1) + ".globl k\n" + &kernel("k", 2);
+    let mut elf =
+        Elf::read_exactly(&build("gfx900", 5, Output::Container, &source).unwrap().code).unwrap();
+    let names = elf.symbols.names().iter().map(|name| name.replace("local", "k")).collect();
+    elf.symbols = gfxisa_object::elf::Symbols::new(names, elf.symbols.iter().collect());
+    let file = elf.write().unwrap().contents.into_vec();
+    let object = CodeObject::read(&file).unwrap();
+    assert_eq!(object.kernels().len(), 2);
+    assert_eq!(object.code(object.kernel("k").unwrap())[0], 2);
+    let own = gfxisa_asm::ObjectListing::new(&file).unwrap().kernel("k").unwrap().to_string();
+    assert!(own.contains("s_nop 2") && !own.contains("s_nop 1"), "{own}");
+    check_lossless(&file).unwrap();
+}
+
+#[test]
+fn the_last_size_of_each_symbol_counts() {
+    let source = "a: b: c: .size c, 3\n.size a, 1\n.size c, 4\n.lcomm d, 5\n.size d, 6";
+    let elf = Elf::read(&build("gfx900", 5, Output::Relocatable, source).unwrap().code).unwrap();
+    let sizes = elf.symbols.named().map(|(name, it)| (name, it.size));
+    assert!(sizes.eq([("VERSION", 0), ("a", 1), ("b", 0), ("c", 4), ("d", 6)]));
 }
 
 #[test]

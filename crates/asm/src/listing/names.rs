@@ -3,9 +3,8 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
 use gfxisa_isa::{Isa, Target, internal};
-use gfxisa_object::compact::batched;
+use gfxisa_object::compact::{Texts, batched};
 use gfxisa_object::elf::{Elf, Referent};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 use hashbrown::HashTable;
@@ -24,12 +23,14 @@ pub struct Names<'a> {
 }
 
 /// The names that differ from the file's, in the order of their indices.
-struct Replacements(Vec<(u32, Box<str>)>);
+struct Replacements {
+    indices: Vec<u32>,
+    names: Texts,
+}
 
 impl Replacements {
     fn get(&self, index: usize) -> Option<&str> {
-        let found = self.0.binary_search_by_key(&index, |&(own, _)| own as usize);
-        found.ok().map(|position| &*self.0[position].1)
+        self.indices.binary_search(&(index as u32)).ok().map(|position| &self.names[position])
     }
 
     /// Leaves each of `count` names to the first in `order` that has it, if it is `usable`. The others
@@ -56,20 +57,25 @@ impl Replacements {
             }
         }
         others.sort_unstable();
-        // A number has no underscore, so two stems never give one name.
-        let mut last_numbers: HashMap<(String, &str), usize> = HashMap::default();
-        let replaced = |index: u32| {
-            let (stem, ending) = split(own(index as usize));
-            let number = last_numbers.entry((stem.clone(), ending)).or_default();
+        // A number has no underscore, so two stems never give one name. Each stem has an entry: the
+        // first index with it, and its last number.
+        let mut stems = HashTable::<(u32, u32)>::with_capacity(others.len());
+        let (parts, hash) =
+            (|index: u32| split(own(index as usize)), |stem: &str| hasher.hash(stem));
+        let replaced = |&index: &u32| {
+            let (stem, ending) = parts(index);
+            let is_same = |&(first, _): &(u32, u32)| matches!(parts(first), (a, b) if a == stem && b == ending);
+            let entry = stems.entry(hash(&stem), is_same, |&(first, _)| hash(&parts(first).0));
+            let (_, number) = entry.or_insert((index, 0)).into_mut();
             loop {
                 *number += 1;
                 let name = format!("{stem}_{number}{ending}");
-                if !is_taken(&kept, hasher.hash(&name), &name) {
-                    return (index, name.into());
+                if !is_taken(&kept, hash(&name), &name) {
+                    return name;
                 }
             }
         };
-        Self(others.into_iter().map(replaced).collect())
+        Self { names: others.iter().map(replaced).collect(), indices: others }
     }
 }
 

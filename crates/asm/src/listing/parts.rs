@@ -10,6 +10,7 @@ use gfxisa_object::hsa::figure;
 
 use super::ObjectListing;
 
+/// It is kept small, since each function has one.
 #[derive(Clone)]
 pub struct Part {
     pub section: usize,
@@ -22,8 +23,8 @@ pub struct Part {
 #[derive(Clone, Copy)]
 pub enum Kind {
     /// The descriptor or header of the kernel with this index.
-    Record(usize),
-    Code(Isa),
+    Record(u32),
+    Code(WaveSize),
     Data,
     Notes,
 }
@@ -44,6 +45,11 @@ struct Cut {
 }
 
 impl ObjectListing {
+    /// The instruction set of a part with code for such waves.
+    pub(super) fn isa(&self, wave: WaveSize) -> Isa {
+        Isa::new(self.identity.target).wave_size(wave)
+    }
+
     /// The parts of each section, in order. One starts at each of `further`.
     pub(super) fn parts(&self, further: impl Iterator<Item = Place>) -> Vec<Vec<Part>> {
         let mut cuts = self.cuts();
@@ -78,7 +84,7 @@ impl ObjectListing {
                 (kernel.descriptor.bytes().len(), Some(kernel.descriptor.wave_size()));
             cuts.push(Cut {
                 place: kernel.place,
-                inset: Some((Kind::Record(index), size as u64)),
+                inset: Some((Kind::Record(index as u32), size as u64)),
                 wave: None,
                 alignment: size,
             });
@@ -100,11 +106,10 @@ impl ObjectListing {
 
     fn divide(&self, index: usize, cuts: &[Cut]) -> Vec<Part> {
         let section = &self.elf.sections[index];
-        let mut isa = Isa::new(self.identity.target);
-        isa =
-            self.kernels.first().map_or(isa, |kernel| isa.wave_size(kernel.descriptor.wave_size()));
-        let usual = |isa: Isa| match () {
-            () if section.has(abi::SHF_EXECINSTR) => Kind::Code(isa),
+        let isa = Isa::new(self.identity.target);
+        let mut wave = self.kernels.first().map_or(isa.wave(), |it| it.descriptor.wave_size());
+        let usual = |wave: WaveSize| match () {
+            () if section.has(abi::SHF_EXECINSTR) => Kind::Code(isa.wave_size(wave).wave()),
             () if section.kind == abi::SHT_NOTE => Kind::Notes,
             () => Kind::Data,
         };
@@ -116,13 +121,13 @@ impl ObjectListing {
                 continue;
             };
             if at > start {
-                parts.push(Part { section: index, bytes: start..at, kind: usual(isa), alignment });
+                parts.push(Part { section: index, bytes: start..at, kind: usual(wave), alignment });
                 (start, alignment) = (at, 1);
             }
             if at.is_multiple_of(cut.alignment) && cut.alignment as u64 <= section.alignment {
                 alignment = alignment.max(cut.alignment);
             }
-            isa = cut.wave.map_or(isa, |wave| isa.wave_size(wave));
+            wave = cut.wave.unwrap_or(wave);
             if let Some((kind, length @ 1..)) = cut.inset {
                 let end = at + length.min((size - at) as u64) as usize;
                 parts.push(Part { section: index, bytes: at..end, kind, alignment });
@@ -132,7 +137,7 @@ impl ObjectListing {
         parts.extend((start < size).then(|| Part {
             section: index,
             bytes: start..size,
-            kind: usual(isa),
+            kind: usual(wave),
             alignment,
         }));
         parts.shrink_to_fit();

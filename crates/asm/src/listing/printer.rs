@@ -121,7 +121,7 @@ impl<'a> Printer<'a> {
         let parts = &parts[before(code.start)..before(code.end)];
         self.wave = parts
             .first()
-            .and_then(|part| if let Kind::Code(isa) = part.kind { Some(isa.wave()) } else { None });
+            .and_then(|part| if let Kind::Code(wave) = part.kind { Some(wave) } else { None });
         self.parts(parts);
     }
 
@@ -253,10 +253,10 @@ impl<'a> Printer<'a> {
 
     fn part(&mut self, part: &Part, end: usize) {
         match part.kind {
-            Kind::Code(isa) => self.code(part, isa, end),
+            Kind::Code(wave) => self.code(part, self.listing.isa(wave), end),
             Kind::Data => self.data(part, part.bytes.start..end),
             Kind::Notes => self.notes(part, end),
-            Kind::Record(kernel) => self.record(part, kernel),
+            Kind::Record(kernel) => self.record(part, kernel as usize),
         }
     }
 
@@ -264,8 +264,8 @@ impl<'a> Printer<'a> {
     /// that the rest of the program leads to.
     fn replacement(&mut self, part: &Part, code: &Range<Place>) {
         self.marks_while(code.start, |place, _| place <= code.start);
-        if let Kind::Code(isa) = part.kind {
-            self.use_wave(isa.wave());
+        if let Kind::Code(wave) = part.kind {
+            self.use_wave(wave);
         }
         self.line(".include \"\"");
         self.wave = None;
@@ -294,7 +294,8 @@ impl<'a> Printer<'a> {
         };
         let start = match part.kind {
             _ if alignment == 1 => None,
-            Kind::Code(isa) => {
+            Kind::Code(wave) => {
+                let isa = self.listing.isa(wave);
                 let pattern = if is_zero { [0; _] } else { padding_word(isa) };
                 let sizes = self
                     .references

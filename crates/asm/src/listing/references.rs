@@ -66,8 +66,8 @@ impl<'a> References<'a> {
         };
         for part in parts.iter().flatten() {
             match part.kind {
-                Kind::Code(isa) => this.in_code(part, isa),
-                Kind::Record(kernel) => this.in_record(part, kernel),
+                Kind::Code(wave) => this.in_code(part, listing.isa(wave)),
+                Kind::Record(kernel) => this.in_record(part, kernel as usize),
                 Kind::Data | Kind::Notes => this.in_data(part),
             }
         }

@@ -2,13 +2,11 @@
 
 use std::borrow::Cow;
 
-use std::cell::Cell;
-
 use gfxisa_object::elf::abi;
 
 use super::{Done, Program, Reader, Task, sections};
 use crate::failure::Problem;
-use crate::symbols::{Binding, Definition, Later, Moment, Open, Visibility};
+use crate::symbols::{Binding, Definition, Later, Moment, Visibility};
 use crate::value::Value;
 
 /// Ends the label that a listing gives to a read of the program counter.
@@ -104,11 +102,7 @@ impl Program<'_> {
             .parse(reader, |parser| parser.expression())
             .inspect_err(|_| self.predefine(name, 0))?;
         let definition = match value.is_pending {
-            true => Definition::Open(Box::new(Open {
-                expression: self.put_off(reader.text, start),
-                is_live: false,
-                memo: Cell::default(),
-            })),
+            true => Definition::open(self.put_off(reader.text, start), false),
             false => Definition::known(value),
         };
         self.define(reader, name, definition, false)
@@ -162,17 +156,18 @@ impl Program<'_> {
     pub(super) fn size_again(&mut self, reader: &mut Reader<'_>, moment: Moment) -> Done {
         let name = &*reader.cursor.symbol_name()?;
         reader.cursor.expect(b',')?;
-        self.symbols.storage_of(name).size = self.recall(reader, moment)? as u64;
+        let size = self.recall(reader, moment)?;
+        self.symbols.set_size(name, size as u64);
         Ok(())
     }
 
-    /// Reads `NAME, SIZE, ALIGNMENT` and makes the symbol a variable.
+    /// Reads `NAME, SIZE, ALIGNMENT`, makes the symbol a variable, and returns the three.
     fn variable<'t>(
         &mut self,
         reader: &mut Reader<'t>,
         usual_alignment: u64,
         binding: Binding,
-    ) -> Done<(Cow<'t, str>, u64)> {
+    ) -> Done<(Cow<'t, str>, u64, u64)> {
         let name = reader.cursor.symbol_name()?;
         reader.cursor.expect(b',')?;
         let size = self.integer_in(reader, 0, i64::MAX)? as u64;
@@ -183,14 +178,13 @@ impl Program<'_> {
         };
         let symbol = self.symbols.attributes_of(&name);
         (symbol.kind, symbol.binding) = (abi::STT_OBJECT, symbol.binding.or(Some(binding)));
-        self.symbols.storage_of(&name).size = size;
-        Ok((name, alignment))
+        self.symbols.set_size(&name, size);
+        Ok((name, size, alignment))
     }
 
     /// `.comm` and `.lcomm`, which give a variable room in `.bss`.
     pub(super) fn common(&mut self, reader: &mut Reader<'_>, binding: Binding) -> Done {
-        let (name, alignment) = self.variable(reader, 1, binding)?;
-        let size = self.symbols.storage_of(&name).size;
+        let (name, size, alignment) = self.variable(reader, 1, binding)?;
         self.in_section(sections::usual(".bss"), |program| {
             program.pad(reader, alignment, None, u64::MAX)?;
             program.label(reader, &name)?;
@@ -199,8 +193,10 @@ impl Program<'_> {
     }
 
     pub(super) fn local_memory_variable(&mut self, reader: &mut Reader<'_>) -> Done {
-        let (name, alignment) = self.variable(reader, size_of::<u32>() as u64, Binding::Global)?;
-        self.symbols.storage_of(&name).local_alignment = Some(alignment.ilog2() as u8);
+        let (name, _, alignment) =
+            self.variable(reader, size_of::<u32>() as u64, Binding::Global)?;
+        let number = self.symbols.number(&name);
+        self.symbols.local_alignments.insert(number, alignment);
         Ok(())
     }
 }

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
-use gfxisa_object::compact::draining;
+use gfxisa_object::compact::{Texts, draining};
 use gfxisa_object::elf::abi::{self, ProgramType};
 use gfxisa_object::elf::{
     DYNAMIC_TAGS, Elf, Entries, GnuHash, Header, Info, Layout, Meaning, PAGE, Place, Reach,
@@ -81,7 +80,8 @@ pub struct Arranger<'a> {
     header: Option<Header>,
     is_placed: Vec<bool>,
     /// The symbols keep their old names until the end, since the directives go by those.
-    new_names: HashMap<usize, String>,
+    new_names: Texts,
+    renamed: Vec<usize>,
 }
 
 impl Program<'_> {
@@ -133,8 +133,15 @@ pub(super) fn arrange<'a>(
 ) -> (Layout, Option<Header>, Faults) {
     let (layout, is_placed) =
         (Layout { page: PAGE, ..Layout::default() }, vec![false; elf.sections.len()]);
-    let mut arranger =
-        Arranger { directory, elf, layout, header: None, is_placed, new_names: HashMap::default() };
+    let mut arranger = Arranger {
+        directory,
+        elf,
+        layout,
+        header: None,
+        is_placed,
+        new_names: Texts::default(),
+        renamed: Vec::new(),
+    };
     let faults = records.filter_map(|record| {
         let done = match arranger.header.is_some() == (record.directive.0 == FILE) {
             true => record.refuse("a layout has one `.elf_file`, at its start"),
@@ -143,7 +150,7 @@ pub(super) fn arrange<'a>(
         Some((record.site.text.clone(), done.err()?))
     });
     let faults = faults.collect();
-    arranger.elf.symbols.rename(&arranger.new_names);
+    arranger.elf.symbols.rename(&arranger.renamed, &arranger.new_names);
     (arranger.layout, arranger.header, faults)
 }
 
@@ -218,7 +225,10 @@ impl Arranger<'_> {
         let mut symbol = self.elf.symbols.at(index);
         for item in items {
             match (item.key.as_str(), symbol.meaning) {
-                ("name", _) => drop(self.new_names.insert(index, item.text()?)),
+                ("name", _) => {
+                    self.new_names.push(&item.text()?);
+                    self.renamed.push(index);
+                }
                 ("type", _) => symbol.kind = abi::SymbolType(item.number_in(0, 15)?),
                 ("binding", _) => symbol.binding = abi::SymbolBind(item.number_in(0, 15)?),
                 ("visibility", _) => {

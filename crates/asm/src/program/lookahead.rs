@@ -7,6 +7,7 @@ use crate::cursor::is_word_byte;
 
 /// A table with fewer names stays in the cache.
 const MANY_NAMES: usize = 1 << 15;
+const LEAST_BYTES_PER_LABEL: usize = 8;
 /// How many bytes of the source are looked at together.
 const WINDOW: usize = 1 << 11;
 
@@ -33,7 +34,11 @@ impl Program<'_> {
         }
         let names = &mut self.symbols.all.names;
         if self.looked_ahead == 0 {
-            names.index.reserve(&names.texts, likely_labels(text, at..text.len()).count());
+            // They may lie in text that is skipped, so the table must stay small beside the source.
+            let most = (text.len() - at) / LEAST_BYTES_PER_LABEL;
+            names
+                .index
+                .reserve(&names.texts, likely_labels(text, at..text.len()).take(most).count());
         }
         let window = self.looked_ahead.max(at).min(text.len())..text.len().min(at + 2 * WINDOW);
         self.looked_ahead = at + 2 * WINDOW;

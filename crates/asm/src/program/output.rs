@@ -17,7 +17,7 @@ use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::name_map::{NameIndex, NameList};
-use crate::symbols::{Attributes, Definition, History, Reading, is_temporary};
+use crate::symbols::{Attributes, Definition, History, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
 
@@ -186,17 +186,18 @@ impl Program<'_> {
 
     /// Gives each symbol whose definition is still open its last value.
     fn close_definitions(&mut self) {
-        let open = self
+        let closed =
+            |name: &str| self.final_value(name).map_or(Definition::Removed, Definition::known);
+        let values: Vec<Definition> = self
             .symbols
             .all
             .iter()
-            .enumerate()
-            .filter(|(_, (_, it))| matches!(it.last(), Some(Reading::Open(_))));
-        let values: Vec<_> =
-            open.map(|(number, (name, _))| (number, self.final_value(name))).collect();
-        for (number, value) in values {
-            self.symbols.all[number].settle(value.map_or(Definition::Removed, Definition::known));
-        }
+            .filter(|(_, it)| it.is_open())
+            .map(|(name, _)| closed(name))
+            .collect();
+        let open = self.symbols.all.values_mut().filter(|it| it.is_open());
+        open.zip(values).for_each(|(history, value)| history.settle(value));
+        self.symbols.memos.take();
     }
 
     /// Moves the sections, symbols and references into a file.
@@ -235,13 +236,18 @@ impl Program<'_> {
                 is_named[symbol as usize] = true;
             }
         }
-        let mut kept = Packed::default();
-        let numbers = draining(symbols).enumerate().map(|(number, history)| {
-            let is_hidden = is_temporary(&texts[number]) || self.is_clrx();
-            if is_hidden && !is_named[number] && self.symbols.attributes(number).binding.is_none() {
+        let (mut kept, sized) =
+            (Packed::default(), draining(symbols).zip(self.symbols.take_sizes()));
+        let numbers = sized.enumerate().map(|(number, (history, size))| {
+            let stays_in_source = is_temporary(&texts[number]) || self.is_clrx();
+            if stays_in_source
+                && !is_named[number]
+                && self.symbols.attributes(number).binding.is_none()
+            {
                 return None;
             }
-            kept.push(self.file_symbol(number, history.value(), is_named[number], &numbering)?);
+            let symbol = self.file_symbol(number, history.value(), is_named[number], &numbering)?;
+            kept.push(elf::Symbol { size, ..symbol });
             NonZeroU32::new(kept.len() as u32)
         });
         numbering.symbols = numbers.collect();
@@ -300,7 +306,7 @@ impl Program<'_> {
         }
     }
 
-    /// The symbol table's entry for a symbol, if it gets one. A fixup needs one that `is_named`.
+    /// The symbol table's entry for a symbol, but for its size, if it gets one. A fixup needs one that `is_named`.
     fn file_symbol(
         &self,
         number: usize,
@@ -309,9 +315,8 @@ impl Program<'_> {
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
         let Attributes { kind, binding, visibility } = self.symbols.attributes(number);
-        let storage = self.symbols.storage.get(&number).copied().unwrap_or_default();
-        let meaning = match (value, storage.local_alignment) {
-            (_, Some(power)) => Meaning::Special(SHN_AMDGPU_LDS, 1 << power),
+        let meaning = match (value, self.symbols.local_alignments.get(&number)) {
+            (_, Some(&alignment)) => Meaning::Special(SHN_AMDGPU_LDS, alignment),
             (Some(value), _) if value.is_plain() => Meaning::Number(value.number as u64),
             (Some(value), _) => Meaning::Place(numbering.place(value.section()?, value.number)?),
             (None, _) if is_named || binding.is_some() || visibility.is_some() => {
@@ -322,7 +327,7 @@ impl Program<'_> {
         let usual = if meaning == Meaning::Undefined { abi::STB_GLOBAL } else { abi::STB_LOCAL };
         Some(elf::Symbol {
             meaning,
-            size: storage.size,
+            size: 0,
             kind,
             binding: binding.map_or(usual, Into::into),
             visibility: visibility.map_or(abi::STV_DEFAULT, Into::into),

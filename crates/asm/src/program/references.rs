@@ -138,11 +138,7 @@ impl Program<'_> {
             _ if !self.is_linked()
                 || is_loaded && (kind == Relocation::ABS64 || kind.to_entry().is_some()) => {}
             Subject::Symbol(symbol)
-                if self
-                    .symbols
-                    .storage
-                    .get(&(symbol as usize))
-                    .is_some_and(|it| it.local_alignment.is_some()) =>
+                if self.symbols.local_alignments.contains_key(&(symbol as usize)) =>
             {
                 return refuse(
                     "only a linker gives this symbol an address: make a relocatable file",

@@ -1,10 +1,11 @@
 //! The definitions that one symbol has had.
 
-use std::cell::Cell;
+use std::rc::Rc;
 
 use gfxisa_core::Given;
 
-use super::Later;
+use super::{Later, Moment};
+use crate::text::Text;
 use crate::value::Value;
 
 /// It is kept small, since a loop may give a symbol many.
@@ -33,9 +34,13 @@ impl Definition {
         }
     }
 
+    pub fn open(Later { text, at, moment }: Later, is_live: bool) -> Self {
+        Self::Open(Box::new(Open { text, at: at as u32, moment, is_live }))
+    }
+
     #[inline]
-    fn is_some(&self) -> bool {
-        !matches!(self, Self::Removed)
+    fn is_removal(&self) -> bool {
+        matches!(self, Self::Removed)
     }
 
     #[inline]
@@ -68,17 +73,18 @@ impl Reading<'_> {
     }
 }
 
+/// An expression that is worked out at each use.
 pub struct Open {
-    pub expression: Later,
+    pub text: Rc<Text>,
+    /// The limits on a source keep each text under 4 GiB.
+    pub at: u32,
+    pub moment: Moment,
     /// Whether its symbols have the values that they have at each use.
     pub is_live: bool,
-    /// The last result, with [`changes`](super::Symbols::changes) and the user's epoch. A chain of definitions
-    /// would take exponential time without it.
-    pub memo: Cell<Option<((u64, u32), Value)>>,
 }
 
 /// Each definition of a symbol that something may still look back to, with its epoch. A source may
-/// be little else than labels, so one plain definition takes no allocation.
+/// be little else than labels, so a first definition needs no list.
 #[derive(Default)]
 pub enum History {
     #[default]
@@ -92,6 +98,14 @@ pub enum History {
         section: u32,
         offset: u32,
         is_label: bool,
+    },
+    Open {
+        epoch: u32,
+        open: Box<Open>,
+    },
+    Operand {
+        epoch: u32,
+        given: Box<Given>,
     },
     #[expect(clippy::box_collection, reason = "it keeps every symbol smaller")]
     Any {
@@ -112,7 +126,7 @@ impl History {
                 (own, last) if *own <= epoch => last.reading(),
                 _ => all[..all.partition_point(|it| it.0 <= epoch)].last()?.1.reading(),
             },
-            _ => self.only().filter(|it| it.0 <= epoch).map(|it| Reading::Known(it.1)),
+            _ => self.sole().filter(|it| it.0 <= epoch).map(|it| it.1),
         }
     }
 
@@ -120,19 +134,47 @@ impl History {
     pub fn after(&self, epoch: u32) -> Option<Reading<'_>> {
         match self {
             Self::Any { all, .. } => all.get(all.partition_point(|it| it.0 <= epoch))?.1.reading(),
-            _ => self.only().filter(|it| it.0 > epoch).map(|it| Reading::Known(it.1)),
+            _ => self.sole().filter(|it| it.0 > epoch).map(|it| it.1),
         }
     }
 
-    /// The epoch and the value of one that has no allocation.
+    /// Its definition with the epoch, if it has no list.
     #[inline]
-    fn only(&self) -> Option<(u32, Value)> {
-        match *self {
-            Self::Number { epoch, number } => Some((epoch, Value::plain(number))),
+    fn sole(&self) -> Option<(u32, Reading<'_>)> {
+        Some(match *self {
+            Self::Number { epoch, number } => (epoch, Reading::Known(Value::plain(number))),
             Self::Address { epoch, section, offset, .. } => {
-                Some((epoch, Value::address(section, offset.into())))
+                (epoch, Reading::Known(Value::address(section, offset.into())))
             }
-            Self::Empty | Self::Any { .. } => None,
+            Self::Open { epoch, ref open } => (epoch, Reading::Open(open)),
+            Self::Operand { epoch, ref given } => (epoch, Reading::Operand(given)),
+            Self::Empty | Self::Any { .. } => return None,
+        })
+    }
+
+    fn into_list(self) -> Vec<(u32, Definition)> {
+        let sole = match self {
+            Self::Empty => return Vec::new(),
+            Self::Any { all, .. } => return *all,
+            Self::Number { epoch, number } => (epoch, Definition::Number(number)),
+            Self::Address { epoch, section, offset, .. } => {
+                (epoch, Definition::Address(section, offset.into()))
+            }
+            Self::Open { epoch, open } => (epoch, Definition::Open(open)),
+            Self::Operand { epoch, given } => (epoch, Definition::Operand(given)),
+        };
+        vec![sole]
+    }
+
+    fn first(epoch: u32, definition: Definition, is_label: bool) -> Self {
+        match definition {
+            Definition::Address(section, offset) if let Ok(offset) = offset.try_into() => {
+                Self::Address { epoch, section, offset, is_label }
+            }
+            Definition::Number(number) if !is_label => Self::Number { epoch, number },
+            Definition::Open(open) => Self::Open { epoch, open },
+            Definition::Operand(given) => Self::Operand { epoch, given },
+            other => Self::Any { all: vec![(epoch, other)].into(), is_label },
         }
     }
 
@@ -151,49 +193,51 @@ impl History {
         matches!(self, Self::Address { is_label: true, .. } | Self::Any { is_label: true, .. })
     }
 
+    pub fn is_open(&self) -> bool {
+        matches!(self.last(), Some(Reading::Open(_)))
+    }
+
     pub fn is_reassigned(&self) -> bool {
         matches!(self, Self::Any { all, .. } if all.len() > 1)
     }
 
     /// Replaces its last definition, which is [open](Definition::Open).
     pub fn settle(&mut self, definition: Definition) {
-        if let Self::Any { all, .. } = self
-            && let Some(last) = all.last_mut()
-        {
-            last.1 = definition;
+        match self {
+            Self::Open { epoch, .. } => *self = Self::first(*epoch, definition, false),
+            Self::Any { all, .. } => {
+                if let Some(last) = all.last_mut() {
+                    last.1 = definition;
+                }
+            }
+            _ => {}
         }
     }
 
     #[inline]
     pub(super) fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
-        match (&mut *self, definition) {
-            (Self::Empty, Definition::Number(number)) if !is_label => {
-                *self = Self::Number { epoch, number }
-            }
-            (Self::Empty, Definition::Address(section, offset))
-                if let Ok(offset) = offset.try_into() =>
-            {
-                *self = Self::Address { epoch, section, offset, is_label };
-            }
-            (Self::Any { all, is_label: own }, definition) => {
+        match self {
+            Self::Empty => *self = Self::first(epoch, definition, is_label),
+            Self::Any { all, is_label: own } => {
                 *own = is_label;
                 match &mut all[..] {
                     // An earlier use takes the first value, so that one stays.
                     [_, .., last]
                         if last.0 == epoch
                             && !is_label
-                            && last.1.is_some()
-                            && definition.is_some() =>
+                            && !last.1.is_removal()
+                            && !definition.is_removal() =>
                     {
                         last.1 = definition
                     }
                     _ => all.push((epoch, definition)),
                 }
             }
-            (_, definition) => {
-                let first = self.only().map(|(epoch, value)| (epoch, Definition::known(value)));
-                let all = Box::new(first.into_iter().chain([(epoch, definition)]).collect());
-                *self = Self::Any { all, is_label };
+            _ => {
+                let mut all = std::mem::take(self).into_list();
+                all.reserve_exact(1);
+                all.push((epoch, definition));
+                *self = Self::Any { all: all.into(), is_label };
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Labels and symbols, with the values that they have had.
 
 mod history;
+mod memos;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -8,6 +9,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
+use gfxisa_object::compact::draining;
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 pub use history::{Definition, History, Open, Reading};
 
@@ -107,20 +109,15 @@ pub struct Attributes {
     pub visibility: Option<Visibility>,
 }
 
-/// The memory that a symbol names.
-#[derive(Clone, Copy, Default)]
-pub struct Storage {
-    pub size: u64,
-    /// For a variable in local memory, the power of two that is its alignment.
-    pub local_alignment: Option<u8>,
-}
-
 pub struct Symbols {
     pub all: NameMap<History>,
     /// By number, up to the last symbol that has any.
     attributes: Vec<Attributes>,
-    /// By the numbers of the symbols that have one.
-    pub storage: HashMap<usize, Storage>,
+    /// Symbols' numbers and sizes, in the order in which they were given.
+    sizes: Vec<(usize, u64)>,
+    /// The alignment of each variable in local memory, by its number.
+    pub local_alignments: HashMap<usize, u64>,
+    pub memos: RefCell<memos::Memos>,
     /// A section's name stands for its start.
     pub sections: HashMap<Box<str>, u32>,
     /// The names that were used and never defined.
@@ -142,11 +139,13 @@ pub struct Symbols {
 
 impl Symbols {
     pub fn new(target: Target) -> Self {
-        let (all, storage, sections, externals, syntax, scopes, absolute) = Default::default();
+        let (all, sections, externals, syntax, scopes, absolute) = Default::default();
         Self {
             all,
             attributes: Vec::new(),
-            storage,
+            sizes: Vec::new(),
+            local_alignments: HashMap::default(),
+            memos: RefCell::default(),
             sections,
             externals,
             target,
@@ -176,9 +175,9 @@ impl Symbols {
         &mut self.attributes[number]
     }
 
-    /// Gives back the memory of all attributes and sizes, once the file has them.
+    /// Gives back the memory of all attributes, once the file has them.
     pub fn forget_attributes(&mut self) {
-        (self.attributes, self.storage) = Default::default();
+        (self.attributes, self.local_alignments) = Default::default();
     }
 
     /// The attributes of each symbol that has a definition.
@@ -188,8 +187,18 @@ impl Symbols {
         all.filter_map(|(attributes, (_, history))| history.last().and(Some(attributes)))
     }
 
-    pub fn storage_of(&mut self, name: &str) -> &mut Storage {
-        self.storage.entry(self.all.number(name)).or_default()
+    pub fn set_size(&mut self, name: &str, size: u64) {
+        self.sizes.push((self.all.number(name), size));
+    }
+
+    /// The size of each symbol in turn, and then zeros. The last that a symbol was given counts.
+    pub fn take_sizes(&mut self) -> impl Iterator<Item = u64> + use<> {
+        self.sizes.sort_by_key(|&(number, _)| number);
+        let mut given = draining(std::mem::take(&mut self.sizes)).peekable();
+        (0..).map(move |number| {
+            let own = std::iter::from_fn(|| given.next_if(|&(own, _)| own == number));
+            own.last().map_or(0, |(_, size)| size)
+        })
     }
 
     /// Returns `false` if that would move a label, or turn a symbol into one. A numeric label may

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use super::draining;
+
 /// A record with a short form for its usual values.
 pub trait Pack: Copy {
     /// That form. An enum or a `bool` in it saves the list a tag.
@@ -18,7 +20,7 @@ pub trait Pack: Copy {
 #[derive(Clone, Copy)]
 enum Entry<Short> {
     Short(Short),
-    /// An index among the records that are kept whole.
+    /// An index among the records that are kept whole. Each of those has one entry.
     Long(u32),
 }
 
@@ -73,9 +75,21 @@ impl<T: Pack> Packed<T> {
         self.entries[indices].iter().map(|entry| entry.record(&self.long))
     }
 
-    /// Each in turn, while the list [gives its memory back](super::draining).
+    /// Each in turn, while the list [gives its memory back](draining).
     pub fn drain(self) -> impl Iterator<Item = T> {
-        super::draining(self.entries).map(move |entry| entry.record(&self.long))
+        let Self { entries, mut long } = self;
+        let wanted = entries.iter().filter_map(|&entry| match entry {
+            Entry::Short(_) => None,
+            Entry::Long(index) => Some(index as usize),
+        });
+        if !wanted.clone().is_sorted() {
+            long = wanted.map(|index| long[index]).collect();
+        }
+        let mut long = draining(long);
+        draining(entries).filter_map(move |entry| match entry {
+            Entry::Short(short) => Some(T::unpack(short)),
+            Entry::Long(_) => long.next(),
+        })
     }
 
     /// The index of the first that does not pass, if all that pass come first.

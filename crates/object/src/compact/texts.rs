@@ -33,7 +33,7 @@ impl Texts {
         start as usize..self.ends[index] as usize
     }
 
-    /// One of them as bytes. Unlike indexing, this does not read them.
+    /// One of them as bytes. Indexing would fetch them to check that they are whole characters.
     #[inline]
     pub fn bytes(&self, index: usize) -> &[u8] {
         &self.text.as_bytes()[self.span(index)]
@@ -68,8 +68,7 @@ impl Texts {
         bytes.truncate(size);
         bytes.shrink_to_fit();
         self.ends.shrink_to_fit();
-        // Only whole strings have moved.
-        self.text = String::from_utf8(bytes).unwrap_or_default();
+        self.text = String::from_utf8(bytes).expect("only whole strings have moved");
     }
 }
 

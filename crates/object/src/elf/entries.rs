@@ -6,7 +6,7 @@ use super::Referent;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Entries(Vec<u32>);
 
-pub(super) fn packed(referent: Referent) -> u32 {
+pub(super) fn code_of(referent: Referent) -> u32 {
     match referent {
         Referent::Nothing => 0,
         Referent::Symbol(symbol) => 2 * symbol as u32 + 1,
@@ -14,7 +14,7 @@ pub(super) fn packed(referent: Referent) -> u32 {
     }
 }
 
-pub(super) fn unpacked(&code: &u32) -> Referent {
+pub(super) fn referent_of(&code: &u32) -> Referent {
     match code as usize {
         0 => Referent::Nothing,
         odd if odd % 2 == 1 => Referent::Symbol(odd / 2),
@@ -25,7 +25,7 @@ pub(super) fn unpacked(&code: &u32) -> Referent {
 impl Entries {
     /// Each in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Referent> + DoubleEndedIterator {
-        self.0.iter().map(unpacked)
+        self.0.iter().map(referent_of)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -33,15 +33,15 @@ impl Entries {
     }
 
     pub(super) fn get(&self, index: usize) -> Option<Referent> {
-        self.0.get(index).map(unpacked)
+        self.0.get(index).map(referent_of)
     }
 
     pub(super) fn push(&mut self, referent: Referent) {
-        self.0.push(packed(referent));
+        self.0.push(code_of(referent));
     }
 
     /// Sorts them by a small number for each. Those with equal keys keep their order.
-    pub(super) fn sort_by(&mut self, keys: &[u32]) {
+    pub(super) fn sort_by_buckets(&mut self, keys: &[u32]) {
         if keys.is_sorted() {
             return;
         }
@@ -59,12 +59,12 @@ impl Entries {
 
 impl Extend<Referent> for Entries {
     fn extend<I: IntoIterator<Item = Referent>>(&mut self, referents: I) {
-        self.0.extend(referents.into_iter().map(packed));
+        self.0.extend(referents.into_iter().map(code_of));
     }
 }
 
 impl FromIterator<Referent> for Entries {
     fn from_iter<I: IntoIterator<Item = Referent>>(referents: I) -> Self {
-        Self(referents.into_iter().map(packed).collect())
+        Self(referents.into_iter().map(code_of).collect())
     }
 }

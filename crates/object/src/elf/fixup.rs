@@ -1,6 +1,6 @@
 //! The places in a section that need an address.
 
-use super::entries::{packed, unpacked};
+use super::entries::{code_of, referent_of};
 use super::{Referent, Relocation, Section};
 use crate::compact::{Pack, Packed};
 
@@ -39,7 +39,7 @@ impl Pack for Fixup {
         Some(ShortFixup {
             offset: self.offset.try_into().ok()?,
             kind: self.kind.0.try_into().ok()?,
-            referent: packed(self.referent),
+            referent: code_of(self.referent),
             addend: self.addend.try_into().ok()?,
             for_loader: self.for_loader,
         })
@@ -50,7 +50,7 @@ impl Pack for Fixup {
         Self {
             offset: short.offset.into(),
             kind: Relocation(short.kind.into()),
-            referent: unpacked(&short.referent),
+            referent: referent_of(&short.referent),
             addend: short.addend.into(),
             for_loader: short.for_loader,
         }

@@ -5,6 +5,7 @@ use super::plan::Plan;
 use super::raw::{DynamicEntry, LE, ProgramHeader, Raw};
 use super::read::Tables;
 use super::shape::within;
+use super::strings::StringTable;
 use super::tables::{DYNAMIC_TAGS, Writer};
 use super::{
     Elf, Entries, GnuHash, Info, Layout, Locator, PAGE, Reach, Referent, Residue, SHT_LLVM_ADDRSIG,
@@ -42,8 +43,10 @@ impl Elf {
         for slot in layout.slots.iter().filter(|slot| slot.table.is_some()) {
             elf.sections[slot.section].fixups = Default::default();
         }
-        let mut writer = Writer::without_strings(elf, layout);
-        writer.choose_string_orders(&raw)?;
+        let mut writer = Writer::with_orders(elf, layout, |writer, slot, _| {
+            // Each section's bytes were found when it was read.
+            writer.strings_like(slot, raw.contents(slot.section + 1).unwrap_or_default())
+        });
         writer.infer_spacing();
         let Writer { elf, layout, .. } = &mut writer;
         elf.sections.iter_mut().filter(|_| !is_linked).for_each(|section| section.address = 0);
@@ -243,23 +246,13 @@ impl Elf {
 }
 
 impl Writer {
-    /// Finds the order that gives each table of strings, and makes the table.
-    fn choose_string_orders(&mut self, raw: &Raw<'_>) -> Result<(), Error> {
-        for number in 0..self.layout.slots.len() {
-            let slot @ Slot { table: Some(Table::Strings(_)), .. } = &self.layout.slots[number]
-            else {
-                continue;
-            };
-            let bytes = raw.contents(slot.section + 1)?;
-            let made = |order: Strings| (self.strings(slot, &order), order);
-            let mut usual = [Strings::AsUsed, Strings::Merged].into_iter().map(made);
-            let (table, order) = usual
-                .find(|(table, _)| table.bytes == bytes)
-                .unwrap_or_else(|| made(listed(&bytes[usize::from(!slot.is_headless)..])));
-            self.hand_out_names(slot.section, table);
-            self.layout.slots[number].table = Some(Table::Strings(order));
-        }
-        Ok(())
+    /// The table of strings in the plainest order that gives `bytes`, and that order.
+    fn strings_like(&self, slot: &Slot, bytes: &[u8]) -> (StringTable, Strings) {
+        let made = |order: Strings| (self.strings(slot, &order), order);
+        let mut usual = [Strings::AsUsed, Strings::Merged].into_iter().map(made);
+        usual
+            .find(|(table, _)| table.bytes == bytes)
+            .unwrap_or_else(|| made(listed(&bytes[usize::from(!slot.is_headless)..])))
     }
 
     /// Keeps every address, even after a table whose computed size is not the one that it had.

@@ -29,7 +29,7 @@ impl Elf {
     }
 
     /// A list with `value` for each referent, at its [`Self::rank`].
-    pub(super) fn for_each_referent<T: Clone>(&self, value: T) -> Vec<T> {
+    pub(super) fn list_by_referent<T: Clone>(&self, value: T) -> Vec<T> {
         vec![value; 1 + self.sections.len() + self.symbols.len()]
     }
 
@@ -59,7 +59,7 @@ pub struct SymbolTable {
 impl SymbolTable {
     /// Has `entries`, and then those that are `needed` besides.
     pub fn new(elf: &Elf, mut entries: Entries, needed: impl Iterator<Item = Referent>) -> Self {
-        let mut is_present = elf.for_each_referent(false);
+        let mut is_present = elf.list_by_referent(false);
         entries.iter().for_each(|entry| is_present[elf.rank(entry)] = true);
         entries
             .extend(needed.filter(|&it| !std::mem::replace(&mut is_present[elf.rank(it)], true)));
@@ -78,13 +78,13 @@ impl SymbolTable {
             None => u32::from(!elf.is_local(entry)),
         });
         let keys: Vec<u32> = keys.collect();
-        self.entries.sort_by(&keys);
+        self.entries.sort_by_buckets(&keys);
     }
 
     /// It is 0 for a referent that has no entry.
     pub fn index(&self, elf: &Elf, referent: Referent) -> u32 {
         let indices = self.indices.get_or_init(|| {
-            let mut indices = elf.for_each_referent(0);
+            let mut indices = elf.list_by_referent(0);
             for (index, entry) in self.entries.iter().enumerate().rev() {
                 indices[elf.rank(entry)] = index as u32;
             }

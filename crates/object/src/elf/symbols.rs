@@ -57,13 +57,12 @@ impl Symbol {
     }
 }
 
-/// A [`Symbol`] with small numbers.
+/// A [`Symbol`] with small numbers, or a number of any size that has no size of its own.
 #[derive(Clone, Copy)]
 pub struct ShortSymbol {
     class: Class,
-    section: u16,
-    value: i32,
-    size: u16,
+    /// The value, and then the section and the size in 16 bits each. A number takes both words.
+    words: [u32; 2],
     kind: SymbolType,
     binding: SymbolBind,
     visibility: SymbolVisibility,
@@ -85,24 +84,31 @@ impl Pack for Symbol {
     #[inline]
     fn pack(self) -> Option<ShortSymbol> {
         let Self { meaning, size, kind, binding, visibility } = self;
-        let (class, section, value) = match meaning {
-            Meaning::Undefined => (Class::Undefined, 0, 0),
-            Meaning::Number(number) => (Class::Number, 0, number as i64),
-            Meaning::Place(place) => (Class::Place, place.section.try_into().ok()?, place.offset),
-            Meaning::Special(section, value) => (Class::Special, section, value as i64),
+        let small = |section: u16, value: i64| {
+            let (value, size) = (i32::try_from(value).ok()?, u16::try_from(size).ok()?);
+            Some([value as u32, u32::from(section) << 16 | u32::from(size)])
         };
-        let (value, size) = (value.try_into().ok()?, size.try_into().ok()?);
-        Some(ShortSymbol { class, section, value, size, kind, binding, visibility })
+        let (class, words) = match meaning {
+            Meaning::Undefined => (Class::Undefined, small(0, 0)?),
+            Meaning::Number(_) if size != 0 => return None,
+            Meaning::Number(number) => (Class::Number, [number as u32, (number >> 32) as u32]),
+            Meaning::Place(it) => (Class::Place, small(it.section.try_into().ok()?, it.offset)?),
+            Meaning::Special(section, value) => (Class::Special, small(section, value as i64)?),
+        };
+        Some(ShortSymbol { class, words, kind, binding, visibility })
     }
 
     #[inline]
     fn unpack(short: ShortSymbol) -> Self {
-        let ShortSymbol { class, section, value, size, kind, binding, visibility } = short;
-        let meaning = match class {
-            Class::Undefined => Meaning::Undefined,
-            Class::Number => Meaning::Number(value as u64),
-            Class::Place => Meaning::Place(Place { section: section.into(), offset: value.into() }),
-            Class::Special => Meaning::Special(section, value as u64),
+        let ShortSymbol { class, words: [low, high], kind, binding, visibility } = short;
+        let (value, section, size) = (i64::from(low as i32), (high >> 16) as u16, high as u16);
+        let (meaning, size) = match class {
+            Class::Undefined => (Meaning::Undefined, size),
+            Class::Number => (Meaning::Number(u64::from(high) << 32 | u64::from(low)), 0),
+            Class::Place => {
+                (Meaning::Place(Place { section: section.into(), offset: value }), size)
+            }
+            Class::Special => (Meaning::Special(section, value as u64), size),
         };
         Self { meaning, size: size.into(), kind, binding, visibility }
     }
@@ -176,39 +182,45 @@ impl Symbols {
         self.all.edit_all(change);
     }
 
-    /// Gives the symbols at some indices other names.
-    pub fn rename(&mut self, new: &HashMap<usize, String>) {
-        if !new.is_empty() {
-            let names = self.names.iter().enumerate();
-            self.names = names.map(|(index, old)| new.get(&index).map_or(old, |it| it)).collect();
+    /// Gives the symbols at `indices` the names in `new`. The last for each counts.
+    pub fn rename(&mut self, indices: &[usize], new: &Texts) {
+        if indices.is_empty() {
+            return;
         }
+        let mut chosen: Vec<Option<u32>> = vec![None; self.len()];
+        indices.iter().zip(0..).for_each(|(&index, number)| chosen[index] = Some(number));
+        let names = self.names.iter().zip(chosen);
+        self.names =
+            names.map(|(old, number)| number.map_or(old, |it| &new[it as usize])).collect();
     }
 
-    /// Adds those of `others` that it lacks, and returns the index of each. No two get the same.
+    /// Adds those of `others` that it lacks, and returns the index that each now has here.
     pub(super) fn merge(&mut self, others: &Self) -> Vec<u32> {
-        let mut twins: Vec<Option<u32>> = vec![None; others.len()];
-        let hasher = foldhash::quality::RandomState::default();
-        let mut unseen: HashMap<u64, u32> = HashMap::default();
-        unseen.reserve(others.len());
-        unseen.extend(batched(others.named().map(|it| hasher.hash_one(it))).zip(0..));
-        let hashes =
-            batched(self.named().map(|it| hasher.hash_one(it)).take_while(|_| !others.is_empty()));
-        let pairs = hashes.zip(0..).filter_map(|(hash, own)| Some((own, unseen.remove(&hash)?)));
-        let pairs = batched(pairs).map(|(own, other)| (own, other, others.whole(other)));
-        for (own, other, whole) in batched(pairs) {
-            twins[other as usize] = (self.whole(own) == whole).then_some(own);
-        }
-        let mut add = |other: usize| self.push(others.name(other), others.at(other)) as u32;
-        twins
-            .into_iter()
-            .enumerate()
-            .map(|(other, twin)| twin.unwrap_or_else(|| add(other)))
-            .collect()
+        let twins = self.twins_of(others).into_iter().zip(others.named());
+        twins.map(|(twin, (name, it))| twin.unwrap_or_else(|| self.push(name, it) as u32)).collect()
     }
 
-    #[inline]
-    fn whole(&self, index: u32) -> (&str, Symbol) {
-        (self.name(index as usize), self.at(index as usize))
+    /// For each of `others`, the index of an equal symbol here. One of ours serves only once.
+    fn twins_of(&self, others: &Self) -> Vec<Option<u32>> {
+        let mut twins = vec![None; others.len()];
+        if others.is_empty() {
+            return twins;
+        }
+        let hasher = foldhash::quality::RandomState::default();
+        let hashes = |all| batched(Self::named(all).map(|it| hasher.hash_one(it))).zip(0u32..);
+        let mut unseen = HashMap::default();
+        unseen.reserve(others.len());
+        unseen.extend(hashes(others));
+        // The table, and then the symbols that it points to, are each fetched in batches.
+        let likely =
+            hashes(self).filter_map(|(hash, own)| Some((own, unseen.remove(&hash)? as usize)));
+        let fetched =
+            batched(likely).map(|(own, other)| (own, other, others.name(other), others.at(other)));
+        for (own, other, name, symbol) in batched(fetched) {
+            let is_equal = self.name(own as usize) == name && self.at(own as usize) == symbol;
+            twins[other] = is_equal.then_some(own);
+        }
+        twins
     }
 
     /// Keeps those whose indices pass.

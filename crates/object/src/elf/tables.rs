@@ -49,24 +49,37 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(elf: Elf, layout: Layout) -> Self {
+        Self::with_orders(elf, layout, |writer, slot, order| (writer.strings(slot, &order), order))
+    }
+
+    /// As [`Self::new`], but `make` gives each table of strings, and the order that replaces the layout's.
+    pub fn with_orders(
+        elf: Elf,
+        layout: Layout,
+        make: impl Fn(&Self, &Slot, Strings) -> (StringTable, Strings),
+    ) -> Self {
         let mut writer = Self::without_strings(elf, layout);
         for number in 0..writer.layout.slots.len() {
-            let slot = &writer.layout.slots[number];
-            if let Some(Table::Strings(order)) = &slot.table {
-                writer.hand_out_names(slot.section, writer.strings(slot, order));
-            }
+            let Some(Table::Strings(order)) = &mut writer.layout.slots[number].table else {
+                continue;
+            };
+            let (order, slot) =
+                (std::mem::replace(order, Strings::AsUsed), &writer.layout.slots[number]);
+            let (table, order) = make(&writer, slot, order);
+            writer.hand_out_names(slot.section, table);
+            writer.layout.slots[number].table = Some(Table::Strings(order));
         }
         writer
     }
 
-    pub fn without_strings(elf: Elf, layout: Layout) -> Self {
+    fn without_strings(elf: Elf, layout: Layout) -> Self {
         let (slots, by_header) = (&layout.slots, layout.by_header());
         let mut numbers = vec![0; elf.sections.len()];
         by_header.iter().zip(1..).for_each(|(&slot, number)| numbers[slots[slot].section] = number);
         let mut by_link: Vec<usize> =
             (0..slots.len()).filter(|&slot| slots[slot].link.is_some()).collect();
         by_link.sort_by_key(|&slot| slots[slot].link);
-        let mut is_listed = elf.for_each_referent(false);
+        let mut is_listed = elf.list_by_referent(false);
         for entry in layout.symbol_tables().flat_map(|(_, all)| all.iter()) {
             is_listed[elf.rank(entry)] = true;
         }
@@ -153,11 +166,7 @@ impl Writer {
         order.build(Numbered { count, get }, slot.is_headless)
     }
 
-    pub fn hand_out_names(
-        &mut self,
-        strings: usize,
-        StringTable { bytes, mut offsets }: StringTable,
-    ) {
+    fn hand_out_names(&mut self, strings: usize, StringTable { bytes, mut offsets }: StringTable) {
         let users: Vec<usize> = self.linked_to(strings).map(|slot| slot.section).collect();
         for user in users.into_iter().rev() {
             if let Some(table) = self.symbols.get_mut(&user) {

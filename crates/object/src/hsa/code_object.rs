@@ -99,12 +99,13 @@ impl CodeObject {
         self.is_linked
     }
 
-    /// Its kernels, in the order of their descriptors.
+    /// Its kernels, in the order of their descriptors, but a local one that shares the name of an
+    /// exported one comes last.
     pub fn kernels(&self) -> &[Kernel] {
         &self.kernels
     }
 
-    /// The kernel of this name.
+    /// The kernel of this name. Of several, it is the one that is exported, or else the first.
     pub fn kernel(&self, name: &str) -> Option<&Kernel> {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }
@@ -120,7 +121,8 @@ impl CodeObject {
         &rest[..kernel.code_size().min(rest.len() as u64) as usize]
     }
 
-    /// Where a function or variable lies in the image.
+    /// Where a function or variable lies in the image. Of several with this name, it is the one that
+    /// is exported, or else the first.
     pub fn address_of(&self, symbol: &str) -> Option<u64> {
         let named =
             self.elf.symbols.named().filter(|(name, it)| *name == symbol && it.place().is_some());

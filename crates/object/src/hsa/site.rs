@@ -1,5 +1,6 @@
 //! Finds a file's kernels by their symbols.
 
+use foldhash::HashSet;
 use gfxisa_core::containers::Record;
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, KERNEL_DESCRIPTOR};
@@ -27,7 +28,8 @@ pub struct Site {
 }
 
 impl Site {
-    /// The kernels of a file, in the order of their descriptors.
+    /// The kernels of a file, in the order of their descriptors. One that is not exported and has
+    /// the name of one that is comes last, so that a search by name finds what a runtime would.
     pub fn all(elf: &Elf, target: Target) -> Result<Vec<Self>, Error> {
         let (mut sites, locator) = (Vec::new(), Locator::new(elf));
         for (index, named @ (_, symbol)) in elf.symbols.named().enumerate() {
@@ -47,7 +49,15 @@ impl Site {
                 entry.filter(|it| elf.sections[it.section].slice(it.offset as u64, 0).is_some());
             sites.push(Self { name: name.into(), symbol: index, descriptor, place, entry });
         }
-        sites.sort_by_key(|site| site.place);
+        let is_exported = |site: &Self| elf.symbols.at(site.symbol).is_exported();
+        let exported: HashSet<&str> = sites
+            .iter()
+            .filter(|it| is_exported(it))
+            .map(|it| elf.symbols.name(it.symbol))
+            .collect();
+        let is_shadowed =
+            |it: &Self| !is_exported(it) && exported.contains(elf.symbols.name(it.symbol));
+        sites.sort_by_cached_key(|site| (is_shadowed(site), site.place));
         Ok(sites)
     }
 

@@ -246,18 +246,20 @@ impl Program<'_> {
         kernel_symbols: Vec<Option<usize>>,
         start: &Site,
     ) -> Module {
-        let mut kernels: Vec<(usize, gallium::Kernel)> = (self
-            .kernels
-            .all
-            .values()
-            .zip(kernel_symbols))
-        .filter_map(|(kernel, number)| {
-            let number = number?;
-            let (name, offset) =
-                (elf.symbols.name(number).into(), elf.symbols.at(number).place()?.offset as u32);
-            Some((number, gallium::Kernel { name, offset, arguments: kernel.arguments.clone() }))
-        })
-        .collect();
+        let numbered = self.kernels.all.values().zip(kernel_symbols);
+        let mut kernels: Vec<(usize, gallium::Kernel)> = numbered
+            .filter_map(|(kernel, number)| {
+                let number = number?;
+                let (name, offset) = (
+                    elf.symbols.name(number).into(),
+                    elf.symbols.at(number).place()?.offset as u32,
+                );
+                Some((
+                    number,
+                    gallium::Kernel { name, offset, arguments: kernel.arguments.clone() },
+                ))
+            })
+            .collect();
         if elf.layout.is_none() {
             elf.header = gallium::header(
                 elf.header,

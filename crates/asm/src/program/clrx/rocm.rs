@@ -287,7 +287,7 @@ impl Program<'_> {
         let symbol = self.symbols.attributes_of(&own);
         (symbol.kind, symbol.binding) = (abi::STT_OBJECT, Some(Binding::Global));
         symbol.visibility = Some(Visibility::Protected);
-        self.symbols.storage_of(&own).size = size;
+        self.symbols.set_size(&own, size);
         let fields = KERNEL_DESCRIPTOR.fields.iter().filter(|field| field.name == ENTRY);
         self.references.extend(fields.map(|field| u64::from(field.start / 8)).map(|within| {
             Reference {

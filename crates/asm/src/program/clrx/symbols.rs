@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 
-use std::cell::Cell;
-
 use crate::clrx::LIMITED_FLAGS;
 use crate::clrx::scopes::Scopes;
 use crate::clrx::text::PATH_MARK;
 use crate::effort::Effort;
 use crate::program::limits::DEEPEST_NESTING;
 use crate::program::{Done, Program, Reader};
-use crate::symbols::{Definition, Open};
+use crate::symbols::Definition;
 use crate::value::Value;
 
 impl Program<'_> {
@@ -34,8 +32,7 @@ impl Program<'_> {
             return self.register_symbol(reader, name);
         }
         let expression = self.expression_for_later(reader)?;
-        let open = Open { expression, is_live: true, memo: Cell::default() };
-        self.define(reader, name, Definition::Open(Box::new(open)), false)
+        self.define(reader, name, Definition::open(expression, true), false)
     }
 
     /// Reads a name that the innermost scope has not defined.

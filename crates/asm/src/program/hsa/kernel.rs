@@ -4,6 +4,7 @@
 use gfxisa_core::containers::Record;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, KERNEL_DESCRIPTOR};
 use gfxisa_isa::{Isa, WaveSize};
+use gfxisa_object::compact::draining;
 use gfxisa_object::elf::{Relocation, abi};
 use gfxisa_object::hsa::descriptor::{ENTRY, WAVE32};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
@@ -19,17 +20,17 @@ use crate::text::Site;
 pub struct Kernel {
     /// Its name, unless the block is a header.
     name: Option<String>,
-    pub site: Site,
+    site: Site,
     /// Where its record goes.
-    pub place: Moment,
+    place: Moment,
     isa: Isa,
-    /// Each with the number of its key in [`Object::keys`]. They go once the record is made.
+    /// Each with the number of its key in [`Object::keys`].
     fields: Vec<(usize, Site, Later)>,
 }
 
 impl Object {
     pub fn has_kernels(&self) -> bool {
-        !self.kernels.is_empty()
+        !self.blocks.is_empty()
     }
 
     pub fn is_in_header(&self) -> bool {
@@ -61,7 +62,7 @@ impl Program<'_> {
         reader.head = reader.cursor.since(start);
         let own = format!("{name}{DESCRIPTOR_SUFFIX}");
         self.symbols.attributes_of(&own).kind = abi::STT_OBJECT;
-        self.symbols.storage_of(&own).size = KERNEL_DESCRIPTOR.bytes as u64;
+        self.symbols.set_size(&own, KERNEL_DESCRIPTOR.bytes as u64);
         let labelled = self.label(reader, &own);
         self.begin_kernel(reader, Some(name.into()), &KERNEL_DESCRIPTOR).and(labelled)
     }
@@ -117,13 +118,11 @@ impl Program<'_> {
         if let Some(open) = self.object.open.take() {
             self.report_at(&open.site, "this kernel's block is never closed");
         }
-        let (mut kernels, keys) =
-            (std::mem::take(&mut self.object.kernels), std::mem::take(&mut self.object.keys));
-        for kernel in &mut kernels {
-            self.settle_kernel(kernel, &keys);
-            kernel.fields = Vec::new();
+        let keys = std::mem::take(&mut self.object.keys);
+        for kernel in draining(std::mem::take(&mut self.object.kernels)) {
+            self.settle_kernel(&kernel, &keys);
+            self.object.blocks.push((kernel.place, kernel.site));
         }
-        self.object.kernels = kernels;
     }
 
     fn settle_kernel(&mut self, kernel: &Kernel, keys: &NameList) {

@@ -32,6 +32,8 @@ pub struct Object {
     pub counter_labels: Vec<(Site, Moment)>,
     pub metadata: Option<Site>,
     kernels: Vec<kernel::Kernel>,
+    /// What is left of each once its record is made: where that lies, and where its block starts.
+    blocks: Vec<(Moment, Site)>,
     /// The kernel whose fields are being read.
     open: Option<kernel::Kernel>,
     /// The names of all kernels' fields.

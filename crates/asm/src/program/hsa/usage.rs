@@ -157,8 +157,8 @@ impl Program<'_> {
     ) {
         let target = self.isa.target();
         let (boundaries, mut survey) = (Boundaries::new(elf), Survey::new(elf));
-        let blocks = self.object.kernels.iter().filter_map(|it| {
-            Some((numbering.place(it.place.section, it.place.offset as i64)?, &it.site))
+        let blocks = self.object.blocks.iter().filter_map(|(place, site)| {
+            Some((numbering.place(place.section, place.offset as i64)?, site))
         });
         let blocks: HashMap<Place, &crate::text::Site> = blocks.collect();
         for kernel in Site::all(elf, target).unwrap_or_default() {
