@@ -1,6 +1,7 @@
 //! A map from names that keeps them all in one string.
 
 use std::hash::{BuildHasher, Hasher};
+use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
 use foldhash::fast::RandomState;
@@ -8,6 +9,8 @@ use gfxisa_object::compact::{Texts, batched};
 use hashbrown::HashTable;
 
 const FIRST_CAPACITY: usize = 14;
+/// How many numbers of a table are likely to share a line of the cache with the first.
+const NEIGHBOURS: usize = 8;
 
 /// A hash that puts names which count up, as generated ones do, side by side in a table. A table that
 /// is too large for the cache is then missed for one name in ten.
@@ -43,8 +46,13 @@ impl NameIndex {
 
     /// Brings the places of some names into the cache.
     pub fn fetch<'a>(&self, names: impl Iterator<Item = &'a str>) {
-        for hash in batched(names.map(|name| self.hasher.hash(name))) {
-            std::hint::black_box(self.numbers.find(hash, |_| true));
+        let hashes: Vec<u64> = names.map(|name| self.hasher.hash(name)).collect();
+        hashes.iter().for_each(|&hash| _ = black_box(self.numbers.find(hash, |_| true)));
+        // The tags lie apart from the numbers, and only a number that is there can be read.
+        let last = self.numbers.num_buckets() - 1;
+        for hash in hashes {
+            let mut near = (0..NEIGHBOURS).map(|step| (hash as usize).wrapping_add(step) & last);
+            black_box(near.find_map(|it| self.numbers.get_bucket(it)).copied());
         }
     }
 

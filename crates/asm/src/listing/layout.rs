@@ -4,10 +4,10 @@ use std::fmt;
 
 use foldhash::HashSet;
 use gfxisa_isa::Target;
-use gfxisa_object::compact::batched;
+use gfxisa_object::compact::prefetched;
 use gfxisa_object::driver::Frame;
 use gfxisa_object::elf::{
-    DYNAMIC_TAGS, Elf, Header, Info, Layout, Meaning, PAGE, Referent, STT_AMDGPU_HSA_KERNEL,
+    DYNAMIC_TAGS, Elf, Entries, Header, Info, Layout, Meaning, PAGE, STT_AMDGPU_HSA_KERNEL,
     Segment, Slot, Start, Strings, Symbol, Table, abi,
 };
 
@@ -215,14 +215,17 @@ impl Writer<'_> {
     }
 
     fn table(&mut self, table: &Table) {
-        let names = self.names;
-        let named = |entry: Referent| names.referent(entry);
+        let (elf, names) = (self.elf, self.names);
+        let named = |entries| {
+            prefetched(Entries::iter(entries), |&it| elf.name_of(it))
+                .filter_map(|it| names.referent(it))
+        };
         let (directive, items) = match table {
             Table::Symbols(entries) => {
-                return self.list(".elf_symbols", batched(entries.iter().filter_map(named)));
+                return self.list(".elf_symbols", named(entries));
             }
             Table::Significant(entries) => {
-                return self.list(".elf_addrsig", batched(entries.iter().filter_map(named)));
+                return self.list(".elf_addrsig", named(entries));
             }
             Table::Strings(Strings::AsUsed) => (".elf_strings", vec!["as_used".into()]),
             Table::Strings(Strings::Merged) => (".elf_strings", vec!["merged".into()]),

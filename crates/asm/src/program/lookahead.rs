@@ -1,15 +1,18 @@
-//! Prepares the table of symbols for the labels to come, once it is too large for the cache.
+//! Prepares the table of symbols for the names to come, once it is too large for the cache.
 
 use std::ops::Range;
 
 use super::{Program, Reader};
 use crate::cursor::is_word_byte;
+use crate::symbols::Later;
 
 /// A table with fewer names stays in the cache.
 const MANY_NAMES: usize = 1 << 15;
 const LEAST_BYTES_PER_LABEL: usize = 8;
 /// How many bytes of the source are looked at together.
 const WINDOW: usize = 1 << 11;
+const TASKS_AT_ONCE: usize = 64;
+const USUAL_LINE: usize = 128;
 
 /// The words in `bytes` of `text` that start a line and have a colon after them. A wrong guess costs only time.
 fn likely_labels(text: &str, bytes: Range<usize>) -> impl Iterator<Item = &str> {
@@ -23,7 +26,28 @@ fn likely_labels(text: &str, bytes: Range<usize>) -> impl Iterator<Item = &str> 
     })
 }
 
+/// The last word on the line that starts `text`, as a branch's target is.
+fn likely_use(text: &str) -> Option<&str> {
+    let near = &text.as_bytes()[..text.len().min(USUAL_LINE)];
+    let end = memchr::memchr2(b'\n', b'\r', near)?;
+    let start = near[..end].iter().rposition(|&byte| !is_word_byte(byte)).map_or(0, |it| it + 1);
+    text.get(start..end)
+}
+
 impl Program<'_> {
+    /// The next few of the tasks that were put off, with the places of their symbols fetched together.
+    pub(super) fn next_tasks<T>(
+        &self,
+        tasks: impl Iterator<Item = (Later, T)>,
+    ) -> Option<Vec<(Later, T)>> {
+        let some: Vec<(Later, T)> = tasks.take(TASKS_AT_ONCE).collect();
+        if self.symbols.all.len() >= MANY_NAMES {
+            let names = some.iter().filter_map(|(it, _)| likely_use(it.text.content.get(it.at..)?));
+            self.symbols.all.names.index.fetch(names);
+        }
+        (!some.is_empty()).then_some(some)
+    }
+
     /// Sizes the table once for all labels, and fetches the places of the next ones together.
     #[inline]
     pub(super) fn look_ahead(&mut self, reader: &Reader<'_>) {
@@ -49,6 +73,13 @@ impl Program<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_s_last_word_is_taken_for_a_use() {
+        assert_eq!(likely_use("s_branch .L2\r\nnext"), Some(".L2"));
+        assert_eq!(likely_use("a\n"), Some("a"));
+        assert_eq!(likely_use("a ; é\n"), Some(""));
+    }
 
     #[test]
     fn only_a_line_s_first_word_is_taken_for_a_label() {

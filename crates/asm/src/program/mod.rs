@@ -373,20 +373,27 @@ impl Program<'_> {
             return;
         }
         (self.symbols.complete, self.symbols.changes) = (true, self.symbols.changes + 1);
-        for (number, (later, task)) in std::mem::take(&mut self.deferred).into_tasks().enumerate() {
-            let (reader, moment) = (&mut Reader::new(&later.text, later.at), later.moment);
-            let done = match task {
-                Task::Instruction(size, target, wave) => {
-                    let isa = Isa::new(target).wave_size(wave);
-                    self.instruction_again(reader, moment, size, isa, number)
-                }
-                Task::Datum(size) => self.datum_again(reader, moment, size),
-                Task::Size => self.size_again(reader, moment),
-                Task::Relocation => self.relocation_again(reader, moment),
-            };
-            done.unwrap_or_else(|fault| self.report(&later.text, fault));
+        let tasks = std::mem::take(&mut self.deferred).into_tasks().enumerate();
+        let mut tasks = tasks.map(|(number, (later, task))| (later, (number, task)));
+        while let Some(some) = self.next_tasks(&mut tasks) {
+            some.into_iter()
+                .for_each(|(later, (number, task))| self.settle_task(&later, task, number));
         }
         self.settle_kernels();
         self.check_counter_labels();
+    }
+
+    fn settle_task(&mut self, later: &Later, task: Task, number: usize) {
+        let (reader, moment) = (&mut Reader::new(&later.text, later.at), later.moment);
+        let done = match task {
+            Task::Instruction(size, target, wave) => {
+                let isa = Isa::new(target).wave_size(wave);
+                self.instruction_again(reader, moment, size, isa, number)
+            }
+            Task::Datum(size) => self.datum_again(reader, moment, size),
+            Task::Size => self.size_again(reader, moment),
+            Task::Relocation => self.relocation_again(reader, moment),
+        };
+        done.unwrap_or_else(|fault| self.report(&later.text, fault));
     }
 }

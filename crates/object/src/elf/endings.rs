@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::strings::Numbered;
-use crate::compact::batched;
+use crate::compact::prefetched;
 
 /// How many bytes an [`Ending`] has.
 const WIDTH: usize = 7;
@@ -15,8 +15,8 @@ pub struct Ending(u32, u32);
 
 impl Ending {
     /// That of `string` without its last `skipped` bytes.
-    pub fn new(string: &str, skipped: usize) -> Self {
-        let (rest, mut bytes) = (&string.as_bytes()[..string.len() - skipped], [0; WIDTH + 1]);
+    pub fn new(string: &[u8], skipped: usize) -> Self {
+        let (rest, mut bytes) = (&string[..string.len() - skipped], [0; WIDTH + 1]);
         bytes.iter_mut().zip(rest.iter().rev()).for_each(|(own, byte)| *own = *byte);
         bytes[WIDTH] = rest.len().min(WIDTH + 1) as u8;
         let all = u64::from_be_bytes(bytes);
@@ -46,7 +46,8 @@ pub fn sorted(strings: Numbered<'_>) -> impl DoubleEndedIterator<Item = (u32, bo
     while !runs.is_empty() {
         let cells = Cell::from_mut(&mut order[..]).as_slice_of_cells();
         let open = runs.iter().flat_map(|run| &cells[run.clone()]);
-        for (cell, string) in batched(open.map(|it| (it, (strings.get)(it.get().1 as usize)))) {
+        let open = open.map(|cell| (cell, (strings.get)(cell.get().1 as usize)));
+        for (cell, string) in prefetched(open, |it| it.1) {
             cell.set((Ending::new(string, skipped), cell.get().1));
         }
         for run in std::mem::take(&mut runs) {
@@ -81,6 +82,6 @@ mod tests {
         let expected = plain.iter().enumerate().map(|(rank, &own)| {
             (own as u32, plain.get(rank + 1).is_some_and(|&next| all[next].ends_with(&all[own])))
         });
-        assert!(sorted(Numbered { count: all.len(), get: &|it| &all[it] }).eq(expected));
+        assert!(sorted(Numbered { count: all.len(), get: &|it| all[it].as_bytes() }).eq(expected));
     }
 }

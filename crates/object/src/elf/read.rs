@@ -9,10 +9,12 @@ use super::{
     abi,
 };
 use crate::Error;
-use crate::compact::batched;
+use crate::compact::prefetched;
 
 /// A section that asks for more is treated as if it asked for none.
 const LARGEST_ALIGNMENT: u64 = 1 << 24;
+/// How many bytes of a name are fetched before its length is known.
+const USUAL_NAME: usize = 48;
 
 /// For each section that was read as a table, what it held.
 #[derive(Default)]
@@ -106,10 +108,11 @@ impl Elf {
         // Names may be stored in any order, so their first bytes are fetched ahead.
         let text =
             raw.sections.get(strings).and_then(|_| raw.contents(strings).ok()).unwrap_or_default();
-        let entries = entries.inspect(|(_, entry)| {
-            std::hint::black_box(text.get(entry.st_name.get(LE) as usize).copied());
-        });
-        for (index, entry) in batched(entries) {
+        let start = |&(_, entry): &(usize, &SymbolEntry)| {
+            let rest = text.get(entry.st_name.get(LE) as usize..).unwrap_or_default();
+            &rest[..rest.len().min(USUAL_NAME)]
+        };
+        for (index, entry) in prefetched(entries, start) {
             let name =
                 &*raw.string(strings, entry.st_name.get(LE)).map_err(|it| fault(index, it))?;
             let symbol = self.symbol(raw, entry).map_err(|cause| fault(index, cause))?;

@@ -2,7 +2,7 @@
 
 use super::Strings;
 use super::endings::{self, Ending};
-use crate::compact::{Texts, batched};
+use crate::compact::{Texts, prefetched};
 
 pub struct StringTable {
     pub bytes: Vec<u8>,
@@ -14,7 +14,7 @@ pub struct StringTable {
 #[derive(Clone, Copy)]
 pub struct Numbered<'a> {
     pub count: usize,
-    pub get: &'a dyn Fn(usize) -> &'a str,
+    pub get: &'a dyn Fn(usize) -> &'a [u8],
 }
 
 /// The offset of an empty name, until the table is complete.
@@ -35,12 +35,12 @@ impl Strings {
 }
 
 impl<'a> Numbered<'a> {
-    fn iter(self) -> impl Iterator<Item = &'a str> {
-        batched((0..self.count).map(self.get))
+    fn iter(self) -> impl Iterator<Item = &'a [u8]> {
+        prefetched((0..self.count).map(self.get), |name| name)
     }
 
     /// What `find` gives for each that is not empty.
-    fn offsets(self, mut find: impl FnMut(&str) -> u32) -> Vec<u32> {
+    fn offsets(self, mut find: impl FnMut(&[u8]) -> u32) -> Vec<u32> {
         self.iter().map(|name| if name.is_empty() { EMPTY } else { find(name) }).collect()
     }
 }
@@ -59,20 +59,22 @@ fn merged(bytes: &mut Vec<u8>, uses: Numbered<'_>) -> Vec<u32> {
     }
     bytes.resize(size as usize, 0);
     for (name, &offset) in uses.iter().zip(&offsets).filter(|it| *it.1 != EMPTY) {
-        bytes[offset as usize..][..name.len()].copy_from_slice(name.as_bytes());
+        bytes[offset as usize..][..name.len()].copy_from_slice(name);
     }
     offsets
 }
 
 /// Stores `strings`, and after them each name that is the end of none.
 fn listed(bytes: &mut Vec<u8>, strings: &Texts, uses: Numbered<'_>) -> Vec<u32> {
-    let starts: Vec<u32> = strings.iter().map(|string| append(bytes, string)).collect();
+    let starts: Vec<u32> = strings.iter().map(|string| append(bytes, string.as_bytes())).collect();
     let by_end: Vec<(Ending, u32)> =
-        endings::sorted(Numbered { count: strings.len(), get: &|number| &strings[number] })
-            .map(|(number, _)| (Ending::new(&strings[number as usize], 0), number))
+        endings::sorted(Numbered { count: strings.len(), get: &|number| strings.bytes(number) })
+            .map(|(number, _)| (Ending::new(strings.bytes(number as usize), 0), number))
             .collect();
     let stored = |rank: usize| {
-        by_end.get(rank).map(|&(_, number)| (&strings[number as usize], starts[number as usize]))
+        by_end
+            .get(rank)
+            .map(|&(_, number)| (strings.bytes(number as usize), starts[number as usize]))
     };
     // A string that is stored several times serves its uses in turn.
     let mut served = vec![0u32; strings.len() + 1];
@@ -80,7 +82,7 @@ fn listed(bytes: &mut Vec<u8>, strings: &Texts, uses: Numbered<'_>) -> Vec<u32> 
         let wanted = Ending::new(name, 0);
         let first = by_end.partition_point(|&(own, number)| {
             own < wanted
-                || own == wanted && backwards(&strings[number as usize]).lt(backwards(name))
+                || own == wanted && backwards(strings.bytes(number as usize)).lt(backwards(name))
         });
         match (stored(first + served[first] as usize), stored(first)) {
             (Some((copy, start)), _) if copy == name => {
@@ -95,13 +97,13 @@ fn listed(bytes: &mut Vec<u8>, strings: &Texts, uses: Numbered<'_>) -> Vec<u32> 
     })
 }
 
-fn backwards(string: &str) -> impl Iterator<Item = u8> {
-    string.bytes().rev()
+fn backwards(string: &[u8]) -> impl Iterator<Item = u8> {
+    string.iter().copied().rev()
 }
 
-fn append(bytes: &mut Vec<u8>, string: &str) -> u32 {
+fn append(bytes: &mut Vec<u8>, string: &[u8]) -> u32 {
     let offset = bytes.len() as u32;
-    bytes.extend_from_slice(string.as_bytes());
+    bytes.extend_from_slice(string);
     bytes.push(0);
     offset
 }
@@ -114,8 +116,10 @@ mod tests {
     fn each_order_finds_every_name() {
         let uses = [".text", "", ".rela.text", "a", "a"];
         let table = |order: Strings| {
-            let table =
-                order.build(Numbered { count: uses.len(), get: &|number| uses[number] }, false);
+            let table = order.build(
+                Numbered { count: uses.len(), get: &|number| uses[number].as_bytes() },
+                false,
+            );
             (String::from_utf8(table.bytes).unwrap().replace('\0', "|"), table.offsets)
         };
         assert_eq!(

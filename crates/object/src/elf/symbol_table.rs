@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::{Elf, Entries, GnuHash, Meaning, Place, Referent, Symbol, abi};
-use crate::compact::batched;
+use crate::compact::prefetched;
 
 impl Elf {
     pub(super) fn is_local(&self, entry: Referent) -> bool {
@@ -23,9 +23,10 @@ impl Elf {
         }
     }
 
+    /// The name of an entry, which only a symbol has.
     #[inline]
-    pub(super) fn name_of(&self, entry: Referent) -> &str {
-        if let Referent::Symbol(symbol) = entry { self.symbols.name(symbol) } else { "" }
+    pub fn name_of(&self, entry: Referent) -> &[u8] {
+        if let Referent::Symbol(symbol) = entry { self.symbols.names().bytes(symbol) } else { &[] }
     }
 
     /// A list with `value` for each referent, at its [`Self::rank`].
@@ -73,10 +74,12 @@ impl SymbolTable {
             let hashed = hash.filter(|_| elf.is_hashed(entry));
             (hashed.map(|shape| (shape, elf.name_of(entry))), entry)
         });
-        let keys = batched(named).map(|(hashed, entry)| match hashed {
-            Some((shape, name)) => 2 + abi::gnu_hash(name.as_bytes()) % shape.buckets,
-            None => u32::from(!elf.is_local(entry)),
-        });
+        let keys = prefetched(named, |(hashed, _)| hashed.map_or(&[], |(_, name)| name)).map(
+            |(hashed, entry)| match hashed {
+                Some((shape, name)) => 2 + abi::gnu_hash(name) % shape.buckets,
+                None => u32::from(!elf.is_local(entry)),
+            },
+        );
         let keys: Vec<u32> = keys.collect();
         self.entries.sort_by_buckets(&keys);
     }

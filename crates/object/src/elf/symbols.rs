@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Place;
 use super::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
-use crate::compact::{Pack, Packed, Texts, batched};
+use crate::compact::{Pack, Packed, Texts, batched, prefetched};
 
 /// What a symbol stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -214,10 +214,10 @@ impl Symbols {
         // The table, and then the symbols that it points to, are each fetched in batches.
         let likely =
             hashes(self).filter_map(|(hash, own)| Some((own, unseen.remove(&hash)? as usize)));
-        let fetched =
-            batched(likely).map(|(own, other)| (own, other, others.name(other), others.at(other)));
-        for (own, other, name, symbol) in batched(fetched) {
-            let is_equal = self.name(own as usize) == name && self.at(own as usize) == symbol;
+        let fetched = batched(likely).map(|(own, other)| (own, other, others.at(other)));
+        for (own, other, symbol) in prefetched(fetched, |it| others.names.bytes(it.1)) {
+            let is_equal =
+                self.name(own as usize) == others.name(other) && self.at(own as usize) == symbol;
             twins[other] = is_equal.then_some(own);
         }
         twins

@@ -159,9 +159,9 @@ impl Writer {
             .collect();
         let get = &|number: usize| match tables[..tables.partition_point(|it| it.0 <= number)] {
             [.., (first, entries)] => {
-                entries.get(number - first).map_or("", |it| self.elf.name_of(it))
+                entries.get(number - first).map_or(&[][..], |it| self.elf.name_of(it))
             }
-            [] => &self.elf.sections[self.layout.slots[sections[number]].section].name,
+            [] => self.elf.sections[self.layout.slots[sections[number]].section].name.as_bytes(),
         };
         order.build(Numbered { count, get }, slot.is_headless)
     }
