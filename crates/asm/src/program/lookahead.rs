@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Program, Reader};
+use super::{Program, Reader, Task};
 use crate::cursor::is_word_byte;
 use crate::symbols::Later;
 
@@ -36,11 +36,11 @@ fn likely_use(text: &str) -> Option<&str> {
 
 impl Program<'_> {
     /// The next few of the tasks that were put off, with the places of their symbols fetched together.
-    pub(super) fn next_tasks<T>(
+    pub(super) fn next_tasks(
         &self,
-        tasks: impl Iterator<Item = (Later, T)>,
-    ) -> Option<Vec<(Later, T)>> {
-        let some: Vec<(Later, T)> = tasks.take(TASKS_AT_ONCE).collect();
+        tasks: impl Iterator<Item = (Later, Task)>,
+    ) -> Option<Vec<(Later, Task)>> {
+        let some: Vec<(Later, Task)> = tasks.take(TASKS_AT_ONCE).collect();
         if self.symbols.all.len() >= MANY_NAMES {
             let names = some.iter().filter_map(|(it, _)| likely_use(it.text.content.get(it.at..)?));
             self.symbols.all.names.index.fetch(names);

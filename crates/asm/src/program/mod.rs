@@ -373,11 +373,11 @@ impl Program<'_> {
             return;
         }
         (self.symbols.complete, self.symbols.changes) = (true, self.symbols.changes + 1);
-        let tasks = std::mem::take(&mut self.deferred).into_tasks().enumerate();
-        let mut tasks = tasks.map(|(number, (later, task))| (later, (number, task)));
+        let (mut tasks, mut numbers) = (std::mem::take(&mut self.deferred).into_tasks(), 0..);
         while let Some(some) = self.next_tasks(&mut tasks) {
-            some.into_iter()
-                .for_each(|(later, (number, task))| self.settle_task(&later, task, number));
+            for ((later, task), number) in some.into_iter().zip(&mut numbers) {
+                self.settle_task(&later, task, number);
+            }
         }
         self.settle_kernels();
         self.check_counter_labels();

@@ -239,14 +239,8 @@ impl Program<'_> {
         let (mut kept, sized) =
             (Packed::default(), draining(symbols).zip(self.symbols.take_sizes()));
         let numbers = sized.enumerate().map(|(number, (history, size))| {
-            let stays_in_source = is_temporary(&texts[number]) || self.is_clrx();
-            if stays_in_source
-                && !is_named[number]
-                && self.symbols.attributes(number).binding.is_none()
-            {
-                return None;
-            }
-            let symbol = self.file_symbol(number, history.value(), is_named[number], &numbering)?;
+            let (name, value) = (&texts[number], history.value());
+            let symbol = self.file_symbol(number, name, value, is_named[number], &numbering)?;
             kept.push(elf::Symbol { size, ..symbol });
             NonZeroU32::new(kept.len() as u32)
         });
@@ -310,12 +304,16 @@ impl Program<'_> {
     fn file_symbol(
         &self,
         number: usize,
+        name: &str,
         value: Option<Value>,
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
         let Attributes { kind, binding, visibility } = self.symbols.attributes(number);
         let meaning = match (value, self.symbols.local_alignments.get(&number)) {
+            _ if (is_temporary(name) || self.is_clrx()) && !is_named && binding.is_none() => {
+                return None;
+            }
             (_, Some(&alignment)) => Meaning::Special(SHN_AMDGPU_LDS, alignment),
             (Some(value), _) if value.is_plain() => Meaning::Number(value.number as u64),
             (Some(value), _) => Meaning::Place(numbering.place(value.section()?, value.number)?),
