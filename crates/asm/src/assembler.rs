@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gfxisa_isa::{Isa, ParseTargetError};
 use gfxisa_object::Chip;
+use gfxisa_object::compact::Scratch;
 use gfxisa_object::elf::Contents;
 
 use crate::Syntax;
@@ -30,6 +31,7 @@ pub(crate) struct Options {
     pub llvm_version: Option<u32>,
     pub symbols: Vec<(String, i64)>,
     pub folders: Vec<PathBuf>,
+    pub scratch: Option<Scratch>,
 }
 
 /// What an [`Assembler`] makes.
@@ -90,6 +92,7 @@ impl Assembler {
             llvm_version: None,
             symbols: Vec::new(),
             folders: Vec::new(),
+            scratch: None,
         };
         Self { options, mnemonics: Mnemonics::default() }
     }
@@ -160,11 +163,18 @@ impl Assembler {
     /// Assembles `source`. No label, symbol or macro outlives the call. Passing a `String` saves a
     /// copy of it.
     pub fn assemble(&mut self, source: impl Into<String>) -> Result<Assembly, Error> {
-        self.assemble_unwritten(source.into()).map(Unwritten::into_assembly)
+        self.assemble_with(source.into(), None).map(Unwritten::into_assembly)
     }
 
+    /// Keeps in `scratch` what would take much memory. The result is good only if that has not failed
+    /// by the time it is written. No part of the stable interface.
     #[doc(hidden)]
-    pub fn assemble_unwritten(&mut self, source: String) -> Result<Unwritten, Error> {
+    pub fn assemble_unwritten(
+        mut self,
+        source: String,
+        scratch: Option<Scratch>,
+    ) -> Result<Unwritten, Error> {
+        self.options.scratch = scratch;
         self.assemble_with(source, None)
     }
 

@@ -8,6 +8,7 @@ use gfxisa_asm::{
     Assembler, Assembly, Diagnostic, ObjectError, ObjectListing, Output, PatchError, Unwritten,
 };
 use gfxisa_isa::{Isa, Target};
+use gfxisa_object::compact::Scratch;
 use gfxisa_object::elf::Contents;
 use gfxisa_object::{Chip, Format};
 
@@ -97,12 +98,21 @@ impl Surroundings {
 }
 
 /// Shows the diagnostics of the source called `name`, and writes the result if there is one.
-fn deliver(result: Result<Unwritten, gfxisa_asm::Error>, name: &str, output: &Path) -> Result<()> {
+fn deliver(
+    result: Result<Unwritten, gfxisa_asm::Error>,
+    scratch: Option<&Scratch>,
+    name: &str,
+    output: &Path,
+) -> Result<()> {
     let report = |all: &[Diagnostic]| all.iter().for_each(|each| messages::diagnostic(each, name));
+    let check = || scratch.map_or(Ok(()), Scratch::check);
+    check().with_context(|| format!("cannot write a temporary file for {}", output.display()))?;
     let assembly = result.inspect_err(|error| report(error.diagnostics())).map_err(|_| Reported)?;
     report(&assembly.warnings);
     assembly.included.iter().try_for_each(|input| files::spare(input, output))?;
-    files::write(output, |out| assembly.contents.write_to(BufWriter::with_capacity(1 << 16, out)))
+    files::write(output, |out| {
+        assembly.contents.write_to(BufWriter::with_capacity(1 << 16, out)).and_then(|()| check())
+    })
 }
 
 pub fn assemble(options: &Options) -> Result<()> {
@@ -118,7 +128,7 @@ pub fn assemble(options: &Options) -> Result<()> {
     else {
         // A later release's listing may be for one of its new targets.
         if let Err(error) = gfxisa_asm::check_version(&source) {
-            return deliver(Err(error), &name, &options.output);
+            return deliver(Err(error), None, &name, &options.output);
         }
         target::missing(&format!("{name} states no known target with `.amdgcn_target` or `.gpu`"));
     };
@@ -132,7 +142,10 @@ pub fn assemble(options: &Options) -> Result<()> {
     let assembler = options.syntax.into_iter().map(Syntax::into).fold(assembler, Assembler::syntax);
     let assembler = options.llvm_version.into_iter().fold(assembler, Assembler::llvm_version);
     let assembler = options.target.target.into_iter().fold(assembler, Assembler::chip);
-    deliver(assembler.output(output).assemble_unwritten(source), &name, &options.output)
+    // Without one all stays in memory, and writing the output shows what is wrong with its folder.
+    let scratch = files::scratch(&options.output).ok().map(Scratch::new);
+    let result = assembler.output(output).assemble_unwritten(source, scratch.clone());
+    deliver(result, scratch.as_ref(), &name, &options.output)
 }
 
 pub fn patch(options: &PatchOptions) -> Result<()> {
@@ -166,5 +179,5 @@ pub fn patch(options: &PatchOptions) -> Result<()> {
         }
         Err(error) => return Err(error).context(name),
     };
-    deliver(result, &files::name(&options.code), &options.output)
+    deliver(result, None, &files::name(&options.code), &options.output)
 }

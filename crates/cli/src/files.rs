@@ -100,6 +100,14 @@ pub fn probe(destination: &Path) -> io::Result<()> {
     tempfile::tempfile_in(destination.parent().unwrap_or(destination)).map(drop)
 }
 
+/// A file without a name. It lies beside `output` if it can, since the temporary folder may be memory.
+pub fn scratch(output: &Path) -> io::Result<File> {
+    match destination(output)?.as_deref().and_then(Path::parent) {
+        Some(folder) => tempfile::tempfile_in(folder),
+        None => tempfile::tempfile(),
+    }
+}
+
 /// Replaces a file only once all of it is written.
 pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     Draft::new(path, contents)?.finish()

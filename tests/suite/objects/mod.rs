@@ -175,7 +175,7 @@ fn large_numbers_in_symbols_and_relocations_are_kept() {
 fn a_long_fill_is_like_its_values_in_turn() {
     let source = |data: &str| {
         format!(
-            "a: s_branch b\n{data}b: s_branch a\n.section .text.more,\"ax\"\n.p2align 11\n{data}.long a-.\n\
+            "a: s_branch b\n{data}b: s_branch a\n.section .text.more,\"ax\"\n.p2align 14\n{data}.long a-.\n\
              .data\n.long b-a\n{data}{data}.quad b\n.section .notes\n{data}.long a\n.bss\n.zero 5000\n"
         )
     };
@@ -183,7 +183,7 @@ fn a_long_fill_is_like_its_values_in_turn() {
         for output in [Output::Raw, Output::Relocatable, Output::Container] {
             let ending = if output == Output::Raw { "" } else { ending };
             let [short, long] =
-                [".fill 300, 4, 0xbf800001\n".into(), ".long 0xbf800001\n".repeat(300)].map(
+                [".fill 1100, 4, 0xbf800001\n".into(), ".long 0xbf800001\n".repeat(1100)].map(
                     |data: String| {
                         build("gfx900", 5, output, &(source(&data) + ending)).unwrap().code
                     },

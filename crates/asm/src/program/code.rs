@@ -1,5 +1,6 @@
 //! Places instructions.
 
+use gfxisa_core::Words;
 use gfxisa_isa::containers::{FAULTY_BRANCH_DISTANCE, READS_PC};
 use gfxisa_isa::{Isa, internal};
 use gfxisa_object::hsa::figure;
@@ -41,8 +42,7 @@ impl Program<'_> {
         let next_free = parser.moment.next_free;
         if is_unsettled {
             let later = self.put_off(reader.text, start);
-            self.deferred
-                .push((later, Task::Instruction(size, self.isa.target(), self.isa.wave())));
+            self.deferred.push(later, Task::Instruction(size, self.isa.target(), self.isa.wave()));
         }
         self.next_free = next_free;
         if let Some(span) = encoded.ignored {
@@ -106,12 +106,10 @@ impl Program<'_> {
         for (site, Moment { section, offset, .. }) in
             std::mem::take(&mut self.object.counter_labels)
         {
-            let code = self.sections.all[section as usize].rest(offset).unwrap_or_default();
-            if !self
-                .isa
-                .decode(code)
-                .is_ok_and(|instruction| READS_PC.contains(&instruction.opcode()))
-            {
+            let section = &self.sections.all[section as usize];
+            let length = section.size().saturating_sub(offset).min(size_of::<Words>() as u64);
+            let code = section.read(offset, length as usize).unwrap_or_default();
+            if !self.isa.decode(&code).is_ok_and(|it| READS_PC.contains(&it.opcode())) {
                 self.reports.warn(site, "addresses count from this label, so it belongs at the instruction that reads the program counter");
             }
         }

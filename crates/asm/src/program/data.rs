@@ -43,6 +43,7 @@ impl Program<'_> {
         let section = self.sections.current();
         if !section.is_implicit() {
             section.bytes.extend_from_slice(bytes);
+            self.count_held(bytes.len());
         } else if bytes.iter().all(|&byte| byte == 0) {
             section.zeros = section.zeros.saturating_add(bytes.len() as u64);
         } else {
@@ -66,7 +67,12 @@ impl Program<'_> {
         match self.sections.current() {
             // One copy shows that it cannot hold them.
             section if section.is_implicit() && size > 0 => return self.append(reader, pattern),
-            section => section.repeat(pattern, count),
+            section => {
+                let before = section.bytes.len();
+                section.repeat(pattern, count);
+                let added = section.bytes.len() - before;
+                self.count_held(added);
+            }
         }
         Ok(())
     }
@@ -103,7 +109,7 @@ impl Program<'_> {
                 return reader.refuse_since(start, "this section holds only zeros");
             }
             let later = program.put_off(reader.text, start);
-            program.deferred.push((later, Task::Datum(size)));
+            program.deferred.push(later, Task::Datum(size));
             program.append(reader, &[0; 8][..size.into()])
         })
     }

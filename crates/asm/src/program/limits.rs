@@ -28,8 +28,11 @@ const MOST_SECTIONS: usize = 1 << 16;
 /// The steps of [`Effort`] that any source may take, and the further ones for each of its bytes.
 const MOST_STEPS: u64 = 1 << 26;
 const STEPS_PER_BYTE: u64 = 32;
+/// How many bytes of sections stay in memory if there is a scratch file, besides one for four of the source.
+const MOST_HELD: usize = 1 << 21;
 
 pub struct Limits {
+    pub most_held: usize,
     /// What is left of [`MOST_DATA`].
     pub data_room: u64,
     /// What is left of `most_text`.
@@ -45,6 +48,7 @@ impl Limits {
         let length = source.content.len() as u64;
         let most_text = (MOST_TEXT + TEXT_PER_BYTE * length).min(4 * MOST_TEXT);
         Self {
+            most_held: MOST_HELD + source.content.len() / 4,
             data_room: MOST_DATA,
             text_room: most_text,
             most_text,

@@ -23,12 +23,12 @@ mod sections;
 use std::rc::Rc;
 
 pub use attributes::COUNTER_LABEL;
-use backlog::{Backlog, Task};
+use backlog::Backlog;
 pub use code::is_faulty;
 pub use data::padding_word;
 pub use directives::directive_names;
 use foldhash::HashSet;
-use gfxisa_isa::{Isa, WaveSize, internal};
+use gfxisa_isa::{Isa, Target, WaveSize, internal};
 use gfxisa_object::compact::Packed;
 use gfxisa_object::elf::Contents;
 pub use hsa::{stated_target, without_comments};
@@ -81,7 +81,7 @@ pub fn assemble(
             next_free: NextFree::default(),
             sections: sections::Sections::new(),
             macros: macros::Macros::default(),
-            object: hsa::Object::default(),
+            object: hsa::Object::new(options.scratch.clone()),
             setup: clrx::Setup::new(options),
             kernels: clrx::Kernels::default(),
             gallium: clrx::Gallium::default(),
@@ -91,7 +91,7 @@ pub fn assemble(
             first_record: None,
             padded: std::mem::take(&mut padded),
             references: Packed::default(),
-            deferred: Backlog::default(),
+            deferred: Backlog::new(options.scratch.clone()),
             reports: Reports::default(),
             depth: 0,
             looked_ahead: 0,
@@ -149,7 +149,7 @@ struct Program<'a> {
     /// The first of them, which says what kind of file it is.
     first_record: Option<record::Record>,
     references: Packed<references::Reference>,
-    deferred: Backlog,
+    deferred: Backlog<Task>,
     /// Those among them that are branches with padding after them.
     padded: HashSet<usize>,
     reports: Reports,
@@ -158,6 +158,18 @@ struct Program<'a> {
     looked_ahead: usize,
     limits: limits::Limits,
     stop: Stop,
+}
+
+/// What to do with text that was put off.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Task {
+    /// It took this many bytes.
+    Instruction(u8, Target, WaveSize),
+    /// An integer of this many bytes.
+    Datum(u8),
+    /// A symbol's name and size.
+    Size,
+    Relocation,
 }
 
 /// How much is not to be read.
@@ -374,7 +386,9 @@ impl Program<'_> {
         }
         (self.symbols.complete, self.symbols.changes) = (true, self.symbols.changes + 1);
         let (mut tasks, mut numbers) = (std::mem::take(&mut self.deferred).into_tasks(), 0..);
+        let lasting = self.symbols.externals.get_mut().texts.clone();
         while let Some(some) = self.next_tasks(&mut tasks) {
+            self.symbols.forget_externals(&lasting);
             for ((later, task), number) in some.into_iter().zip(&mut numbers) {
                 self.settle_task(&later, task, number);
             }

@@ -82,7 +82,7 @@ impl Program<'_> {
     }
 
     fn bare_code(&mut self, start: &Site) -> Section {
-        let is_lost = |section: &&Section| section.has(abi::SHF_ALLOC) && !section.bytes.is_empty();
+        let is_lost = |section: &&Section| section.has(abi::SHF_ALLOC) && section.holds(0, 1);
         if let Some(lost) = self.sections.all[1..].iter().find(is_lost) {
             self.reports.warn(
                 start.clone(),
@@ -96,7 +96,7 @@ impl Program<'_> {
         if !self.setup.is_hsa() && self.options.output == Output::Relocatable {
             self.reports.warn(start.clone(), "this format has no relocatable kind of file");
         }
-        self.spell_out_fills();
+        self.spell_out_sections();
         match self.setup.format {
             Some(Format::Gallium) => self.finish_gallium(),
             Some(Format::Rocm) => self.finish_rocm(start),
@@ -134,15 +134,10 @@ impl Program<'_> {
         }
     }
 
-    /// Only those stay whose sections nothing will read: the checks go through notes and kernels' code.
-    fn spell_out_fills(&mut self) {
-        let (is_plain, has_kernels) = (self.setup.format.is_none(), self.object.has_kernels());
-        for section in &mut self.sections.all {
-            let is_code = section.has(abi::SHF_EXECINSTR);
-            if !is_plain || section.kind == abi::SHT_NOTE || is_code && has_kernels {
-                section.spell_out();
-            }
-        }
+    /// Notes, and the sections of CLRX's formats, are read where they lie.
+    fn spell_out_sections(&mut self) {
+        let is_read = |it: &&mut Section| self.setup.format.is_some() || it.kind == abi::SHT_NOTE;
+        self.sections.all.iter_mut().filter(is_read).for_each(Section::spell_out);
     }
 
     /// The bytes of a file that was written. What its layout has lost is reported at `site`.

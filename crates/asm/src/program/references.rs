@@ -196,7 +196,7 @@ impl Program<'_> {
     /// `.reloc PLACE, KIND, VALUE`
     pub(super) fn relocation(&mut self, reader: &mut Reader<'_>) -> Done {
         let later = self.put_off(reader.text, reader.cursor.rest_of_statement().start);
-        self.deferred.push((later, Task::Relocation));
+        self.deferred.push(later, Task::Relocation);
         Ok(())
     }
 
@@ -204,11 +204,8 @@ impl Program<'_> {
         let start = reader.cursor.at;
         let place = self.parse_at(reader, moment, |parser| parser.expression())?;
         let section = place.section().or(place.is_plain().then_some(moment.section));
-        // The place may lie in a fill.
-        section.into_iter().for_each(|section| self.sections.all[section as usize].spell_out());
-        let holds_it = |&section: &u32| {
-            self.sections.all[section as usize].slice(place.number as u64, 0).is_some()
-        };
+        let holds_it =
+            |&section: &u32| self.sections.all[section as usize].holds(place.number as u64, 0);
         let Some(section) = section.filter(holds_it).filter(|_| !self.is_raw()) else {
             return reader.refuse_since(start, "this is no place in a container's data");
         };

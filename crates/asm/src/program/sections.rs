@@ -61,6 +61,8 @@ pub struct Sections {
     current: u32,
     previous: u32,
     pushed: Vec<(u32, u32)>,
+    /// How many bytes they have been given since they last went to the scratch file.
+    unstored: usize,
 }
 
 impl Sections {
@@ -72,6 +74,7 @@ impl Sections {
             current: 0,
             previous: 0,
             pushed: Vec::new(),
+            unstored: 0,
         }
     }
 
@@ -88,10 +91,7 @@ impl Sections {
 
     /// Replaces bytes that were placed at `moment`, unless an error kept them out.
     pub fn overwrite(&mut self, moment: Moment, bytes: &[u8]) {
-        let rest = self.all[moment.section as usize].rest_mut(moment.offset);
-        if let Some(place) = rest.and_then(|rest| rest.get_mut(..bytes.len())) {
-            place.copy_from_slice(bytes);
-        }
+        self.all[moment.section as usize].overwrite(moment.offset, bytes);
     }
 }
 
@@ -116,6 +116,25 @@ pub fn usual(name: &str) -> Section {
 }
 
 impl Program<'_> {
+    /// Notes that a section now holds `count` more bytes. If they all hold too many, they go to the scratch file.
+    #[inline]
+    pub(super) fn count_held(&mut self, count: usize) {
+        self.sections.unstored += count;
+        if self.sections.unstored > self.limits.most_held {
+            self.store_sections();
+        }
+    }
+
+    #[cold]
+    fn store_sections(&mut self) {
+        self.sections.unstored = 0;
+        // CLRX's formats are put together in memory.
+        let is_streamed = self.setup.format.is_none() || self.is_raw();
+        if let Some(scratch) = self.options.scratch.as_ref().filter(|_| is_streamed) {
+            self.sections.all.iter_mut().for_each(|section| section.store(scratch));
+        }
+    }
+
     /// Goes on in the section with the name of `wanted`, which gives its attributes if it is new.
     pub(super) fn switch_to(&mut self, wanted: Section) {
         let sections = &mut self.sections;
@@ -175,7 +194,7 @@ impl Program<'_> {
         if reader.cursor.eat(b',') && (has_extras || reader.cursor.word() == "unique") {
             reader.cursor.rest_of_statement();
         }
-        if wanted.is_implicit() && wanted.name == CODE && !self.sections.all[0].bytes.is_empty() {
+        if wanted.is_implicit() && wanted.name == CODE && self.sections.all[0].holds(0, 1) {
             return reader.refuse("this section has contents already");
         }
         Ok(wanted)

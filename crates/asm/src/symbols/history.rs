@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use gfxisa_core::Given;
+use thin_vec::{ThinVec, thin_vec};
 
 use super::{Later, Moment};
 use crate::text::Text;
@@ -107,9 +108,8 @@ pub enum History {
         epoch: u32,
         given: Box<Given>,
     },
-    #[expect(clippy::box_collection, reason = "it keeps every symbol smaller")]
     Any {
-        all: Box<Vec<(u32, Definition)>>,
+        all: ThinVec<(u32, Definition)>,
         is_label: bool,
     },
 }
@@ -152,10 +152,11 @@ impl History {
         })
     }
 
-    fn into_list(self) -> Vec<(u32, Definition)> {
+    /// It has room for a second.
+    fn into_list(self) -> ThinVec<(u32, Definition)> {
         let sole = match self {
-            Self::Empty => return Vec::new(),
-            Self::Any { all, .. } => return *all,
+            Self::Empty => return ThinVec::new(),
+            Self::Any { all, .. } => return all,
             Self::Number { epoch, number } => (epoch, Definition::Number(number)),
             Self::Address { epoch, section, offset, .. } => {
                 (epoch, Definition::Address(section, offset.into()))
@@ -163,7 +164,9 @@ impl History {
             Self::Open { epoch, open } => (epoch, Definition::Open(open)),
             Self::Operand { epoch, given } => (epoch, Definition::Operand(given)),
         };
-        vec![sole]
+        let mut all = ThinVec::with_capacity(2);
+        all.push(sole);
+        all
     }
 
     fn first(epoch: u32, definition: Definition, is_label: bool) -> Self {
@@ -174,7 +177,7 @@ impl History {
             Definition::Number(number) if !is_label => Self::Number { epoch, number },
             Definition::Open(open) => Self::Open { epoch, open },
             Definition::Operand(given) => Self::Operand { epoch, given },
-            other => Self::Any { all: vec![(epoch, other)].into(), is_label },
+            other => Self::Any { all: thin_vec![(epoch, other)], is_label },
         }
     }
 
@@ -235,9 +238,8 @@ impl History {
             }
             _ => {
                 let mut all = std::mem::take(self).into_list();
-                all.reserve_exact(1);
                 all.push((epoch, definition));
-                *self = Self::Any { all: all.into(), is_label };
+                *self = Self::Any { all, is_label };
             }
         }
     }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
-use gfxisa_object::compact::draining;
+use gfxisa_object::compact::{Texts, draining};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 pub use history::{Definition, History, Open, Reading};
 
@@ -19,6 +19,8 @@ use crate::clrx::scopes::Scopes;
 use crate::effort::Effort;
 use crate::name_map::{NameList, NameMap};
 use crate::text::Text;
+
+const MANY_EXTERNALS: usize = 1 << 13;
 
 /// What an expression can see of the place where it stands.
 #[derive(Clone, Copy, Default)]
@@ -33,8 +35,8 @@ pub struct Moment {
 /// The first vector and scalar register above all that were named.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct NextFree {
-    vector: u32,
-    scalar: u32,
+    pub vector: u32,
+    pub scalar: u32,
 }
 
 impl NextFree {
@@ -178,6 +180,17 @@ impl Symbols {
     /// Gives back the memory of all attributes, once the file has them.
     pub fn forget_attributes(&mut self) {
         (self.attributes, self.local_alignments) = Default::default();
+    }
+
+    /// Keeps only these externals, once there are many. One that a relocation names is a symbol by then.
+    pub fn forget_externals(&mut self, lasting: &Texts) {
+        let externals = self.externals.get_mut();
+        if externals.texts.len() > MANY_EXTERNALS {
+            *externals = NameList::default();
+            lasting.iter().for_each(|name| _ = externals.number(name));
+            // Memos may hold their numbers.
+            self.changes += 1;
+        }
     }
 
     /// The attributes of each symbol that has a definition.

@@ -7,6 +7,7 @@ mod explain;
 mod limits;
 mod objects;
 mod run;
+mod scratch;
 #[cfg(unix)]
 mod shell;
 mod sources;

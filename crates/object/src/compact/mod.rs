@@ -1,11 +1,13 @@
-//! Lists for inputs that are little else than symbols or relocations. No part of the stable interface.
+//! Ways to keep much in little memory. No part of the stable interface.
 
 mod packed;
+mod scratch;
 mod texts;
 
 use std::collections::VecDeque;
 
 pub use packed::{Pack, Packed};
+pub use scratch::Scratch;
 pub use texts::Texts;
 
 /// The items of a list in order. It gives its memory back on the way, to what is made of them.

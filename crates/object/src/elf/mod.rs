@@ -1,9 +1,9 @@
 //! An ELF file as what it holds, and a layout that says how that is arranged. Nothing here keeps a
 //! size, an offset or a hash, so contents can change freely. No part of the stable interface.
 
+mod absences;
 mod endings;
 mod entries;
-mod fills;
 mod fixup;
 mod hash;
 mod infer;
@@ -25,8 +25,8 @@ mod symbols;
 mod tables;
 mod write;
 
+pub use absences::Absence;
 pub use entries::Entries;
-pub use fills::Fill;
 pub use fixup::Fixup;
 pub use layout::*;
 pub use locator::Locator;
@@ -39,6 +39,7 @@ pub use tables::DYNAMIC_TAGS;
 pub use write::{Contents, Loss, Written};
 
 use abi::{FileType, SectionFlags, SectionType, SymbolType};
+use thin_vec::ThinVec;
 
 use crate::compact::Packed;
 
@@ -101,10 +102,10 @@ pub struct Section {
     pub entry_size: u64,
     /// A power of two, or 0.
     pub alignment: u64,
-    /// Its contents, without the fills.
+    /// Its contents, without the absences.
     pub bytes: Vec<u8>,
-    /// Its long repetitions, in order. One that was read has none.
-    pub fills: Vec<Fill>,
+    /// In order. One that was read has none.
+    pub absences: ThinVec<Absence>,
     /// Its size, if it takes no room in the file.
     pub zeros: u64,
     /// The places in it that need an address.
@@ -124,7 +125,7 @@ impl Section {
     /// Its size in memory.
     #[inline]
     pub fn size(&self) -> u64 {
-        self.bytes.len() as u64 + self.fills.last().map_or(0, Fill::omitted) + self.zeros
+        self.bytes.len() as u64 + self.absences.last().map_or(0, Absence::omitted) + self.zeros
     }
 
     /// Whether it has this flag.
@@ -137,9 +138,10 @@ impl Section {
         self.kind == abi::SHT_NOBITS
     }
 
-    /// The `length` bytes at `offset`, if it has them.
+    /// The `length` bytes at `offset` of one without absences, if it has them.
     pub fn slice(&self, offset: u64, length: usize) -> Option<&[u8]> {
-        self.rest(offset)?.get(..length)
+        debug_assert!(self.absences.is_empty());
+        self.bytes.get(usize::try_from(offset).ok()?..)?.get(..length)
     }
 }
 

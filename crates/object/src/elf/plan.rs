@@ -56,19 +56,15 @@ impl Plan {
     pub(super) fn fill_in_fixups(&mut self) -> Result<(), Error> {
         let writer = &mut self.writer;
         for index in writer.layout.slots.iter().map(|slot| slot.section) {
-            let mut bytes = std::mem::take(&mut writer.elf.sections[index].bytes);
-            let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
-            for fixup in section.fixups.iter().filter(|it| !it.for_loader && !section.is_implicit())
-            {
-                writer.elf.fill_in(
-                    section,
-                    fixup,
-                    writer.value(fixup.referent),
-                    &mut bytes,
-                    base,
-                )?;
+            for number in 0..writer.elf.sections[index].fixups.len() {
+                let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
+                let fixup = section.fixups.at(number);
+                if !fixup.for_loader && !section.is_implicit() {
+                    let bytes =
+                        writer.elf.filling(section, fixup, writer.value(fixup.referent), base)?;
+                    writer.elf.sections[index].overwrite(fixup.offset, &bytes);
+                }
             }
-            writer.elf.sections[index].bytes = bytes;
         }
         Ok(())
     }

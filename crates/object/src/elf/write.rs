@@ -110,15 +110,14 @@ impl Elf {
         Written::new(plan, residue.as_ref().filter(|_| loss.is_none()), loss)
     }
 
-    /// Applies a fixup to its section's `bytes`, which lie at `base`. `value` is that of its referent.
-    pub fn fill_in(
+    /// The bytes for a fixup of a section that lies at `base`. `value` is that of its referent.
+    pub fn filling(
         &self,
         section: &Section,
         fixup: Fixup,
         value: Option<u64>,
-        bytes: &mut [u8],
         base: u64,
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<u8>, Error> {
         let fault = |cause: String| Error::Link {
             section: section.name.clone(),
             offset: fixup.offset,
@@ -132,11 +131,11 @@ impl Elf {
             }
             _ => value.unwrap_or(0).wrapping_add_signed(fixup.addend),
         };
-        let rest =
-            section.held(fixup.offset, bytes.len()).map_or(&mut [][..], |held| &mut bytes[held]);
-        fixup
-            .kind
-            .apply(rest, 0, base.wrapping_add(fixup.offset), value)
-            .map_err(|cause| fault(cause.into()))
+        let mut bytes = vec![0; fixup.kind.size()];
+        match fixup.kind.apply(&mut bytes, 0, base.wrapping_add(fixup.offset), value) {
+            Err(cause) => Err(fault(cause.into())),
+            Ok(()) if section.holds(fixup.offset, bytes.len()) => Ok(bytes),
+            Ok(()) => Err(fault("it lies outside its section".into())),
+        }
     }
 }

@@ -36,7 +36,8 @@ impl<'a> Image<'a> {
             let (mut bytes, start) =
                 (Cow::from(&section.bytes), base.wrapping_add(section.address));
             for fixup in section.fixups.iter() {
-                elf.fill_in(section, fixup, value(fixup.referent), bytes.to_mut(), start)?;
+                let own = elf.filling(section, fixup, value(fixup.referent), start)?;
+                bytes.to_mut()[fixup.offset as usize..][..own.len()].copy_from_slice(&own);
             }
             Ok((section.address as usize, bytes))
         };

@@ -35,7 +35,7 @@ const RESERVED_BIT: &str = "reserved_bit";
 pub struct Setting<'a> {
     pub key: &'a str,
     pub value: i64,
-    pub key_site: &'a Site,
+    pub key_site: Site,
     pub value_site: Site,
 }
 
@@ -72,10 +72,10 @@ impl Draft {
         for setting in settings {
             match setting.key {
                 key if key != RESERVED_BIT && !seen.insert(key) => {
-                    draft.refuse(setting.key_site, "this field is given twice")
+                    draft.refuse(&setting.key_site, "this field is given twice")
                 }
                 ENTRY => {
-                    draft.refuse(setting.key_site, "the entry is the label with the kernel's name")
+                    draft.refuse(&setting.key_site, "the entry is the label with the kernel's name")
                 }
                 key if COUNTS.contains(&key) => {}
                 _ => draft.set(&KERNEL_DESCRIPTOR, setting, &COUNTS),
@@ -143,13 +143,13 @@ impl Draft {
                     self.record.layout().map(|field| *field.keys.first().unwrap_or(&field.name));
                 let advice = suggestion(key, keys.chain(other_keys.iter().copied()));
                 self.refuse(
-                    setting.key_site,
+                    &setting.key_site,
                     format!("unknown field `{}`{advice}", key.escape_debug()),
                 );
             }
             None if setting.value == 0 => {}
             None => self.refuse(
-                setting.key_site,
+                &setting.key_site,
                 format!("{} has no such field", self.record.target().name()),
             ),
         }
@@ -205,7 +205,7 @@ impl Draft {
                 );
             }
             (None, Some(given)) => {
-                self.refuse(given.key_site, format!("{} has no such field", target.name()))
+                self.refuse(&given.key_site, format!("{} has no such field", target.name()))
             }
             (None, None) => {}
         }

@@ -3,51 +3,60 @@
 
 use gfxisa_core::containers::Record;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, KERNEL_DESCRIPTOR};
-use gfxisa_isa::{Isa, WaveSize};
-use gfxisa_object::compact::draining;
+use gfxisa_isa::{Isa, Target, WaveSize};
 use gfxisa_object::elf::{Relocation, abi};
 use gfxisa_object::hsa::descriptor::{ENTRY, WAVE32};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 
 use super::Object;
 use super::descriptor::{Draft, Setting, WAVE_POWER};
-use crate::name_map::NameList;
 use crate::program::references::Reference;
 use crate::program::{Done, Program, Reader};
 use crate::symbols::{Later, Moment, Visibility};
 use crate::text::Site;
 
-pub struct Kernel {
-    /// Its name, unless the block is a header.
-    name: Option<String>,
+/// A line of a kernel's block. It is put off with the place of its head, which has `head` bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Line {
+    /// The head of a descriptor's block is the kernel's name.
+    Open {
+        head: usize,
+        is_header: bool,
+    },
+    /// The number of its key in [`Object::keys`], and how far from its start its value stands.
+    Field {
+        head: usize,
+        key: usize,
+        value: usize,
+    },
+    Close(Target, WaveSize),
+}
+
+/// A block while its record is made.
+struct Kernel<'a> {
+    is_header: bool,
     site: Site,
     /// Where its record goes.
     place: Moment,
-    isa: Isa,
-    /// Each with the number of its key in [`Object::keys`].
-    fields: Vec<(usize, Site, Later)>,
+    settings: Vec<Setting<'a>>,
 }
 
 impl Object {
-    pub fn has_kernels(&self) -> bool {
-        !self.blocks.is_empty()
-    }
-
     pub fn is_in_header(&self) -> bool {
-        self.open.as_ref().is_some_and(|kernel| kernel.name.is_none())
+        matches!(self.open, Some((_, true)))
     }
 }
 
 impl Program<'_> {
-    fn begin_kernel(&mut self, reader: &Reader<'_>, name: Option<String>, record: &Record) -> Done {
-        let kernel = Kernel {
-            name,
-            site: reader.head_site(),
-            place: self.moment(),
-            isa: self.isa,
-            fields: Vec::new(),
-        };
-        if self.object.open.replace(kernel).is_some() {
+    fn put_off_line(&mut self, reader: &Reader<'_>, moment: Moment, line: Line) {
+        self.object
+            .lines
+            .push(Later { text: reader.text.clone(), at: reader.head.start, moment }, line);
+    }
+
+    fn begin_kernel(&mut self, reader: &Reader<'_>, is_header: bool, record: &Record) -> Done {
+        self.put_off_line(reader, self.moment(), Line::Open { head: reader.head.len(), is_header });
+        if self.object.open.replace((reader.head_site(), is_header)).is_some() {
             return reader.refuse("the last kernel's block is not closed");
         }
         if self.sections.current().is_implicit() {
@@ -64,20 +73,19 @@ impl Program<'_> {
         self.symbols.attributes_of(&own).kind = abi::STT_OBJECT;
         self.symbols.set_size(&own, KERNEL_DESCRIPTOR.bytes as u64);
         let labelled = self.label(reader, &own);
-        self.begin_kernel(reader, Some(name.into()), &KERNEL_DESCRIPTOR).and(labelled)
+        self.begin_kernel(reader, false, &KERNEL_DESCRIPTOR).and(labelled)
     }
 
     pub(in crate::program) fn begin_header(&mut self, reader: &Reader<'_>) -> Done {
         self.use_old_version();
-        self.begin_kernel(reader, None, &AMD_KERNEL_CODE_T)
+        self.begin_kernel(reader, true, &AMD_KERNEL_CODE_T)
     }
 
     pub(in crate::program) fn end_kernel(&mut self, reader: &Reader<'_>) -> Done {
-        let Some(mut kernel) = self.object.open.take() else {
+        if self.object.open.take().is_none() {
             return reader.refuse("nothing is open for this to close");
-        };
-        kernel.fields.shrink_to_fit();
-        self.object.kernels.push(Kernel { isa: self.isa, ..kernel });
+        }
+        self.put_off_line(reader, self.moment(), Line::Close(self.isa.target(), self.isa.wave()));
         Ok(())
     }
 
@@ -107,54 +115,75 @@ impl Program<'_> {
     }
 
     fn field(&mut self, reader: &mut Reader<'_>, key: &str) -> Done {
-        let later = self.expression_for_later(reader)?;
-        if let Some(kernel) = &mut self.object.open {
-            kernel.fields.push((self.object.keys.number(key), reader.head_site(), later));
-        }
+        let Later { at, moment, .. } = self.expression_for_later(reader)?;
+        let (head, key) = (reader.head.len(), self.object.keys.number(key));
+        self.put_off_line(reader, moment, Line::Field { head, key, value: at - reader.head.start });
         Ok(())
     }
 
     pub(in crate::program) fn settle_kernels(&mut self) {
-        if let Some(open) = self.object.open.take() {
-            self.report_at(&open.site, "this kernel's block is never closed");
+        if let Some((site, _)) = self.object.open.take() {
+            self.report_at(&site, "this kernel's block is never closed");
         }
-        let keys = std::mem::take(&mut self.object.keys);
-        for kernel in draining(std::mem::take(&mut self.object.kernels)) {
-            self.settle_kernel(&kernel, &keys);
-            self.object.blocks.push((kernel.place, kernel.site));
+        let (keys, mut open) = (std::mem::take(&mut self.object.keys), None);
+        for (Later { text, at, moment }, line) in
+            std::mem::take(&mut self.object.lines).into_tasks()
+        {
+            let site = |head: usize| Site { text: text.clone(), span: at..at + head };
+            match line {
+                Line::Open { head, is_header } => {
+                    open = Some(Kernel {
+                        is_header,
+                        site: site(head),
+                        place: moment,
+                        settings: Vec::new(),
+                    });
+                }
+                Line::Field { head, key, value } => {
+                    let (value, value_site) =
+                        self.field_value(Reader::new(&text, at + value), moment);
+                    let setting =
+                        Setting { key: keys.name(key), value, key_site: site(head), value_site };
+                    if let Some(kernel) = &mut open {
+                        kernel.settings.push(setting);
+                    }
+                }
+                Line::Close(target, wave) => {
+                    let isa = Isa::new(target).wave_size(wave);
+                    open.take().into_iter().for_each(|kernel| self.settle_kernel(kernel, isa));
+                }
+            }
         }
     }
 
-    fn settle_kernel(&mut self, kernel: &Kernel, keys: &NameList) {
-        let mut settings = Vec::new();
-        for (key, site, later) in &kernel.fields {
-            let reader = &mut Reader::new(&later.text, later.at);
-            let value = self.recall(reader, later.moment).unwrap_or_else(|failure| {
-                self.report(&later.text, failure.into());
-                0
-            });
-            settings.push(Setting {
-                key: keys.name(*key),
-                value,
-                key_site: site,
-                value_site: reader.site(reader.cursor.since(later.at)),
-            });
-        }
-        let draft = match kernel.name {
-            Some(_) => Draft::descriptor(kernel.isa, &kernel.site, &settings),
-            None => Draft::header(kernel.isa, &settings),
+    /// The value that `reader` stands before, or 0 after an error, and its place.
+    fn field_value(&mut self, mut reader: Reader<'_>, moment: Moment) -> (i64, Site) {
+        let start = reader.cursor.at;
+        let value = self.recall(&mut reader, moment).unwrap_or_else(|failure| {
+            self.report(reader.text, failure.into());
+            0
+        });
+        (value, reader.site(reader.cursor.since(start)))
+    }
+
+    fn settle_kernel(&mut self, kernel: Kernel<'_>, isa: Isa) {
+        let draft = match kernel.is_header {
+            true => Draft::header(isa, &kernel.settings),
+            false => Draft::descriptor(isa, &kernel.site, &kernel.settings),
         };
         draft.errors.iter().for_each(|(site, message)| self.report_at(site, message));
         draft.warnings.into_iter().for_each(|(site, message)| self.reports.warn(site, message));
         self.sections.overwrite(kernel.place, draft.record.bytes());
-        if let Some((name, field)) = kernel.name.as_ref().zip(draft.record.field(ENTRY)) {
-            self.link_entry(kernel, name, (field.start / 8).into());
+        if let Some(field) = draft.record.field(ENTRY).filter(|_| !kernel.is_header) {
+            self.link_entry(&kernel, (field.start / 8).into());
         }
+        self.object.blocks.push((kernel.place, kernel.site));
     }
 
-    /// Makes the field `within` the descriptor hold the distance from that to the kernel `name`.
-    fn link_entry(&mut self, kernel: &Kernel, name: &str, within: u64) {
+    /// Makes the field `within` the descriptor hold the distance from that to the kernel.
+    fn link_entry(&mut self, kernel: &Kernel<'_>, within: u64) {
         let reader = &mut Reader::new(&kernel.site.text, kernel.site.span.start);
+        let name = &*{ reader.cursor }.symbol_name().unwrap_or_default();
         let entry = match self.parse_at(reader, kernel.place, |parser| parser.symbol()) {
             Ok(entry) if entry.section().is_some() || entry.is_external() && !self.is_linked() => {
                 entry

@@ -6,9 +6,10 @@ mod notes;
 mod usage;
 
 use gfxisa_isa::{Isa, Target, WaveSize};
+use gfxisa_object::compact::Scratch;
 use gfxisa_object::hsa::identity::VERSIONS;
 
-use super::{Done, Program, Reader};
+use super::{Backlog, Done, Program, Reader};
 use crate::cursor::Cursor;
 use crate::name_map::NameList;
 use crate::symbols::Moment;
@@ -31,13 +32,20 @@ pub struct Object {
     /// The labels that must stand at a read of the program counter, with their places.
     pub counter_labels: Vec<(Site, Moment)>,
     pub metadata: Option<Site>,
-    kernels: Vec<kernel::Kernel>,
-    /// What is left of each once its record is made: where that lies, and where its block starts.
+    /// The lines of the kernels' blocks.
+    lines: Backlog<kernel::Line>,
+    /// What is left of each kernel once its record is made: where that lies, and where its block starts.
     blocks: Vec<(Moment, Site)>,
-    /// The kernel whose fields are being read.
-    open: Option<kernel::Kernel>,
+    /// The start of the block whose fields are being read, and whether it is a header.
+    open: Option<(Site, bool)>,
     /// The names of all kernels' fields.
     keys: NameList,
+}
+
+impl Object {
+    pub fn new(scratch: Option<Scratch>) -> Self {
+        Self { lines: Backlog::new(scratch), ..Self::default() }
+    }
 }
 
 /// The target that a source states with `.amdgcn_target`, `.hsa_code_object_isa`, or CLRX's `.gpu`

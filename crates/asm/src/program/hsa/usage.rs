@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
+use gfxisa_core::Words;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
 use gfxisa_object::Descriptor;
-use gfxisa_object::elf::{Elf, Place, Relocation, abi};
+use gfxisa_object::elf::{Elf, Place, Relocation, Section, abi};
 use gfxisa_object::hsa::figure;
 use gfxisa_object::hsa::metadata::Metadata;
 use gfxisa_object::hsa::site::{Boundaries, Site};
@@ -63,11 +64,10 @@ impl<'a> Survey<'a> {
     /// What `code` itself needs, and the functions whose addresses it takes.
     fn of_function(&self, isa: Isa, code: &Range<Place>) -> (Usage, Vec<usize>) {
         let (section, start) = (&self.elf.sections[code.start.section], code.start.offset as u64);
-        let bytes = section
-            .slice(start, code.end.offset.wrapping_sub(code.start.offset) as usize)
-            .unwrap_or_default();
+        let length = code.end.offset.wrapping_sub(code.start.offset) as usize;
+        let length = if section.holds(start, length) { length } else { 0 };
         let mut usage = Usage::default();
-        for instruction in isa.instructions(bytes).filter_map(|(_, decoded)| decoded.ok()) {
+        each_instruction(isa, section, start..start + length as u64, |instruction| {
             let halves = [Some(instruction), instruction.second()].into_iter().flatten();
             for register in halves
                 .flat_map(|half| half.operands().chain(half.implicit_operands()))
@@ -83,8 +83,8 @@ impl<'a> Survey<'a> {
                     usage.counts[file] = Some((count, instruction));
                 }
             }
-        }
-        let calls = section.fixups_in(start, bytes.len() as u64);
+        });
+        let calls = section.fixups_in(start, length as u64);
         let calls =
             calls.filter(|it| [Relocation::REL32_LO, Relocation::GOTPCREL32_LO].contains(&it.kind));
         // The addend makes up for the way from reading the program counter to the literal.
@@ -123,6 +123,29 @@ impl<'a> Survey<'a> {
             let own = callers.get(&callee).into_iter().flatten();
             grown.extend(own.filter(|&&caller| self.known.entry(caller).or_default().cover(usage)));
         }
+    }
+}
+
+/// Shows the instructions in some `bytes` of a section, which need not all be in memory at once.
+fn each_instruction(
+    isa: Isa,
+    section: &Section,
+    mut bytes: Range<u64>,
+    mut show: impl FnMut(Instruction),
+) {
+    const STRIDE: usize = 1 << 16;
+    while !bytes.is_empty() {
+        // The last instruction that starts within the stride is whole too.
+        let length = (bytes.end - bytes.start).min((STRIDE + size_of::<Words>()) as u64);
+        let (code, mut passed) = (section.read(bytes.start, length as usize), length);
+        for (offset, decoded) in isa.instructions(&code.unwrap_or_default()) {
+            if offset >= STRIDE {
+                passed = offset as u64;
+                break;
+            }
+            decoded.into_iter().for_each(&mut show);
+        }
+        bytes.start += passed;
     }
 }
 
