@@ -1,38 +1,35 @@
 //! A map from names that keeps them all in one string.
 
 use std::hash::{BuildHasher, Hasher};
-use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
 use foldhash::fast::RandomState;
-use gfxisa_object::compact::{Texts, batched};
-use hashbrown::HashTable;
+use gfxisa_object::compact::{HashIndex, Texts, ahead};
 
-const FIRST_CAPACITY: usize = 14;
-/// How many numbers of a table are likely to share a line of the cache with the first.
-const NEIGHBOURS: usize = 8;
+const FIRST_CAPACITY: usize = 16;
 
 /// A hash that puts names which count up, as generated ones do, side by side in a table. A table that
-/// is too large for the cache is then missed for one name in ten.
+/// is too large for the cache is then seldom missed.
 #[derive(Default)]
 pub struct NameHasher(RandomState);
 
 impl NameHasher {
     #[inline]
     pub fn hash(&self, name: &str) -> u64 {
-        // The table takes a place from the lowest bits, and a tag from the highest.
-        const STEP: u64 = 0x9e << 56 | 1;
+        // The last character's low bits choose among the places nearby, and change the entry's tag.
+        const STEP: u64 = 0x9e37_0004;
         let (&last, stem) = name.as_bytes().split_last().unwrap_or((&0, &[]));
         let mut hasher = self.0.build_hasher();
         hasher.write(stem);
-        hasher.finish().wrapping_add(STEP.wrapping_mul(last.into()))
+        hasher.write_u8(last >> 4);
+        hasher.finish().wrapping_add(STEP * u64::from(last & 0xf))
     }
 }
 
 /// Finds the number of a name in a list that is kept elsewhere.
 #[derive(Default)]
 pub struct NameIndex {
-    numbers: HashTable<u32>,
+    numbers: HashIndex,
     hasher: NameHasher,
 }
 
@@ -40,43 +37,27 @@ impl NameIndex {
     /// The number of `name`. `has_it` is asked about those that may be.
     #[inline]
     pub fn find(&self, name: &str, has_it: impl Fn(usize) -> bool) -> Option<usize> {
-        let found = self.numbers.find(self.hasher.hash(name), |&number| has_it(number as usize));
-        found.map(|&number| number as usize)
+        self.numbers.find(self.hasher.hash(name), has_it)
     }
 
     /// Brings the places of some names into the cache.
     pub fn fetch<'a>(&self, names: impl Iterator<Item = &'a str>) {
-        let hashes: Vec<u64> = names.map(|name| self.hasher.hash(name)).collect();
-        hashes.iter().for_each(|&hash| _ = black_box(self.numbers.find(hash, |_| true)));
-        // The tags lie apart from the numbers, and only a number that is there can be read.
-        let last = self.numbers.num_buckets() - 1;
-        for hash in hashes {
-            let mut near = (0..NEIGHBOURS).map(|step| (hash as usize).wrapping_add(step) & last);
-            black_box(near.find_map(|it| self.numbers.get_bucket(it)).copied());
-        }
+        names.for_each(|name| self.numbers.prefetch(self.hasher.hash(name)));
     }
 
-    /// Makes room for `more` names after those that it has of `names`.
+    /// Makes room for `more` names after `names`, which it has.
     pub fn reserve(&mut self, names: &Texts, more: usize) {
-        let known = self.numbers.len();
-        if known + more <= self.numbers.capacity() {
+        if names.len() + more <= self.numbers.capacity() {
             return;
         }
-        // Left to itself, the table would hold both sizes at once, and visit the names in no order.
-        self.numbers = HashTable::new();
-        self.numbers = HashTable::with_capacity((known + more).max(FIRST_CAPACITY));
-        let hash = |&number: &u32| self.hasher.hash(&names[number as usize]);
-        for (own, number) in batched((0..known as u32).map(|number| hash(&number))).zip(0..) {
-            self.numbers.insert_unique(own, number, hash);
+        let least = (2 * self.numbers.capacity()).max(FIRST_CAPACITY);
+        // The old table goes first, so that the two are never held at once.
+        self.numbers = HashIndex::default();
+        self.numbers = HashIndex::new((names.len() + more).max(least));
+        let hashes = names.iter().map(|name| self.hasher.hash(name));
+        for (number, hash) in ahead(hashes, |hash| self.numbers.prefetch(hash)).enumerate() {
+            self.numbers.insert(hash, number, |_| false);
         }
-    }
-
-    /// Adds the last of `names`, which differs from the others.
-    fn add_last(&mut self, names: &Texts) {
-        self.reserve(names, 1);
-        let hash = |&number: &u32| self.hasher.hash(&names[number as usize]);
-        let last = names.len() as u32 - 1;
-        self.numbers.insert_unique(hash(&last), last, hash);
     }
 }
 
@@ -102,8 +83,9 @@ impl NameList {
     #[inline]
     pub fn number(&mut self, name: &str) -> usize {
         self.find(name).unwrap_or_else(|| {
+            self.index.reserve(&self.texts, 1);
+            self.index.numbers.insert(self.index.hasher.hash(name), self.texts.len(), |_| false);
             self.texts.push(name);
-            self.index.add_last(&self.texts);
             self.texts.len() - 1
         })
     }

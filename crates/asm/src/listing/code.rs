@@ -57,7 +57,7 @@ impl Printer<'_> {
         let mut phrases = self.phrases[usize::from(machine.wave64())]
             .take()
             .or_else(|| (!self.listing.encoding).then(|| Phrases::new(machine, code.len()))?);
-        let pieces = self.references.decoded.at(part.place(part.bytes.start));
+        let pieces = self.references.decoded.of(part);
         let (mut walk, mut next_statement) = (Walk { code, offset: part.bytes.start, pieces }, 0);
         while let Some((bytes, raw)) = walk.next().filter(|(bytes, _)| bytes.start < end) {
             let place = part.place(bytes.start);

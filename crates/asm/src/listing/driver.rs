@@ -76,12 +76,12 @@ impl ObjectListing {
 }
 
 impl Printer<'_> {
-    pub fn script(&mut self, script: &Script, parts: &[Vec<parts::Part>]) {
+    pub fn script(&mut self, script: &Script, parts: &parts::Parts) {
         for (section, opening) in script.openings.iter().enumerate() {
             self.out += opening;
             match &self.references.left_out {
                 Some(code) if code.start.section == section => self.line(".include \"\""),
-                _ => self.contents(section, &parts[section]),
+                _ => self.contents(section, parts.of(section)),
             }
         }
         self.out += &script.ending;

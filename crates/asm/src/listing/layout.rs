@@ -4,11 +4,10 @@ use std::fmt;
 
 use foldhash::HashSet;
 use gfxisa_isa::Target;
-use gfxisa_object::compact::prefetched;
 use gfxisa_object::driver::Frame;
 use gfxisa_object::elf::{
-    DYNAMIC_TAGS, Elf, Entries, Header, Info, Layout, Meaning, PAGE, STT_AMDGPU_HSA_KERNEL,
-    Segment, Slot, Start, Strings, Symbol, Table, abi,
+    DYNAMIC_TAGS, Elf, Entries, Header, Info, Layout, Meaning, PAGE, Referent,
+    STT_AMDGPU_HSA_KERNEL, Segment, Slot, Start, Strings, Symbol, Table, abi,
 };
 
 use super::names::Names;
@@ -40,7 +39,7 @@ struct Writer<'a> {
 /// Appends the layout of one ELF file of a Catalyst or OpenCL 2.0 binary.
 pub fn write_frame(out: &mut String, frame: &Frame, usual: Header, target: Target) {
     let names = &mut Names::new(&frame.elf, target);
-    names.sections.clone_from(&frame.keys);
+    names.sections = frame.keys.iter().collect();
     Writer { elf: &frame.elf, names, frame: Some(frame), out }.layout(
         usual,
         None,
@@ -188,7 +187,7 @@ impl Writer<'_> {
         let is_less_aligned = section.alignment == 0
             || name == ".text" && section.alignment < size_of::<u32>() as u64;
         let items = [
-            item(section.name != *name, "name", quoted(&section.name)),
+            item(section.name != name, "name", quoted(&section.name)),
             item(is_frame, "type", section.kind.0),
             item(is_frame && section.flags.0 != 0, "flags", format_args!("{:#x}", section.flags.0)),
             item(is_frame && section.entry_size != 0, "entry_size", section.entry_size),
@@ -217,7 +216,8 @@ impl Writer<'_> {
     fn table(&mut self, table: &Table) {
         let (elf, names) = (self.elf, self.names);
         let named = |entries| {
-            prefetched(Entries::iter(entries), |&it| elf.name_of(it))
+            elf.symbols
+                .fetched(Entries::iter(entries), Referent::symbol)
                 .filter_map(|it| names.referent(it))
         };
         let (directive, items) = match table {

@@ -1,6 +1,7 @@
 //! What a listing says between the bytes of a section: labels, symbols' sizes and relocations.
 
 use foldhash::HashMap;
+use gfxisa_object::compact::Texts;
 use gfxisa_object::elf::{Elf, Place, Symbol, abi};
 use roaring::RoaringBitmap;
 
@@ -27,7 +28,7 @@ pub struct Marks<'a> {
     targets: HashMap<usize, RoaringBitmap>,
     /// The symbols in the order of their places, the best name for each first.
     symbols: Vec<u32>,
-    stems: Vec<String>,
+    stems: Texts,
 }
 
 /// The marks of a section that are still to be printed.
@@ -99,7 +100,7 @@ impl<'a> Marks<'a> {
     }
 
     pub fn label_name(&self, place: Place) -> String {
-        format!("{}{:04x}", self.stems[place.section], place.offset)
+        format!("{}{:04x}", &self.stems[place.section], place.offset)
     }
 
     pub fn add_label(&mut self, place: Place) {

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use gfxisa_isa::{Isa, Target, internal};
-use gfxisa_object::compact::{Texts, batched};
+use gfxisa_object::compact::{HashIndex, Texts, ahead};
 use gfxisa_object::elf::{Elf, Referent};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 use hashbrown::HashTable;
@@ -19,7 +19,7 @@ pub struct Names<'a> {
     elf: &'a Elf,
     symbols: Replacements,
     /// Without quotes.
-    pub sections: Vec<String>,
+    pub sections: Texts,
 }
 
 /// The names that differ from the file's, in the order of their indices.
@@ -42,20 +42,13 @@ impl Replacements {
         usable: impl Fn(&str) -> bool,
         split: impl Fn(&'a str) -> (String, &'a str),
     ) -> Self {
-        let (hasher, mut kept) = (NameHasher::default(), HashTable::<u32>::with_capacity(count));
-        let is_taken = |kept: &HashTable<u32>, hash: u64, name: &str| {
-            kept.find(hash, |&index| own(index as usize) == name).is_some()
+        let (hasher, kept) = (NameHasher::default(), HashIndex::new(count));
+        let hashed = order.map(|index| (index, hasher.hash(own(index))));
+        let is_refused = |&(index, hash): &(usize, u64)| {
+            !usable(own(index)) || !kept.insert(hash, index, |other| own(other) == own(index))
         };
-        let (rehash, mut others) = (|&index: &u32| hasher.hash(own(index as usize)), Vec::new());
-        let names = order.map(|index| (index as u32, own(index)));
-        let hashed =
-            names.map(|(index, name)| (index, name, usable(name).then(|| hasher.hash(name))));
-        for (index, name, hash) in batched(hashed) {
-            match hash.filter(|&hash| !is_taken(&kept, hash, name)) {
-                Some(hash) => drop(kept.insert_unique(hash, index, rehash)),
-                None => others.push(index),
-            }
-        }
+        let refused = ahead(hashed, |(_, hash)| kept.prefetch(hash)).filter(is_refused);
+        let mut others: Vec<u32> = refused.map(|(index, _)| index as u32).collect();
         others.sort_unstable();
         // A number has no underscore, so two stems never give one name. Each stem has an entry: the
         // first index with it, and its last number.
@@ -70,7 +63,7 @@ impl Replacements {
             loop {
                 *number += 1;
                 let name = format!("{stem}_{number}{ending}");
-                if !is_taken(&kept, hash(&name), &name) {
+                if kept.find(hash(&name), |index| own(index) == name).is_none() {
                     return name;
                 }
             }
@@ -80,10 +73,10 @@ impl Replacements {
 }
 
 /// Each of `count` names, with a number and `ending` after any that stands again.
-fn distinct<'a>(count: usize, own: impl Fn(usize) -> &'a str, ending: &'a str) -> Vec<String> {
+fn distinct<'a>(count: usize, own: impl Fn(usize) -> &'a str, ending: &'a str) -> Texts {
     let replacements =
         Replacements::new(count, 0..count, &own, |_| true, |name| (name.into(), ending));
-    (0..count).map(|index| replacements.get(index).unwrap_or(own(index)).into()).collect()
+    (0..count).map(|index| replacements.get(index).unwrap_or(own(index))).collect()
 }
 
 fn is_word(name: &str) -> bool {
@@ -145,12 +138,12 @@ impl<'a> Names<'a> {
         let is_plain = name.starts_with('.')
             && is_word(name)
             && !name[1..].starts_with(|it: char| it.is_ascii_digit());
-        if is_plain { name.clone() } else { quoted(name) }
+        if is_plain { name.into() } else { quoted(name) }
     }
 
     /// What the labels in each section start with.
-    pub fn label_stems(&self) -> Vec<String> {
-        let stems: Vec<String> = self
+    pub fn label_stems(&self) -> Texts {
+        let stems: Texts = self
             .sections
             .iter()
             .map(|name| format!(".L{}_", as_word(name.trim_start_matches('.'))))

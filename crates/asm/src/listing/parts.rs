@@ -17,8 +17,14 @@ pub struct Part {
     pub bytes: Range<usize>,
     pub kind: Kind,
     /// What its start must stay a multiple of, or 1.
-    pub alignment: usize,
+    pub alignment: u32,
+    /// Its index among all parts of the file.
+    pub number: u32,
 }
+
+/// The parts of a file, in the order of their places.
+#[derive(Default)]
+pub struct Parts(pub Vec<Part>);
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -35,13 +41,24 @@ impl Part {
     }
 }
 
+impl Parts {
+    pub fn of(&self, section: usize) -> &[Part] {
+        let before = |section: usize| self.0.partition_point(|part| part.section < section);
+        &self.0[before(section)..before(section + 1)]
+    }
+
+    fn push(&mut self, section: usize, bytes: Range<usize>, kind: Kind, alignment: u32) {
+        self.0.push(Part { section, bytes, kind, alignment, number: self.0.len() as u32 });
+    }
+}
+
 /// Where a part must start.
 struct Cut {
     place: Place,
     /// What stands there and its size, if it is not the section's usual kind.
     inset: Option<(Kind, u64)>,
     wave: Option<WaveSize>,
-    alignment: usize,
+    alignment: u32,
 }
 
 impl ObjectListing {
@@ -50,23 +67,23 @@ impl ObjectListing {
         Isa::new(self.identity.target).wave_size(wave)
     }
 
-    /// The parts of each section, in order. One starts at each of `further`.
-    pub(super) fn parts(&self, further: impl Iterator<Item = Place>) -> Vec<Vec<Part>> {
+    /// One starts at each of `further`.
+    pub(super) fn parts(&self, further: impl Iterator<Item = Place>) -> Parts {
         let mut cuts = self.cuts();
         cuts.extend(further.map(|place| Cut { place, inset: None, wave: None, alignment: 1 }));
         cuts.sort_by_key(|cut| cut.place);
-        let mut rest = &cuts[..];
-        let sections = (0..self.elf.sections.len()).map(|section| {
+        let (mut rest, mut parts) = (&cuts[..], Parts::default());
+        for section in 0..self.elf.sections.len() {
             let own;
             (own, rest) = rest.split_at(rest.partition_point(|cut| cut.place.section == section));
-            self.divide(section, own)
-        });
-        sections.collect()
+            self.divide(section, own, &mut parts);
+        }
+        parts
     }
 
     /// Of those at one place, the first counts most.
     fn cuts(&self) -> Vec<Cut> {
-        let entry_alignment = figure(&ENTRY_ALIGNMENT, self.identity.target).unwrap_or(1) as usize;
+        let entry_alignment = figure(&ENTRY_ALIGNMENT, self.identity.target).unwrap_or(1);
         let mut cuts = Vec::new();
         let starts = self
             .gallium
@@ -86,7 +103,7 @@ impl ObjectListing {
                 place: kernel.place,
                 inset: Some((Kind::Record(index as u32), size as u64)),
                 wave: None,
-                alignment: size,
+                alignment: size as u32,
             });
             let alignment = if kernel.has_header() { 1 } else { entry_alignment };
             cuts.extend(kernel.entry.map(|place| Cut { place, inset: None, wave, alignment }));
@@ -104,7 +121,7 @@ impl ObjectListing {
         cuts
     }
 
-    fn divide(&self, index: usize, cuts: &[Cut]) -> Vec<Part> {
+    fn divide(&self, index: usize, cuts: &[Cut], parts: &mut Parts) {
         let section = &self.elf.sections[index];
         let isa = Isa::new(self.identity.target);
         let mut wave = self.kernels.first().map_or(isa.wave(), |it| it.descriptor.wave_size());
@@ -113,7 +130,7 @@ impl ObjectListing {
             () if section.kind == abi::SHT_NOTE => Kind::Notes,
             () => Kind::Data,
         };
-        let (mut parts, mut start, mut alignment, size) = (Vec::new(), 0, 1, section.bytes.len());
+        let (mut start, mut alignment, size) = (0, 1, section.bytes.len());
         for cut in cuts {
             let Some(at) =
                 usize::try_from(cut.place.offset).ok().filter(|at| (start..size).contains(at))
@@ -121,26 +138,23 @@ impl ObjectListing {
                 continue;
             };
             if at > start {
-                parts.push(Part { section: index, bytes: start..at, kind: usual(wave), alignment });
+                parts.push(index, start..at, usual(wave), alignment);
                 (start, alignment) = (at, 1);
             }
-            if at.is_multiple_of(cut.alignment) && cut.alignment as u64 <= section.alignment {
+            if at.is_multiple_of(cut.alignment as usize)
+                && u64::from(cut.alignment) <= section.alignment
+            {
                 alignment = alignment.max(cut.alignment);
             }
             wave = cut.wave.unwrap_or(wave);
             if let Some((kind, length @ 1..)) = cut.inset {
                 let end = at + length.min((size - at) as u64) as usize;
-                parts.push(Part { section: index, bytes: at..end, kind, alignment });
+                parts.push(index, at..end, kind, alignment);
                 (start, alignment) = (end, 1);
             }
         }
-        parts.extend((start < size).then(|| Part {
-            section: index,
-            bytes: start..size,
-            kind: usual(wave),
-            alignment,
-        }));
-        parts.shrink_to_fit();
-        parts
+        if start < size {
+            parts.push(index, start..size, usual(wave), alignment);
+        }
     }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use gfxisa_core::tables::NONE;
 use gfxisa_core::{Machine, Raw};
-use gfxisa_object::elf::Place;
+
+use super::parts::Part;
 
 const WORD: usize = size_of::<u32>();
 
@@ -58,17 +59,17 @@ pub fn pieces(
     )
 }
 
-/// The pieces of a file's stretches of code, which are added in order.
+/// The pieces of a file's parts, which are added in order.
 #[derive(Default)]
 pub struct Decoded {
     pieces: Vec<Piece>,
-    /// Where each stretch starts, and the number of its first piece.
-    starts: Vec<(Place, usize)>,
+    /// The number of each part's first piece.
+    starts: Vec<usize>,
 }
 
 impl Decoded {
-    pub fn begin(&mut self, start: Place) {
-        self.starts.push((start, self.pieces.len()));
+    pub fn begin_part(&mut self) {
+        self.starts.push(self.pieces.len());
     }
 
     #[inline]
@@ -76,11 +77,9 @@ impl Decoded {
         self.pieces.push(piece);
     }
 
-    /// Those of the stretch at `start`.
-    pub fn at(&self, start: Place) -> &[Piece] {
-        let first = |stretch: usize| self.starts.get(stretch).map_or(self.pieces.len(), |it| it.1);
-        let found = self.starts.binary_search_by_key(&start, |it| it.0);
-        found.map_or(&[], |stretch| &self.pieces[first(stretch)..first(stretch + 1)])
+    pub fn of(&self, part: &Part) -> &[Piece] {
+        let first = |part: u32| self.starts.get(part as usize).map_or(self.pieces.len(), |&it| it);
+        &self.pieces[first(part.number)..first(part.number + 1)]
     }
 }
 

@@ -1,22 +1,23 @@
 //! Small items in the order of their places.
 
 use gfxisa_object::elf::Place;
+use thin_vec::ThinVec;
 
 /// A set that is filled, then [sorted](Self::sort), and only then read. It takes far less memory
 /// than a tree.
 pub struct Placed<T> {
     /// The items of each section, with their offsets.
-    sections: Vec<Vec<(i64, T)>>,
+    sections: Vec<ThinVec<(i64, T)>>,
 }
 
-fn sort<T: Ord>(items: &mut Vec<T>) {
+fn sort<T: Ord>(items: &mut ThinVec<T>) {
     items.sort_unstable();
     items.dedup();
 }
 
 impl<T: Copy + Ord> Placed<T> {
     pub fn new(sections: usize) -> Self {
-        Self { sections: vec![Vec::new(); sections] }
+        Self { sections: vec![ThinVec::new(); sections] }
     }
 
     pub fn insert(&mut self, place: Place, item: T) {

@@ -9,7 +9,7 @@ use gfxisa_object::elf::{Meaning, Place, STT_AMDGPU_HSA_KERNEL, abi};
 
 use super::marks::{Mark, Pending, end_of};
 use super::names::Names;
-use super::parts::{Kind, Part};
+use super::parts::{Kind, Part, Parts};
 use super::phrases::Phrases;
 use super::references::References;
 use super::statements::{Statement, plus};
@@ -70,7 +70,7 @@ impl<'a> Printer<'a> {
             marks: Pending::default(),
         };
         match kernel.filter(|_| extent == Extent::Within) {
-            Some(code) => printer.kernel(&parts[code.start.section], &code),
+            Some(code) => printer.kernel(parts.of(code.start.section), &code),
             None if let Some(script) = &listing.script => printer.script(script, &parts),
             None => printer.file(&parts),
         }
@@ -125,7 +125,7 @@ impl<'a> Printer<'a> {
         self.parts(parts);
     }
 
-    fn file(&mut self, parts: &[Vec<Part>]) {
+    fn file(&mut self, parts: &Parts) {
         let ObjectListing { elf, identity, .. } = self.listing;
         if elf.sections.is_empty() {
             self.out += "; This file has no section headers, so its code is not found and all of it is data.\n";
@@ -161,7 +161,7 @@ impl<'a> Printer<'a> {
         });
         for slot in contents {
             self.out.push('\n');
-            self.section(slot.section, &parts[slot.section]);
+            self.section(slot.section, parts.of(slot.section));
         }
         self.out += "\n; The rest says how the file is laid out. Without it the file gets the standard layout.\n";
         tables.into_iter().for_each(|slot| self.section(slot.section, &[]));
@@ -172,7 +172,7 @@ impl<'a> Printer<'a> {
         let section = &self.listing.elf.sections[index];
         self.section_directive(index);
         if section.alignment > 1
-            && parts.first().is_none_or(|part| (part.alignment as u64) < section.alignment)
+            && parts.first().is_none_or(|part| u64::from(part.alignment) < section.alignment)
         {
             self.line(format_args!(".p2align {}", section.alignment.ilog2()));
         }
@@ -212,7 +212,7 @@ impl<'a> Printer<'a> {
                 .get(number + 1)
                 .filter(|_| !self.references.left_out.as_ref().is_some_and(is_within));
             let (mut padding, is_zero) =
-                next.map_or((0, false), |next| self.padding(part, next.alignment));
+                next.map_or((0, false), |next| self.padding(part, next.alignment as usize));
             match self.references.left_out.clone().filter(|code| code.contains(&start)) {
                 Some(code) => {
                     padding = 0;
@@ -297,13 +297,7 @@ impl<'a> Printer<'a> {
             Kind::Code(wave) => {
                 let isa = self.listing.isa(wave);
                 let pattern = if is_zero { [0; _] } else { padding_word(isa) };
-                let sizes = self
-                    .references
-                    .decoded
-                    .at(part.place(part.bytes.start))
-                    .iter()
-                    .rev()
-                    .map(|it| it.size());
+                let sizes = self.references.decoded.of(part).iter().rev().map(|it| it.size());
                 let starts = sizes.scan(part.bytes.end, |start, size| {
                     *start -= size;
                     Some(*start)

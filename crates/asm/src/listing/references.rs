@@ -7,13 +7,14 @@ use gfxisa_isa::{Isa, internal};
 use gfxisa_object::elf::{Elf, Fixup, Locator, Place, Referent, Relocation, abi};
 use gfxisa_object::hsa::descriptor::ENTRY;
 use gfxisa_object::hsa::site::{DESCRIPTOR_SUFFIX, Site};
+use thin_vec::{ThinVec, thin_vec};
 
 use super::ObjectListing;
 use super::addresses::{Sum, Tracker};
 use super::marks::{Mark, Marks};
 use super::names::Names;
 use super::outline::may_branch;
-use super::parts::{Kind, Part};
+use super::parts::{Kind, Part, Parts};
 use super::pieces::{Decoded, pieces};
 use super::placed::Placed;
 use super::statements::{Anchor, Role, Statement};
@@ -40,14 +41,14 @@ pub struct References<'a> {
     /// The code's pieces, which fall out of the search for its addresses.
     pub decoded: Decoded,
     /// For each fixup of each section, whether a statement stands for it.
-    is_covered: Vec<Vec<bool>>,
+    is_covered: Vec<ThinVec<bool>>,
 }
 
 impl<'a> References<'a> {
     pub fn new(
         listing: &'a ObjectListing,
         names: &'a Names<'a>,
-        parts: &[Vec<Part>],
+        parts: &Parts,
         left_out: Option<Range<Place>>,
     ) -> Self {
         let elf = &listing.elf;
@@ -62,9 +63,10 @@ impl<'a> References<'a> {
             left_out,
             needed: HashSet::default(),
             decoded: Decoded::default(),
-            is_covered: elf.sections.iter().map(|it| vec![false; it.fixups.len()]).collect(),
+            is_covered: elf.sections.iter().map(|it| thin_vec![false; it.fixups.len()]).collect(),
         };
-        for part in parts.iter().flatten() {
+        for part in &parts.0 {
+            this.decoded.begin_part();
             match part.kind {
                 Kind::Code(wave) => this.in_code(part, listing.isa(wave)),
                 Kind::Record(kernel) => this.in_record(part, kernel as usize),
@@ -180,7 +182,6 @@ impl<'a> References<'a> {
     fn in_code(&mut self, part: &Part, isa: Isa) {
         let (section, mut tracker) = (&self.elf.sections[part.section], Tracker::default());
         let mut decoded = std::mem::take(&mut self.decoded);
-        decoded.begin(part.place(part.bytes.start));
         let machine = internal::machine(&isa);
         let fixups = section.fixups_in(part.bytes.start as u64, part.bytes.len() as u64);
         let mut starts = fixups.map(|fixup| fixup.offset as usize);

@@ -253,7 +253,7 @@ impl Arranger<'_> {
         }
         for item in items {
             match item.key.as_str() {
-                "name" => self.elf.sections[slot.section].name = item.text()?,
+                "name" => self.elf.sections[slot.section].name = item.text()?.into(),
                 "align" => self.elf.sections[slot.section].alignment = item.number_in(0, 2)?,
                 "rank" => slot.rank = item.number()?,
                 "start" => slot.start = item.choice(&STARTS)?,

@@ -10,8 +10,8 @@ use crate::symbols::Later;
 const MANY_NAMES: usize = 1 << 15;
 const LEAST_BYTES_PER_LABEL: usize = 8;
 /// How many bytes of the source are looked at together.
-const WINDOW: usize = 1 << 11;
-const TASKS_AT_ONCE: usize = 64;
+const WINDOW: usize = 1 << 9;
+const TASKS_AT_ONCE: usize = 16;
 const USUAL_LINE: usize = 128;
 
 /// The words in `bytes` of `text` that start a line and have a colon after them. A wrong guess costs only time.
@@ -60,9 +60,9 @@ impl Program<'_> {
         if self.looked_ahead == 0 {
             // They may lie in text that is skipped, so the table must stay small beside the source.
             let most = (text.len() - at) / LEAST_BYTES_PER_LABEL;
-            names
-                .index
-                .reserve(&names.texts, likely_labels(text, at..text.len()).take(most).count());
+            let labels = likely_labels(text, at..text.len()).take(most).count();
+            // Other names may come too, and a few should not make it grow.
+            names.index.reserve(&names.texts, labels + labels / 64);
         }
         let window = self.looked_ahead.max(at).min(text.len())..text.len().min(at + 2 * WINDOW);
         self.looked_ahead = at + 2 * WINDOW;

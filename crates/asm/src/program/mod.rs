@@ -99,6 +99,7 @@ pub fn assemble(
             stop: Stop::No,
         };
         (program.symbols.syntax, program.symbols.addresses) = (syntax, addresses);
+        program.symbols.scratch.clone_from(&options.scratch);
         options.symbols.iter().for_each(|(name, value)| program.predefine(name, *value));
         let (start, known) = (text.start(), program.padded.len());
         program.macros.ignores_case = syntax == Syntax::Clrx;

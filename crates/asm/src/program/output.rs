@@ -13,6 +13,7 @@ use gfxisa_object::hsa::metadata::Metadata;
 use super::Program;
 use super::clrx::{COLLECTOR, Format};
 use super::references::{Reference, Subject};
+use super::sections::Sections;
 use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
@@ -121,6 +122,10 @@ impl Program<'_> {
         let kernels = is_gallium.then(|| self.kernel_symbols(&elf, &numbering));
         self.lay_out(&mut elf, &numbering, entry);
         drop(numbering);
+        if !self.symbols.addresses.exist {
+            // No further pass will ask for a section by its name.
+            self.symbols.sections = Default::default();
+        }
         metadata_site.into_iter().for_each(|site| self.check_described(&elf, &metadata, site));
         drop(metadata);
         let module = kernels.map(|kernels| self.gallium_module(&mut elf, kernels, start));
@@ -195,6 +200,24 @@ impl Program<'_> {
         self.symbols.memos.take();
     }
 
+    /// Takes the sections that reach the file, and gives the index among them of each of the source's.
+    fn kept_sections(&mut self, uses_code: bool) -> (Vec<Section>, Vec<Option<usize>>) {
+        let mut all = std::mem::replace(&mut self.sections, Sections::new()).all;
+        let (mut places, mut indices) = (Vec::new(), 0..);
+        all.retain(|section| {
+            let is_debug = self.object.has_debug_directives && section.name.starts_with(".debug_");
+            let is_collector = section.name.starts_with(COLLECTOR) && section.has(abi::SHF_EXCLUDE);
+            let is_kept = if places.is_empty() {
+                uses_code || section.size() > 0
+            } else {
+                !is_debug && !is_collector
+            };
+            places.push(if is_kept { indices.next() } else { None });
+            is_kept
+        });
+        (all, places)
+    }
+
     /// Moves the sections, symbols and references into a file.
     fn contents(&mut self) -> (Elf, Numbering) {
         self.close_definitions();
@@ -206,23 +229,9 @@ impl Program<'_> {
         let uses_code = self.sections.has_code_section
             || symbols.iter().filter_map(History::value).any(|value| value.section() == Some(0))
             || references.iter().any(|it| matches!(it.subject, Subject::Section(0, _)));
-        let mut elf = Elf::default();
-        let sections =
-            draining(std::mem::take(&mut self.sections.all)).enumerate().map(|(index, section)| {
-                let is_debug =
-                    self.object.has_debug_directives && section.name.starts_with(".debug_");
-                let is_collector =
-                    section.name.starts_with(COLLECTOR) && section.has(abi::SHF_EXCLUDE);
-                let is_kept = if index == 0 {
-                    uses_code || section.size() > 0
-                } else {
-                    !is_debug && !is_collector
-                };
-                is_kept.then(|| push(&mut elf.sections, section))
-            });
-        let mut numbering =
-            Numbering { sections: sections.collect(), symbols: Vec::new(), names: index };
-        self.sections = super::sections::Sections::new();
+        let (sections, places) = self.kept_sections(uses_code);
+        let mut elf = Elf { sections, ..Elf::default() };
+        let mut numbering = Numbering { sections: places, symbols: Vec::new(), names: index };
         let mut is_named = vec![false; symbols.len()];
         for reference in
             references.iter().filter(|it| numbering.sections[it.section as usize].is_some())
@@ -326,10 +335,4 @@ impl Program<'_> {
             visibility: visibility.map_or(abi::STV_DEFAULT, Into::into),
         })
     }
-}
-
-/// Returns the item's index.
-fn push<T>(list: &mut Vec<T>, item: T) -> usize {
-    list.push(item);
-    list.len() - 1
 }

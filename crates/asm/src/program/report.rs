@@ -37,7 +37,8 @@ impl From<Failure> for Fault {
 #[derive(Default)]
 pub struct Reports {
     errors: Vec<(Rc<Text>, Fault, Isa)>,
-    warnings: Vec<(Site, String)>,
+    /// Each with where the source reached it. They hold no text, which can then go before the file is made.
+    warnings: Vec<(usize, Diagnostic)>,
     /// Those that were read.
     pub files: BTreeSet<PathBuf>,
 }
@@ -48,13 +49,13 @@ impl Reports {
     }
 
     pub fn warn(&mut self, site: Site, message: impl Into<String>) {
-        match self.warnings.len() {
-            ..MOST_WARNINGS => self.warnings.push((site, message.into())),
-            MOST_WARNINGS => {
-                self.warnings.push((site, "too many warnings: the rest are not shown".into()))
-            }
-            _ => {}
-        }
+        let message = match self.warnings.len() {
+            ..MOST_WARNINGS => message.into(),
+            MOST_WARNINGS => "too many warnings: the rest are not shown".into(),
+            _ => return,
+        };
+        self.warnings
+            .push((site.outermost_offset(), Diagnostic::new(Severity::Warning, &site, message)));
     }
 
     pub fn finish(self, contents: Contents, symbols: &Symbols) -> Result<Unwritten, Error> {
@@ -67,16 +68,12 @@ impl Reports {
                 ),
                 Fault::Said(span, message) => (span, message),
             };
-            (Severity::Error, Site { text, span }, message)
+            let site = Site { text, span };
+            (site.outermost_offset(), Diagnostic::new(Severity::Error, &site, message))
         });
-        let warnings =
-            self.warnings.into_iter().map(|(site, message)| (Severity::Warning, site, message));
-        let mut all: Vec<(Severity, Site, String)> = errors.chain(warnings).collect();
-        all.sort_by_key(|(_, site, _)| site.outermost_offset());
-        let diagnostics = all
-            .into_iter()
-            .map(|(severity, site, message)| Diagnostic::new(severity, &site, message))
-            .collect();
+        let mut all: Vec<(usize, Diagnostic)> = errors.chain(self.warnings).collect();
+        all.sort_by_key(|&(offset, _)| offset);
+        let diagnostics = all.into_iter().map(|(_, diagnostic)| diagnostic).collect();
         if has_errors {
             Err(Error { diagnostics })
         } else {

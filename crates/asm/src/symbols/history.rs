@@ -3,11 +3,16 @@
 use std::rc::Rc;
 
 use gfxisa_core::Given;
+use gfxisa_object::compact::Scratch;
 use thin_vec::{ThinVec, thin_vec};
 
+use super::archive::Archive;
 use super::{Later, Moment};
 use crate::text::Text;
 use crate::value::Value;
+
+/// So many definitions of a symbol go to its archive together.
+const ARCHIVED_AT_ONCE: usize = 128;
 
 /// It is kept small, since a loop may give a symbol many.
 pub enum Definition {
@@ -112,6 +117,8 @@ pub enum History {
         all: ThinVec<(u32, Definition)>,
         is_label: bool,
     },
+    /// The old definitions, and a list that starts with the last of them.
+    Long(Box<(Archive, History)>),
 }
 
 const _: () = assert!(size_of::<History>() <= 16);
@@ -126,14 +133,24 @@ impl History {
                 (own, last) if *own <= epoch => last.reading(),
                 _ => all[..all.partition_point(|it| it.0 <= epoch)].last()?.1.reading(),
             },
+            Self::Long(long) => Self::long_by(long, epoch),
             _ => self.sole().filter(|it| it.0 <= epoch).map(|it| it.1),
         }
+    }
+
+    #[inline(never)]
+    fn long_by((archive, recent): &(Archive, Self), epoch: u32) -> Option<Reading<'_>> {
+        archive.around(epoch).map_or_else(|| recent.by(epoch), |(own, _)| own.map(Reading::Known))
     }
 
     /// Its first definition after `epoch`.
     pub fn after(&self, epoch: u32) -> Option<Reading<'_>> {
         match self {
             Self::Any { all, .. } => all.get(all.partition_point(|it| it.0 <= epoch))?.1.reading(),
+            Self::Long(long) => match long.0.around(epoch) {
+                Some((_, next)) => Some(Reading::Known(next)),
+                None => long.1.after(epoch),
+            },
             _ => self.sole().filter(|it| it.0 > epoch).map(|it| it.1),
         }
     }
@@ -148,25 +165,21 @@ impl History {
             }
             Self::Open { epoch, ref open } => (epoch, Reading::Open(open)),
             Self::Operand { epoch, ref given } => (epoch, Reading::Operand(given)),
-            Self::Empty | Self::Any { .. } => return None,
+            Self::Empty | Self::Any { .. } | Self::Long(_) => return None,
         })
     }
 
-    /// It has room for a second.
-    fn into_list(self) -> ThinVec<(u32, Definition)> {
-        let sole = match self {
-            Self::Empty => return ThinVec::new(),
-            Self::Any { all, .. } => return all,
+    /// Its definition with the epoch, if it has no list.
+    fn into_sole(self) -> Option<(u32, Definition)> {
+        Some(match self {
+            Self::Empty | Self::Any { .. } | Self::Long(_) => return None,
             Self::Number { epoch, number } => (epoch, Definition::Number(number)),
             Self::Address { epoch, section, offset, .. } => {
                 (epoch, Definition::Address(section, offset.into()))
             }
             Self::Open { epoch, open } => (epoch, Definition::Open(open)),
             Self::Operand { epoch, given } => (epoch, Definition::Operand(given)),
-        };
-        let mut all = ThinVec::with_capacity(2);
-        all.push(sole);
-        all
+        })
     }
 
     fn first(epoch: u32, definition: Definition, is_label: bool) -> Self {
@@ -193,7 +206,11 @@ impl History {
 
     /// Whether its last definition is that of a label.
     pub fn is_label(&self) -> bool {
-        matches!(self, Self::Address { is_label: true, .. } | Self::Any { is_label: true, .. })
+        match self {
+            Self::Address { is_label, .. } | Self::Any { is_label, .. } => *is_label,
+            Self::Long(long) => long.1.is_label(),
+            _ => false,
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -201,7 +218,7 @@ impl History {
     }
 
     pub fn is_reassigned(&self) -> bool {
-        matches!(self, Self::Any { all, .. } if all.len() > 1)
+        matches!(self, Self::Any { all, .. } if all.len() > 1) || matches!(self, Self::Long(_))
     }
 
     /// Replaces its last definition, which is [open](Definition::Open).
@@ -213,6 +230,7 @@ impl History {
                     last.1 = definition;
                 }
             }
+            Self::Long(long) => long.1.settle(definition),
             _ => {}
         }
     }
@@ -236,11 +254,34 @@ impl History {
                     _ => all.push((epoch, definition)),
                 }
             }
+            Self::Long(long) => long.1.push(epoch, definition, is_label),
             _ => {
-                let mut all = std::mem::take(self).into_list();
-                all.push((epoch, definition));
+                let mut all = ThinVec::with_capacity(2);
+                all.extend(
+                    std::mem::take(self).into_sole().into_iter().chain([(epoch, definition)]),
+                );
                 *self = Self::Any { all, is_label };
             }
+        }
+    }
+
+    /// Moves its old definitions to `scratch`, once it has many.
+    #[inline]
+    pub(super) fn shorten(&mut self, scratch: &Scratch) {
+        match self {
+            Self::Any { all, .. } if all.len() > ARCHIVED_AT_ONCE / 2 => {
+                *self = Self::Long(Box::new((Archive::new(scratch.clone()), std::mem::take(self))));
+            }
+            Self::Long(long) => {
+                // The last may yet be replaced. A list that the archive has refused is not tried again.
+                if let (archive, Self::Any { all, .. }) = &mut **long
+                    && all.len() == ARCHIVED_AT_ONCE
+                    && archive.add(&all[..all.len() - 1])
+                {
+                    all.drain(..all.len() - 2);
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Labels and symbols, with the values that they have had.
 
+mod archive;
 mod history;
 mod memos;
 
@@ -9,7 +10,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
-use gfxisa_object::compact::{Texts, draining};
+use gfxisa_object::compact::{Scratch, Texts, draining};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 pub use history::{Definition, History, Open, Reading};
 
@@ -137,6 +138,8 @@ pub struct Symbols {
     pub changes: u64,
     /// Whether the whole source has been read.
     pub complete: bool,
+    /// Where long histories go.
+    pub scratch: Option<Scratch>,
 }
 
 impl Symbols {
@@ -159,6 +162,7 @@ impl Symbols {
             has_operand_symbols: false,
             changes: 0,
             complete: false,
+            scratch: None,
         }
     }
 
@@ -232,6 +236,7 @@ impl Symbols {
             return false;
         }
         history.push(epoch, definition, is_label);
+        self.scratch.iter().for_each(|scratch| history.shorten(scratch));
         true
     }
 

@@ -62,6 +62,12 @@ impl<T: Pack> Packed<T> {
         self.entries[index].record(&self.long)
     }
 
+    /// Has the processor fetch the record at `index`.
+    #[inline]
+    pub fn prefetch(&self, index: usize) {
+        prefetch_index::prefetch_index(&self.entries, index);
+    }
+
     /// Each in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = T> + DoubleEndedIterator + Clone {
         self.range(0..self.len())

@@ -2,6 +2,8 @@
 
 use std::ops::{Index, Range};
 
+use prefetch_index::prefetch_index;
+
 /// A list of strings. The limits on files and sources keep them under 4 GiB together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Texts {
@@ -37,6 +39,13 @@ impl Texts {
     #[inline]
     pub fn bytes(&self, index: usize) -> &[u8] {
         &self.text.as_bytes()[self.span(index)]
+    }
+
+    /// Has the processor fetch where one of them lies.
+    #[inline]
+    pub fn prefetch_span(&self, index: usize) {
+        prefetch_index(&self.ends, index.saturating_sub(1));
+        prefetch_index(&self.ends, index);
     }
 
     /// Each in turn.

@@ -110,7 +110,7 @@ fn keys(elf: &Elf, own: &[(usize, &str)]) -> Vec<String> {
         if let Some(&(_, key)) = own.iter().find(|&&(known, _)| known == index) {
             return key.into();
         }
-        let mut key = section.name.clone();
+        let mut key = section.name.to_string();
         while key.ends_with(REST) || !taken.insert(key.clone()) {
             key = format!("{key}_{index}");
         }

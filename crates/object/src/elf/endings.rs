@@ -3,7 +3,6 @@
 use std::cell::Cell;
 
 use super::strings::Numbered;
-use crate::compact::prefetched;
 
 /// How many bytes an [`Ending`] has.
 const WIDTH: usize = 7;
@@ -46,8 +45,7 @@ pub fn sorted(strings: Numbered<'_>) -> impl DoubleEndedIterator<Item = (u32, bo
     while !runs.is_empty() {
         let cells = Cell::from_mut(&mut order[..]).as_slice_of_cells();
         let open = runs.iter().flat_map(|run| &cells[run.clone()]);
-        let open = open.map(|cell| (cell, (strings.get)(cell.get().1 as usize)));
-        for (cell, string) in prefetched(open, |it| it.1) {
+        for (cell, string) in strings.beside(open, |cell| cell.get().1 as usize) {
             cell.set((Ending::new(string, skipped), cell.get().1));
         }
         for run in std::mem::take(&mut runs) {
@@ -65,7 +63,9 @@ pub fn sorted(strings: Numbered<'_>) -> impl DoubleEndedIterator<Item = (u32, bo
         }
         skipped += WIDTH;
     }
-    order.into_iter().map(|(_, number)| number).zip(is_end)
+    let mut numbers: Vec<u32> = order.into_iter().map(|(_, number)| number).collect();
+    numbers.shrink_to_fit();
+    numbers.into_iter().zip(is_end)
 }
 
 #[cfg(test)]
@@ -82,6 +82,7 @@ mod tests {
         let expected = plain.iter().enumerate().map(|(rank, &own)| {
             (own as u32, plain.get(rank + 1).is_some_and(|&next| all[next].ends_with(&all[own])))
         });
-        assert!(sorted(Numbered { count: all.len(), get: &|it| all[it].as_bytes() }).eq(expected));
+        let get = &|it: usize| all[it].as_bytes();
+        assert!(sorted(Numbered { count: all.len(), get, prepare: &drop }).eq(expected));
     }
 }

@@ -1,9 +1,13 @@
 //! Computes the two hash tables through which a loader finds symbols.
 
+use std::cell::Cell;
+
+use prefetch_index::prefetch_index;
+
 use super::shape::Sink;
 use super::symbol_table::SymbolTable;
 use super::{Elf, GnuHash, Meaning, Referent, abi};
-use crate::compact::batched;
+use crate::compact::ahead;
 
 impl GnuHash {
     /// The shape that `lld` picks for this many symbols.
@@ -67,10 +71,13 @@ impl SymbolTable {
     /// Writes the System V table.
     pub fn hash(&self, strings: &[u8], given: Option<u32>, out: &mut Sink<'_>) {
         let count = self.bucket_count(given);
-        let (mut buckets, mut chains) = (vec![0; count as usize], vec![0; self.entries.len()]);
-        for (hash, index) in batched(self.hashes(strings, 1, abi::hash)).zip(1..) {
-            chains[index] = std::mem::replace(&mut buckets[(hash % count) as usize], index as u32);
+        let (buckets, mut chains) =
+            (vec![Cell::new(0); count as usize], vec![0; self.entries.len()]);
+        let chosen = self.hashes(strings, 1, abi::hash).map(|hash| (hash % count) as usize);
+        for (bucket, index) in ahead(chosen, |it| prefetch_index(&buckets, it)).zip(1..) {
+            chains[index] = buckets[bucket].replace(index as u32);
         }
+        let buckets = buckets.into_iter().map(Cell::into_inner);
         write_words([count, chains.len() as u32].into_iter().chain(buckets).chain(chains), out);
     }
 

@@ -282,7 +282,7 @@ impl Writer {
 }
 
 fn listed(table: &[u8]) -> Strings {
-    Strings::Listed(String::from_utf8_lossy(table).split_terminator('\0').collect())
+    Strings::Listed(Box::new(String::from_utf8_lossy(table).split_terminator('\0').collect()))
 }
 
 fn dynamic(entries: &[DynamicEntry]) -> Table {

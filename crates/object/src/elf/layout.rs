@@ -111,7 +111,7 @@ pub enum Strings {
     /// Sorted by their ends, so that one string can be the tail of another.
     Merged,
     /// These, and then any that are missing.
-    Listed(Texts),
+    Listed(Box<Texts>),
 }
 
 /// The shape of GNU's hash table.

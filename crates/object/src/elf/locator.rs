@@ -26,7 +26,7 @@ impl Locator {
         let mut spans: Vec<Span> = loaded
             .map(|(section, it)| Span { section, address: it.address, size: it.size(), reach: 0 })
             .collect();
-        spans.sort_by_key(|span| span.address);
+        spans.sort_unstable_by_key(|span| (span.address, span.section));
         let mut reach = 0;
         for span in &mut spans {
             reach = span.address.saturating_add(span.size).max(reach);

@@ -39,6 +39,7 @@ pub use tables::DYNAMIC_TAGS;
 pub use write::{Contents, Loss, Written};
 
 use abi::{FileType, SectionFlags, SectionType, SymbolType};
+use smol_str::SmolStr;
 use thin_vec::ThinVec;
 
 use crate::compact::Packed;
@@ -93,7 +94,7 @@ impl Header {
 #[derive(Clone, Debug, Default)]
 pub struct Section {
     /// Its name.
-    pub name: String,
+    pub name: SmolStr,
     /// Its type.
     pub kind: SectionType,
     /// Its flags.
@@ -171,6 +172,14 @@ pub enum Referent {
     Symbol(usize),
     /// The start of a section.
     Section(usize),
+}
+
+impl Referent {
+    /// The index of the symbol, if it is one.
+    #[inline]
+    pub fn symbol(self) -> Option<usize> {
+        if let Self::Symbol(symbol) = self { Some(symbol) } else { None }
+    }
 }
 
 impl Elf {

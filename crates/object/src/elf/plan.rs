@@ -31,24 +31,18 @@ impl Plan {
             });
         }
         let mut cursor = Cursor::new(&writer.elf, layout.page, layout.segments.len());
-        let check = |cursor: &Cursor<'_>| match cursor.offset > limit {
-            true => Err(Error::TooLarge { limit, unit: "bytes" }),
-            false => Ok(()),
-        };
-        let mut extents = writer.extents.clone();
-        let mut place = |slots: &[Slot], cursor: &mut Cursor<'_>| {
-            for slot in slots {
-                extents[slot.section] = cursor.place(slot, writer.size(slot));
-                check(cursor)?;
+        let ((before, after), mut section_headers) = (layout.around_headers(), 0);
+        // The section headers lie between the two.
+        for slot in before.iter().map(Some).chain([None]).chain(after.iter().map(Some)) {
+            match slot {
+                Some(slot) => writer.extents[slot.section] = cursor.place(slot, writer.size(slot)),
+                None => section_headers = cursor.section_headers(headers),
             }
-            check(cursor)
-        };
-        let (before, after) = layout.around_headers();
-        place(before, &mut cursor)?;
-        let section_headers = cursor.section_headers(headers);
-        place(after, &mut cursor)?;
+            if cursor.offset > limit {
+                return Err(Error::TooLarge { limit, unit: "bytes" });
+            }
+        }
         let size = cursor.offset;
-        writer.extents = extents;
         Ok(Self { writer, section_headers, size })
     }
 

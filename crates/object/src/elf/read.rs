@@ -9,7 +9,7 @@ use super::{
     abi,
 };
 use crate::Error;
-use crate::compact::prefetched;
+use crate::compact::{ahead, prefetch_ends};
 
 /// A section that asks for more is treated as if it asked for none.
 const LARGEST_ALIGNMENT: u64 = 1 << 24;
@@ -108,11 +108,11 @@ impl Elf {
         // Names may be stored in any order, so their first bytes are fetched ahead.
         let text =
             raw.sections.get(strings).and_then(|_| raw.contents(strings).ok()).unwrap_or_default();
-        let start = |&(_, entry): &(usize, &SymbolEntry)| {
+        let fetch = |(_, entry): (usize, &SymbolEntry)| {
             let rest = text.get(entry.st_name.get(LE) as usize..).unwrap_or_default();
-            &rest[..rest.len().min(USUAL_NAME)]
+            prefetch_ends(&rest[..rest.len().min(USUAL_NAME)]);
         };
-        for (index, entry) in prefetched(entries, start) {
+        for (index, entry) in ahead(entries, fetch) {
             let name =
                 &*raw.string(strings, entry.st_name.get(LE)).map_err(|it| fault(index, it))?;
             let symbol = self.symbol(raw, entry).map_err(|cause| fault(index, cause))?;

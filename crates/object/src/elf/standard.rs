@@ -61,7 +61,7 @@ impl Elf {
         }
         self.sections.iter().enumerate().find_map(|(index, section)| {
             match self.header.is_linked() {
-                _ if !placed[index] => Some(section.name.clone()),
+                _ if !placed[index] => Some(section.name.to_string()),
                 _ if relocated[index] => None,
                 true => section.fixups.iter().any(|it| it.for_loader).then(|| ".rela.dyn".into()),
                 false => (!section.fixups.is_empty()).then(|| format!(".rela{}", section.name)),
@@ -151,7 +151,7 @@ impl Elf {
         tables
     }
 
-    fn with_loader_tables(&mut self, contents: Vec<Slot>) -> Vec<Slot> {
+    fn with_loader_tables(&mut self, mut slots: Vec<Slot>) -> Vec<Slot> {
         let left = || self.fixups().filter(|it| it.for_loader);
         let (has_relocations, has_addresses) =
             (left().next().is_some(), left().any(|it| it.kind == Relocation::RELATIVE64));
@@ -189,13 +189,9 @@ impl Elf {
         let hash = self.table(".hash", abi::SHT_HASH, Table::Hash(None), link);
         let relocations = has_relocations
             .then(|| self.table(".rela.dyn", abi::SHT_RELA, Table::Relocations, link));
-        let mut slots: Vec<Slot> = [symbols, gnu_hash, hash, strings]
-            .into_iter()
-            .chain(relocations)
-            .chain(contents)
-            .chain([dynamic])
-            .collect();
-        slots.sort_by_key(|slot| {
+        slots.splice(..0, [symbols, gnu_hash, hash, strings].into_iter().chain(relocations));
+        slots.push(dynamic);
+        slots.sort_by_cached_key(|slot| {
             let section = &self.sections[slot.section];
             (
                 section.region(),

@@ -1,8 +1,10 @@
 //! Builds string tables.
 
+use std::cell::Cell;
+
 use super::Strings;
 use super::endings::{self, Ending};
-use crate::compact::{Texts, prefetched};
+use crate::compact::{Texts, ahead, prefetch_ends};
 
 pub struct StringTable {
     pub bytes: Vec<u8>,
@@ -15,6 +17,8 @@ pub struct StringTable {
 pub struct Numbered<'a> {
     pub count: usize,
     pub get: &'a dyn Fn(usize) -> &'a [u8],
+    /// Has the processor fetch what `get` needs to find one.
+    pub prepare: &'a dyn Fn(usize),
 }
 
 /// The offset of an empty name, until the table is complete.
@@ -35,8 +39,18 @@ impl Strings {
 }
 
 impl<'a> Numbered<'a> {
+    /// Each item with the string of its `number`, which is fetched [`ahead`].
+    pub fn beside<T: Copy>(
+        self,
+        items: impl Iterator<Item = T>,
+        number: impl Fn(T) -> usize + Copy,
+    ) -> impl Iterator<Item = (T, &'a [u8])> {
+        let prepared = ahead(items, move |item| (self.prepare)(number(item)));
+        ahead(prepared.map(move |item| (item, (self.get)(number(item)))), |it| prefetch_ends(it.1))
+    }
+
     fn iter(self) -> impl Iterator<Item = &'a [u8]> {
-        prefetched((0..self.count).map(self.get), |name| name)
+        self.beside(0..self.count, |number| number).map(|(_, string)| string)
     }
 
     /// What `find` gives for each that is not empty.
@@ -58,8 +72,11 @@ fn merged(bytes: &mut Vec<u8>, uses: Numbered<'_>) -> Vec<u32> {
         }
     }
     bytes.resize(size as usize, 0);
-    for (name, &offset) in uses.iter().zip(&offsets).filter(|it| *it.1 != EMPTY) {
-        bytes[offset as usize..][..name.len()].copy_from_slice(name);
+    let cells = Cell::from_mut(&mut bytes[..]).as_slice_of_cells();
+    let placed = uses.iter().zip(&offsets).filter(|it| *it.1 != EMPTY);
+    let placed = placed.map(|(name, &offset)| (name, &cells[offset as usize..][..name.len()]));
+    for (name, place) in ahead(placed, |it| prefetch_ends(it.1)) {
+        place.iter().zip(name).for_each(|(cell, &byte)| cell.set(byte));
     }
     offsets
 }
@@ -67,8 +84,9 @@ fn merged(bytes: &mut Vec<u8>, uses: Numbered<'_>) -> Vec<u32> {
 /// Stores `strings`, and after them each name that is the end of none.
 fn listed(bytes: &mut Vec<u8>, strings: &Texts, uses: Numbered<'_>) -> Vec<u32> {
     let starts: Vec<u32> = strings.iter().map(|string| append(bytes, string.as_bytes())).collect();
+    let (get, prepare) = (&|it| strings.bytes(it), &|it| strings.prefetch_span(it));
     let by_end: Vec<(Ending, u32)> =
-        endings::sorted(Numbered { count: strings.len(), get: &|number| strings.bytes(number) })
+        endings::sorted(Numbered { count: strings.len(), get, prepare })
             .map(|(number, _)| (Ending::new(strings.bytes(number as usize), 0), number))
             .collect();
     let stored = |rank: usize| {
@@ -117,7 +135,11 @@ mod tests {
         let uses = [".text", "", ".rela.text", "a", "a"];
         let table = |order: Strings| {
             let table = order.build(
-                Numbered { count: uses.len(), get: &|number| uses[number].as_bytes() },
+                Numbered {
+                    count: uses.len(),
+                    get: &|number| uses[number].as_bytes(),
+                    prepare: &drop,
+                },
                 false,
             );
             (String::from_utf8(table.bytes).unwrap().replace('\0', "|"), table.offsets)
@@ -127,9 +149,9 @@ mod tests {
             ("|.text|.rela.text|a|a|".into(), vec![1, 0, 7, 18, 20])
         );
         assert_eq!(table(Strings::Merged), ("|.rela.text|a|".into(), vec![6, 0, 1, 12, 12]));
-        let listed = Strings::Listed(Texts::from_iter(["old", "a", ".rela.text"]));
+        let listed = Strings::Listed(Texts::from_iter(["old", "a", ".rela.text"]).into());
         assert_eq!(table(listed), ("|old|a|.rela.text|".into(), vec![12, 0, 7, 5, 5]));
-        let twice = Strings::Listed(Texts::from_iter(["a", "ba", "a"]));
+        let twice = Strings::Listed(Texts::from_iter(["a", "ba", "a"]).into());
         assert_eq!(table(twice), ("|a|ba|a|.text|.rela.text|".into(), vec![8, 0, 14, 1, 6]));
     }
 }

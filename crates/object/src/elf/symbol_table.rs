@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 
 use super::{Elf, Entries, GnuHash, Meaning, Place, Referent, Symbol, abi};
-use crate::compact::prefetched;
 
 impl Elf {
     pub(super) fn is_local(&self, entry: Referent) -> bool {
@@ -23,9 +22,15 @@ impl Elf {
         }
     }
 
+    /// Has the processor fetch that.
+    #[inline]
+    pub(super) fn prefetch(&self, entry: Referent) {
+        entry.symbol().into_iter().for_each(|symbol| self.symbols.prefetch(symbol));
+    }
+
     /// The name of an entry, which only a symbol has.
     #[inline]
-    pub fn name_of(&self, entry: Referent) -> &[u8] {
+    pub(super) fn name_of(&self, entry: Referent) -> &[u8] {
         if let Referent::Symbol(symbol) = entry { self.symbols.names().bytes(symbol) } else { &[] }
     }
 
@@ -70,16 +75,13 @@ impl SymbolTable {
 
     /// Puts the local symbols first, and last those of GNU's hash table, by their buckets.
     pub fn sort(&mut self, elf: &Elf, hash: Option<GnuHash>) {
-        let named = self.entries.iter().map(|entry| {
-            let hashed = hash.filter(|_| elf.is_hashed(entry));
-            (hashed.map(|shape| (shape, elf.name_of(entry))), entry)
-        });
-        let keys = prefetched(named, |(hashed, _)| hashed.map_or(&[], |(_, name)| name)).map(
-            |(hashed, entry)| match hashed {
-                Some((shape, name)) => 2 + abi::gnu_hash(name) % shape.buckets,
-                None => u32::from(!elf.is_local(entry)),
-            },
-        );
+        let keys =
+            elf.symbols.fetched(self.entries.iter(), Referent::symbol).map(|entry| {
+                match hash.filter(|_| elf.is_hashed(entry)) {
+                    Some(shape) => 2 + abi::gnu_hash(elf.name_of(entry)) % shape.buckets,
+                    None => u32::from(!elf.is_local(entry)),
+                }
+            });
         let keys: Vec<u32> = keys.collect();
         self.entries.sort_by_buckets(&keys);
     }

@@ -1,12 +1,13 @@
 //! The symbols of a file.
 
+use std::cell::Cell;
 use std::hash::BuildHasher;
 
-use foldhash::HashMap;
+use prefetch_index::prefetch_index;
 
 use super::Place;
 use super::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
-use crate::compact::{Pack, Packed, Texts, batched, prefetched};
+use crate::compact::{HashIndex, Pack, Packed, Texts, ahead, prefetch_ends};
 
 /// What a symbol stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -165,6 +166,29 @@ impl Symbols {
         self.names.iter().zip(self.all.iter())
     }
 
+    /// Has the processor fetch the symbol at `index`.
+    #[inline]
+    pub(super) fn prefetch(&self, index: usize) {
+        self.all.prefetch(index);
+    }
+
+    /// The same items, with the symbol and the name at the `index` of each fetched [`ahead`].
+    pub fn fetched<T: Copy>(
+        &self,
+        items: impl Iterator<Item = T>,
+        index: impl Fn(T) -> Option<usize> + Copy,
+    ) -> impl Iterator<Item = T> {
+        let located = ahead(items, move |item| {
+            if let Some(index) = index(item) {
+                self.prefetch(index);
+                self.names.prefetch_span(index);
+            }
+        });
+        ahead(located, move |item| {
+            prefetch_ends(index(item).map_or(&[], |it| self.names.bytes(it)))
+        })
+    }
+
     /// Adds one at the end, and returns its index.
     pub fn push(&mut self, name: &str, symbol: Symbol) -> usize {
         self.names.push(name);
@@ -207,18 +231,25 @@ impl Symbols {
             return twins;
         }
         let hasher = foldhash::quality::RandomState::default();
-        let hashes = |all| batched(Self::named(all).map(|it| hasher.hash_one(it))).zip(0u32..);
-        let mut unseen = HashMap::default();
-        unseen.reserve(others.len());
-        unseen.extend(hashes(others));
-        // The table, and then the symbols that it points to, are each fetched in batches.
+        let index = HashIndex::new(others.len());
+        let hashes = |all| {
+            ahead(Self::named(all).map(|it| hasher.hash_one(it)), |it| index.prefetch(it))
+                .zip(0usize..)
+        };
+        let is_twin = |list: &Self, own: usize, other: usize| {
+            list.at(own) == others.at(other) && list.name(own) == others.name(other)
+        };
+        for (hash, other) in hashes(others) {
+            index.insert(hash, other, |earlier| is_twin(others, other, earlier));
+        }
         let likely =
-            hashes(self).filter_map(|(hash, own)| Some((own, unseen.remove(&hash)? as usize)));
-        let fetched = batched(likely).map(|(own, other)| (own, other, others.at(other)));
-        for (own, other, symbol) in prefetched(fetched, |it| others.names.bytes(it.1)) {
-            let is_equal =
-                self.name(own as usize) == others.name(other) && self.at(own as usize) == symbol;
-            twins[other] = is_equal.then_some(own);
+            hashes(self).filter_map(|(hash, own)| Some((hash, own, index.find(hash, |_| true)?)));
+        let pairs = others.fetched(likely, |it| Some(it.2)).filter_map(|(hash, own, _)| {
+            Some((own, index.find(hash, |other| is_twin(self, own, other))?))
+        });
+        let cells = Cell::from_mut(&mut twins[..]).as_slice_of_cells();
+        for (own, other) in ahead(pairs, |(_, other)| prefetch_index(cells, other)) {
+            cells[other].update(|earlier| earlier.or(Some(own as u32)));
         }
         twins
     }
@@ -244,8 +275,8 @@ mod tests {
             list
         };
         let mut own = list(&[("a", 1), ("b", 1), ("b", 1), ("c", 1)]);
-        assert_eq!(own.merge(&list(&[("c", 1), ("a", 2), ("b", 1), ("c", 1)])), [4, 5, 1, 3]);
-        assert!(own.names().iter().eq(["a", "b", "b", "c", "c", "a"]));
+        assert_eq!(own.merge(&list(&[("c", 1), ("a", 2), ("b", 1), ("c", 1)])), [3, 4, 1, 5]);
+        assert!(own.names().iter().eq(["a", "b", "b", "c", "a", "c"]));
     }
 
     #[test]

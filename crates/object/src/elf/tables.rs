@@ -11,7 +11,7 @@ use super::{
     Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Symbol,
     Table, abi,
 };
-use crate::compact::batched;
+use crate::compact::ahead;
 
 /// The dynamic entries whose values are computed, with their names in a listing.
 pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
@@ -157,13 +157,19 @@ impl Writer {
                 (count - table.entries.len(), &table.entries)
             })
             .collect();
-        let get = &|number: usize| match tables[..tables.partition_point(|it| it.0 <= number)] {
-            [.., (first, entries)] => {
-                entries.get(number - first).map_or(&[][..], |it| self.elf.name_of(it))
-            }
-            [] => self.elf.sections[self.layout.slots[sections[number]].section].name.as_bytes(),
+        let entry = |number: usize| {
+            let (first, entries) = tables[..tables.partition_point(|it| it.0 <= number)].last()?;
+            entries.get(number - first)
         };
-        order.build(Numbered { count, get }, slot.is_headless)
+        let get = &|number: usize| match entry(number) {
+            Some(entry) => self.elf.name_of(entry),
+            None => self.elf.sections[self.layout.slots[sections[number]].section].name.as_bytes(),
+        };
+        let prepare = &|number: usize| {
+            let symbol = entry(number).and_then(Referent::symbol);
+            symbol.into_iter().for_each(|it| self.elf.symbols.names().prefetch_span(it));
+        };
+        order.build(Numbered { count, get, prepare }, slot.is_headless)
     }
 
     fn hand_out_names(&mut self, strings: usize, StringTable { bytes, mut offsets }: StringTable) {
@@ -280,9 +286,10 @@ impl Writer {
                 let table = &self.symbols[&slot.section];
                 // A table that links to no strings has no names.
                 let names = table.names.iter().copied().chain(std::iter::repeat(0));
-                let entries =
-                    batched(table.entries.iter().map(|it| self.elf.symbol_of(it))).zip(names);
-                shapes.symbol.write(entries.map(|(symbol, name)| self.entry(symbol, name)), out);
+                let entries = ahead(table.entries.iter(), |it| self.elf.prefetch(it)).zip(names);
+                shapes
+                    .symbol
+                    .write(entries.map(|(it, name)| self.entry(self.elf.symbol_of(it), name)), out);
             }
             Some(Table::Strings(_)) => out(&self.strings[&slot.section]),
             Some(Table::Relocations) => self.relocations(slot, out),

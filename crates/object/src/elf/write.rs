@@ -119,7 +119,7 @@ impl Elf {
         base: u64,
     ) -> Result<Vec<u8>, Error> {
         let fault = |cause: String| Error::Link {
-            section: section.name.clone(),
+            section: section.name.to_string(),
             offset: fixup.offset,
             cause,
         };

@@ -96,7 +96,7 @@ impl Program<'_> {
     pub(super) fn collect(&mut self, purpose: &str) -> Done {
         let name = &self.sections.current().name;
         if !name.starts_with(COLLECTOR) {
-            self.kernels.outside = Some(name.clone());
+            self.kernels.outside = Some(name.to_string());
         }
         self.switch_to(Section::new(
             &format!("{COLLECTOR}{purpose}"),

@@ -195,7 +195,7 @@ impl Program<'_> {
             self.driver.sections.get_index_of(&purpose).unwrap_or(self.driver.sections.len());
         let name = format!("{COLLECTOR}{number}");
         self.driver.left_in.insert(self.driver.scope, name.clone());
-        self.switch_to(Section { name, ..template });
+        self.switch_to(Section { name: name.into(), ..template });
         self.driver.sections.insert(purpose, self.sections.end().0);
     }
 
@@ -316,7 +316,7 @@ impl Program<'_> {
                     let record = opencl2::sampler(value, self.isa.target());
                     self.append(reader, &record)?;
                     self.switch_to(sections::usual(&before));
-                    self.driver.left_in.insert(self.driver.scope, before);
+                    self.driver.left_in.insert(self.driver.scope, before.into());
                 }
                 _ => self.config(reader)?.samplers.push(value),
             }

@@ -208,7 +208,7 @@ impl Program<'_> {
                 }
                 Purpose::Extra(scope, name) => {
                     let extra = Section {
-                        name,
+                        name: name.into(),
                         bytes: blob.bytes,
                         ..self.sections.all[number as usize].clone()
                     };
