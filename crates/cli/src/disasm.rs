@@ -97,7 +97,7 @@ pub fn run(options: &Options) -> Result<()> {
         ));
     }
     files::write(&options.output, |out| match &listings[..] {
-        [(_, only)] => write!(out, "{only}"),
+        [(_, only)] => only.write_to(out),
         _ => listings
             .iter()
             .try_for_each(|(number, listing)| writeln!(out, "; Code object {number}\n{listing}")),

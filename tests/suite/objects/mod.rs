@@ -239,3 +239,37 @@ fn a_mistake_in_a_kernel_is_located() {
         assert!(first.token() == token && first.message().contains(advice), "{new}: {first:?}");
     }
 }
+
+#[test]
+fn each_of_very_many_undefined_symbols_keeps_its_relocations() {
+    let lines: Vec<String> =
+        (0..20_000).map(|n| format!("\t.quad u{}+{}", n / 2 * 7, n + 1)).collect();
+    let source = format!(
+        "long = outside+{0}1\n.data\n.quad long\n{1}\n.quad long\n",
+        "0+".repeat(40),
+        lines.join("\n")
+    );
+    let file = build("gfx900", 5, Output::Relocatable, &source).unwrap().code;
+    let listing = ObjectListing::new(&file).unwrap().to_string();
+    let ends = ["\t.quad outside+1".to_string()];
+    assert!(
+        listing.lines().filter(|it| it.contains(".quad")).eq([&ends, &lines[..], &ends].concat())
+    );
+}
+
+#[test]
+fn a_listing_is_written_as_it_is_printed_or_gives_the_failure() {
+    let source =
+        format!("\"é{}\":\n{}", "x".repeat(9000), "v_mov_b32 v0, 1\ns_nop 1\n".repeat(20_000));
+    let listing =
+        ObjectListing::new(&build("gfx900", 5, Output::Container, &source).unwrap().code).unwrap();
+    let mut bytes = Vec::new();
+    listing.write_to(&mut bytes).unwrap();
+    assert!(bytes == listing.to_string().as_bytes());
+    for room in [0, 100, bytes.len() - 1] {
+        assert_eq!(
+            listing.write_to(&mut bytes[..room]).unwrap_err().kind(),
+            std::io::ErrorKind::WriteZero
+        );
+    }
+}

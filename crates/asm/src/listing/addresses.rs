@@ -1,9 +1,7 @@
 //! Finds where code adds a distance to the program counter.
 
-use gfxisa_core::Machine;
-use gfxisa_core::tables::{CodedSlot, Form, Slot};
 use gfxisa_isa::containers::{ADDS_HIGH, ADDS_LOW, KEEPS_ADDRESS, READS_PC, SUBTRACTS_LOW};
-use gfxisa_isa::{Instruction, Register, Value, internal};
+use gfxisa_isa::{Instruction, Register, Value};
 
 /// The program counter plus a constant.
 #[derive(Clone, Copy)]
@@ -50,19 +48,9 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    fn is_following(&self) -> bool {
-        !self.held.is_empty()
-    }
-
-    /// Whether an instruction of this form may change anything.
     #[inline]
-    pub fn heeds(&self, machine: &Machine, form: u16) -> bool {
-        let tables = machine.tables;
-        let reads_counter = |form: &Form| {
-            let operation = tables.mnemonics[form.mnemonic()].operation;
-            READS_PC.iter().any(|&reader| internal::row(reader) == operation)
-        };
-        self.is_following() || tables.forms.get(usize::from(form)).is_some_and(reads_counter)
+    pub fn is_following(&self) -> bool {
+        !self.held.is_empty()
     }
 
     /// Completes the sums that still wait at the end of the code.
@@ -91,8 +79,7 @@ impl Tracker {
         let subtracts = SUBTRACTS_LOW.contains(&opcode);
         let adds = subtracts || ADDS_LOW.contains(&opcode) || ADDS_HIGH.contains(&opcode);
         let origin = if adds { self.add(offset, instruction, subtracts) } else { None };
-        let scalars = may_write_scalars(instruction).then(|| instruction.writes());
-        for written in scalars.into_iter().flatten() {
+        for written in instruction.writes() {
             for word in self.held.iter_mut().flat_map(|held| [&mut held.low, &mut held.high]) {
                 *word = word.filter(|&word| !written.overlaps(word));
             }
@@ -134,15 +121,4 @@ impl Tracker {
         }
         origin
     }
-}
-
-/// Most instructions write only vector registers, which this finds out sooner than their list does.
-fn may_write_scalars(instruction: &Instruction) -> bool {
-    let view = internal::view(instruction);
-    let is_scalar = |slot: &CodedSlot| {
-        let file = view.machine.tables.files.get(usize::from(view.read(slot).bank.file));
-        file.is_some_and(|file| !file.per_lane)
-    };
-    let mut slots = view.operands().chain(view.implicit()).filter_map(Slot::coded);
-    view.second_form().is_some() || slots.any(|slot| slot.access.writes() && is_scalar(slot))
 }

@@ -86,7 +86,7 @@ impl Printer<'_> {
                     end: self.marks.next_before(next_statement),
                     is_special: may_start_run,
                 };
-                self.text(&[phrases.lines(&mut Llvm, &mut walk, until)]);
+                self.out.fill(|room| phrases.write_lines(&mut Llvm, &mut walk, until, room));
             }
         }
         self.phrases[usize::from(machine.wave64())] = phrases;

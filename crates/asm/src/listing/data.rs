@@ -152,9 +152,7 @@ impl Printer<'_> {
             if let Some(text) = directive(&note).filter(|_| is_plain) {
                 self.data(part, done..range.start);
                 self.marks_for(place, range.len());
-                self.text(&["\t"]);
-                self.long_text(&text);
-                self.text(&["\n"]);
+                self.text(&["\t", &text, "\n"]);
                 done = range.end;
             }
         }

@@ -78,13 +78,13 @@ impl ObjectListing {
 impl Printer<'_> {
     pub fn script(&mut self, script: &Script, parts: &parts::Parts) {
         for (section, opening) in script.openings.iter().enumerate() {
-            self.out += opening;
+            self.out.push(opening);
             match &self.references.left_out {
                 Some(code) if code.start.section == section => self.line(".include \"\""),
                 _ => self.contents(section, parts.of(section)),
             }
         }
-        self.out += &script.ending;
+        self.out.push(&script.ending);
     }
 }
 

@@ -59,7 +59,7 @@ impl Printer<'_> {
         let usual = self.listing.identity.header(elf.header.is_linked());
         let entry = elf.layout.as_ref().and_then(|layout| layout.entry);
         let entry = entry.map(|place| self.references.marks.label_name(place));
-        Writer { elf, names, frame: None, out: self }.layout(usual, entry, &kernels);
+        Writer { elf, names, frame: None, out: &mut self.out }.layout(usual, entry, &kernels);
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a listing says between the bytes of a section: labels, symbols' sizes and relocations.
 
+use std::fmt::Write;
+
 use foldhash::HashMap;
 use gfxisa_object::compact::Texts;
 use gfxisa_object::elf::{Elf, Place, Symbol, abi};
@@ -100,7 +102,12 @@ impl<'a> Marks<'a> {
     }
 
     pub fn label_name(&self, place: Place) -> String {
-        format!("{}{:04x}", &self.stems[place.section], place.offset)
+        let stem = &self.stems[place.section];
+        // Left to itself, the string would grow several times.
+        let mut name = String::with_capacity(stem.len() + 2 * size_of::<i64>());
+        name += stem;
+        let _ = write!(name, "{:04x}", place.offset);
+        name
     }
 
     pub fn add_label(&mut self, place: Place) {

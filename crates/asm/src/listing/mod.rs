@@ -6,6 +6,7 @@ mod data;
 mod descriptor;
 mod driver;
 mod gallium;
+mod interest;
 mod layout;
 mod marks;
 mod names;
@@ -17,6 +18,7 @@ pub mod pieces;
 mod placed;
 mod printer;
 mod references;
+mod spout;
 mod statements;
 pub mod wording;
 

@@ -1,6 +1,7 @@
 //! The listing of an HSA code object.
 
 use std::fmt;
+use std::io;
 use std::ops::Range;
 
 use gfxisa_isa::Target;
@@ -121,18 +122,35 @@ impl ObjectListing {
         }
     }
 
+    /// Writes the listing in large pieces, so `out` needs no buffer.
+    pub fn write_to(&self, mut out: impl io::Write) -> io::Result<()> {
+        let mut written = out.write_all(crate::version::line().as_bytes());
+        if written.is_ok() {
+            // The printer fails only with `out`.
+            let _ = Printer::print(self, Extent::Within, |text| {
+                written = out.write_all(text);
+                if written.is_ok() { Ok(()) } else { Err(fmt::Error) }
+            });
+        }
+        written
+    }
+
     /// All but the chosen kernel's code, for which an `.include` stands, and the labels in that.
     pub(crate) fn around_kernel(&self) -> (String, foldhash::HashSet<String>) {
         let mut text = String::new();
-        let labels = Printer::print(self, self.chosen.clone(), Extent::Around, &mut text);
+        let labels = Printer::print(self, Extent::Around, as_text(&mut text));
         (text, labels.unwrap_or_default())
     }
+}
+
+fn as_text(out: &mut dyn fmt::Write) -> impl FnMut(&[u8]) -> fmt::Result {
+    |text| out.write_str(str::from_utf8(text).map_err(|_| fmt::Error)?)
 }
 
 impl fmt::Display for ObjectListing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&crate::version::line())?;
-        Printer::print(self, self.chosen.clone(), Extent::Within, f).map(drop)
+        Printer::print(self, Extent::Within, as_text(f)).map(drop)
     }
 }
 

@@ -12,6 +12,7 @@ use super::names::Names;
 use super::parts::{Kind, Part, Parts};
 use super::phrases::Phrases;
 use super::references::References;
+use super::spout::Spout;
 use super::statements::{Statement, plus};
 use super::{ObjectListing, gallium};
 use crate::program::{SECTION_FLAGS, SECTION_TYPES, padding_word, usual_section};
@@ -29,10 +30,7 @@ pub struct Printer<'a> {
     pub listing: &'a ObjectListing,
     pub names: &'a Names<'a>,
     pub references: &'a References<'a>,
-    /// The text that has not gone to `sink` yet.
-    pub out: String,
-    sink: &'a mut dyn fmt::Write,
-    written: fmt::Result,
+    pub out: Spout<'a>,
     /// For wave32 and wave64.
     pub phrases: [Option<Phrases>; 2],
     /// The wave size that the assembler will be in, if that is certain.
@@ -48,11 +46,11 @@ impl<'a> Printer<'a> {
     /// Writes the text. Around a kernel, returns the labels that it defines.
     pub fn print(
         listing: &ObjectListing,
-        kernel: Option<Range<Place>>,
         extent: Extent,
-        sink: &mut dyn fmt::Write,
+        mut sink: impl FnMut(&[u8]) -> fmt::Result,
     ) -> Result<HashSet<String>, fmt::Error> {
-        let names = Names::new(&listing.elf, listing.identity.target);
+        let (names, kernel) =
+            (Names::new(&listing.elf, listing.identity.target), listing.chosen.clone());
         let parts = listing.parts(kernel.iter().flat_map(|code| [code.start, code.end]));
         let left_out = kernel.clone().filter(|_| extent == Extent::Around);
         let references = References::new(listing, &names, &parts, left_out);
@@ -60,9 +58,7 @@ impl<'a> Printer<'a> {
             listing,
             names: &names,
             references: &references,
-            out: String::new(),
-            sink,
-            written: Ok(()),
+            out: Spout::new(&mut sink),
             phrases: [None, None],
             wave: None,
             implied: None,
@@ -74,34 +70,17 @@ impl<'a> Printer<'a> {
             None if let Some(script) = &listing.script => printer.script(script, &parts),
             None => printer.file(&parts),
         }
-        printer.hand_on(0);
-        printer.written.map(|()| printer.defined)
-    }
-
-    /// Empties `out` if it has at least this many bytes.
-    fn hand_on(&mut self, least: usize) {
-        if self.out.len() >= least {
-            self.written = self.written.and_then(|()| self.sink.write_str(&self.out));
-            self.out.clear();
-        }
+        printer.out.flush().map(|()| printer.defined)
     }
 
     pub fn text(&mut self, pieces: &[&str]) {
-        self.out.extend(pieces.iter().copied());
-        self.hand_on(super::CHUNK);
-    }
-
-    /// As [`Self::text`], with no copy.
-    pub fn long_text(&mut self, text: &str) {
-        self.hand_on(0);
-        self.written = self.written.and_then(|()| self.sink.write_str(text));
+        pieces.iter().for_each(|piece| self.out.push(piece));
     }
 
     /// Appends an indented line.
     pub fn line(&mut self, text: impl Display) {
-        // Writing to a string cannot fail.
+        // The spout keeps a failure for the end.
         let _ = writeln!(self.out, "\t{text}");
-        self.hand_on(super::CHUNK);
     }
 
     pub fn use_wave(&mut self, wave: WaveSize) {
@@ -128,11 +107,13 @@ impl<'a> Printer<'a> {
     fn file(&mut self, parts: &Parts) {
         let ObjectListing { elf, identity, .. } = self.listing;
         if elf.sections.is_empty() {
-            self.out += "; This file has no section headers, so its code is not found and all of it is data.\n";
+            self.out.push("; This file has no section headers, so its code is not found and all of it is data.\n");
         }
         let gallium = self.listing.gallium.as_deref();
         if let Some(binary) = gallium {
-            gallium::write_module(&mut self.out, binary, identity.target, self.names);
+            let mut text = String::new();
+            gallium::write_module(&mut text, binary, identity.target, self.names);
+            self.out.push(&text);
         } else {
             self.line(format_args!(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"", identity.target));
             self.line(format_args!(".amdhsa_code_object_version {}", identity.version));
@@ -160,10 +141,10 @@ impl<'a> Printer<'a> {
             )
         });
         for slot in contents {
-            self.out.push('\n');
+            self.out.push("\n");
             self.section(slot.section, parts.of(slot.section));
         }
-        self.out += "\n; The rest says how the file is laid out. Without it the file gets the standard layout.\n";
+        self.out.push("\n; The rest says how the file is laid out. Without it the file gets the standard layout.\n");
         tables.into_iter().for_each(|slot| self.section(slot.section, &[]));
         self.layout();
     }
@@ -429,12 +410,5 @@ impl<'a> Printer<'a> {
         if symbol.size != 0 && end_of(elf, symbol).is_none() {
             self.line(format_args!(".size {name}, {:#x}", symbol.size));
         }
-    }
-}
-
-impl Write for Printer<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.text(&[text]);
-        Ok(())
     }
 }

@@ -11,9 +11,9 @@ use thin_vec::{ThinVec, thin_vec};
 
 use super::ObjectListing;
 use super::addresses::{Sum, Tracker};
+use super::interest::{Interest, Interests};
 use super::marks::{Mark, Marks};
 use super::names::Names;
-use super::outline::may_branch;
 use super::parts::{Kind, Part, Parts};
 use super::pieces::{Decoded, pieces};
 use super::placed::Placed;
@@ -65,10 +65,11 @@ impl<'a> References<'a> {
             decoded: Decoded::default(),
             is_covered: elf.sections.iter().map(|it| thin_vec![false; it.fixups.len()]).collect(),
         };
+        let mut interests = Interests::default();
         for part in &parts.0 {
             this.decoded.begin_part();
             match part.kind {
-                Kind::Code(wave) => this.in_code(part, listing.isa(wave)),
+                Kind::Code(wave) => this.in_code(part, listing.isa(wave), &mut interests),
                 Kind::Record(kernel) => this.in_record(part, kernel as usize),
                 Kind::Data | Kind::Notes => this.in_data(part),
             }
@@ -179,7 +180,7 @@ impl<'a> References<'a> {
         }
     }
 
-    fn in_code(&mut self, part: &Part, isa: Isa) {
+    fn in_code(&mut self, part: &Part, isa: Isa, interests: &mut Interests) {
         let (section, mut tracker) = (&self.elf.sections[part.section], Tracker::default());
         let mut decoded = std::mem::take(&mut self.decoded);
         let machine = internal::machine(&isa);
@@ -192,10 +193,9 @@ impl<'a> References<'a> {
             if has_fixup {
                 next = starts.find(|&start| start >= offset + piece.size()).unwrap_or(usize::MAX);
             }
-            if !(has_fixup
-                || tracker.heeds(machine, piece.form())
-                || may_branch(machine, piece.form()))
-            {
+            let least =
+                if tracker.is_following() { Interest::WritesScalars } else { Interest::Leads };
+            if !has_fixup && interests.of(machine, piece.form()) < least {
                 continue;
             }
             let Some(raw) = piece.instruction(&section.bytes[offset..]) else { continue };

@@ -61,3 +61,16 @@ fn a_late_error_shows_the_calls_that_led_to_it() {
     assert!(code == 1 && lines.iter().all(|line| messages.contains(line)), "{messages}");
     assert_eq!(messages.matches("error").count(), 1);
 }
+
+#[test]
+fn a_use_that_was_put_off_sees_the_values_of_its_time() {
+    // `odd` is now and then an expression with a later symbol, which no scratch file takes.
+    let source = "i = 0\n.rept 1000\n1:\n1:\nodd = i\n.if i % 300 == 299\nodd = later + i\n.endif\n\
+                  .long later + i, odd + later, 1f - 1b, first\ni = i + 7\ni = i - 6\nfirst = -i\n.endr\n\
+                  1:\nlater = 5000\n";
+    let expected = (0..1000).flat_map(|i: i32| {
+        [5000 + i, i + if i % 300 == 299 { 10_000 } else { 5000 }, 16, if i == 0 { -1 } else { -i }]
+    });
+    let (_, messages, code) = assembled(source, "--raw");
+    assert!(code.into_iter().eq(expected.flat_map(i32::to_le_bytes)), "{messages}");
+}
