@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use foldhash::fast::RandomState;
 use gfxisa_object::compact::{HashIndex, Texts, ahead};
+use thin_vec::ThinVec;
 
 const FIRST_CAPACITY: usize = 16;
 
@@ -95,7 +96,7 @@ impl NameList {
 #[derive(Default)]
 pub struct NameMap<T> {
     pub names: NameList,
-    values: Vec<T>,
+    values: ThinVec<T>,
 }
 
 impl<T: Default> NameMap<T> {
@@ -136,7 +137,7 @@ impl<T: Default> NameMap<T> {
         self.values.iter_mut()
     }
 
-    pub fn into_parts(self) -> (NameList, Vec<T>) {
+    pub fn into_parts(self) -> (NameList, ThinVec<T>) {
         (self.names, self.values)
     }
 }

@@ -30,7 +30,7 @@ pub const DIRECTIVES: &[Directive] = &[
     (".elf_relocations", |it, record| it.table(record, Table::Relocations)),
     (".elf_hash", |it, record| it.table(record, Table::Hash(None))),
     (".elf_gnu_hash", |it, record| it.table(record, Table::GnuHash(None))),
-    (".elf_dynamic", |it, record| it.table(record, Table::Dynamic(Vec::new()))),
+    (".elf_dynamic", |it, record| it.table(record, Table::Dynamic(Default::default()))),
     (".elf_addrsig", |it, record| it.table(record, Table::Significant(Entries::default()))),
     (".elf_page_padding", |it, record| it.table(record, Table::PagePadding)),
     (".elf_segment", |it, record| it.segment(record)),

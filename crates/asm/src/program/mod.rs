@@ -36,6 +36,7 @@ pub use include::Replacement;
 pub use output::names_symbol;
 use report::{Done, Fault, Reports};
 pub use sections::{SECTION_FLAGS, SECTION_TYPES, usual as usual_section};
+use thin_vec::ThinVec;
 
 use crate::assembler::Options;
 use crate::clrx::address::Addresses;
@@ -87,7 +88,7 @@ pub fn assemble(
             gallium: clrx::Gallium::default(),
             rocm: clrx::Rocm::default(),
             driver: clrx::Driver::default(),
-            records: Vec::new(),
+            records: ThinVec::new(),
             first_record: None,
             padded: std::mem::take(&mut padded),
             references: Packed::default(),
@@ -146,7 +147,7 @@ struct Program<'a> {
     rocm: clrx::Rocm,
     driver: clrx::Driver,
     /// The directives that describe the file's layout.
-    records: Vec<record::Unread>,
+    records: ThinVec<record::Unread>,
     /// The first of them, which says what kind of file it is.
     first_record: Option<record::Record>,
     references: Packed<references::Reference>,

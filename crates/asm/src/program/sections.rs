@@ -138,18 +138,17 @@ impl Program<'_> {
     /// Goes on in the section with the name of `wanted`, which gives its attributes if it is new.
     pub(super) fn switch_to(&mut self, wanted: Section) {
         let sections = &mut self.sections;
-        let number =
-            *self.symbols.sections.entry(wanted.name.as_str().into()).or_insert_with(|| {
-                if wanted.name != CODE {
-                    sections.all.push(wanted);
-                    return sections.all.len() as u32 - 1;
-                }
-                let code = &mut sections.all[0];
-                (code.kind, code.flags, code.entry_size) =
-                    (wanted.kind, wanted.flags, wanted.entry_size);
-                sections.has_code_section = true;
-                0
-            });
+        let number = *self.symbols.sections.entry(wanted.name.clone()).or_insert_with(|| {
+            if wanted.name != CODE {
+                sections.all.push(wanted);
+                return sections.all.len() as u32 - 1;
+            }
+            let code = &mut sections.all[0];
+            (code.kind, code.flags, code.entry_size) =
+                (wanted.kind, wanted.flags, wanted.entry_size);
+            sections.has_code_section = true;
+            0
+        });
         sections.previous = std::mem::replace(&mut sections.current, number);
     }
 

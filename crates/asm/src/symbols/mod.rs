@@ -13,6 +13,8 @@ use gfxisa_isa::{RegisterFile, Target, internal};
 use gfxisa_object::compact::{Scratch, Texts, draining};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 pub use history::{Definition, History, Open, Reading};
+use smol_str::SmolStr;
+use thin_vec::ThinVec;
 
 use crate::Syntax;
 use crate::clrx::address::Addresses;
@@ -117,12 +119,12 @@ pub struct Symbols {
     /// By number, up to the last symbol that has any.
     attributes: Vec<Attributes>,
     /// Symbols' numbers and sizes, in the order in which they were given.
-    sizes: Vec<(usize, u64)>,
+    sizes: ThinVec<(usize, u64)>,
     /// The alignment of each variable in local memory, by its number.
     pub local_alignments: HashMap<usize, u64>,
     pub memos: RefCell<memos::Memos>,
     /// A section's name stands for its start.
-    pub sections: HashMap<Box<str>, u32>,
+    pub sections: HashMap<SmolStr, u32>,
     /// The names that were used and never defined.
     pub externals: RefCell<NameList>,
     pub target: Target,
@@ -148,7 +150,7 @@ impl Symbols {
         Self {
             all,
             attributes: Vec::new(),
-            sizes: Vec::new(),
+            sizes: ThinVec::new(),
             local_alignments: HashMap::default(),
             memos: RefCell::default(),
             sections,

@@ -11,9 +11,10 @@ pub use index::HashIndex;
 pub use packed::{Pack, Packed};
 pub use scratch::Scratch;
 pub use texts::Texts;
+use thin_vec::ThinVec;
 
 /// The items of a list in order. It gives its memory back on the way, to what is made of them.
-pub fn draining<T>(mut items: Vec<T>) -> impl Iterator<Item = T> {
+pub fn draining<T>(mut items: ThinVec<T>) -> impl Iterator<Item = T> {
     const STRIDE: usize = 1 << 14;
     items.reverse();
     std::iter::from_fn(move || {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use thin_vec::ThinVec;
+
 use super::draining;
 
 /// A record with a short form for its usual values.
@@ -27,8 +29,8 @@ enum Entry<Short> {
 /// A list that keeps each record in its short form if it has one.
 #[derive(Clone)]
 pub struct Packed<T: Pack> {
-    entries: Vec<Entry<T::Short>>,
-    long: Vec<T>,
+    entries: ThinVec<Entry<T::Short>>,
+    long: ThinVec<T>,
 }
 
 impl<Short: Copy> Entry<Short> {
@@ -146,7 +148,7 @@ impl<T: Pack> Packed<T> {
 
 impl<T: Pack> Default for Packed<T> {
     fn default() -> Self {
-        Self { entries: Vec::new(), long: Vec::new() }
+        Self { entries: ThinVec::new(), long: ThinVec::new() }
     }
 }
 

@@ -1,5 +1,7 @@
 //! How a file is arranged.
 
+use thin_vec::ThinVec;
+
 use super::abi::{DynamicTag, ProgramFlags, ProgramType};
 use super::{Entries, Place, Referent};
 use crate::compact::Texts;
@@ -96,7 +98,7 @@ pub enum Table {
     /// GNU's hash table, with its shape if that is not what `lld` picks.
     GnuHash(Option<GnuHash>),
     /// The dynamic entries before the closing one, with the values that are not computed.
-    Dynamic(Vec<(DynamicTag, Option<u64>)>),
+    Dynamic(ThinVec<(DynamicTag, Option<u64>)>),
     /// The symbols whose addresses matter.
     Significant(Entries),
     /// Zeros up to the end of the page, which the next section may overlap.

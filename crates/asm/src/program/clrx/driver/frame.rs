@@ -4,6 +4,7 @@
 use foldhash::HashMap;
 use gfxisa_object::driver::Frame;
 use gfxisa_object::elf::{Header, Meaning, Place, Section, Symbol, abi};
+use thin_vec::ThinVec;
 
 use crate::program::layout::{Directory, arrange};
 use crate::program::record::{Item, Record, Unread};
@@ -77,7 +78,7 @@ impl Declarations {
 
 impl Program<'_> {
     /// The frame that `records` describe, with the `usual` header unless they say otherwise.
-    pub(super) fn frame(&mut self, records: Vec<Unread>, usual: Header) -> Frame {
+    pub(super) fn frame(&mut self, records: ThinVec<Unread>, usual: Header) -> Frame {
         let mut records: Vec<Record> = records.iter().map(Unread::read).collect();
         let mut all = Declarations::default();
         let steps: [(&str, Declare); 2] =
