@@ -17,13 +17,15 @@ pub struct NameHasher(RandomState);
 impl NameHasher {
     #[inline]
     pub fn hash(&self, name: &str) -> u64 {
-        // The last character's low bits choose among the places nearby, and change the entry's tag.
-        const STEP: u64 = 0x9e37_0004;
+        // The last character's low bits choose among the places nearby and change the entry's tag.
+        // Its high bits lead far away, which keeps the runs short.
+        const NEAR: u64 = 0x9e37_0004;
+        const FAR: u64 = 0x9e37_79b9_7f4a_7c15;
         let (&last, stem) = name.as_bytes().split_last().unwrap_or((&0, &[]));
         let mut hasher = self.0.build_hasher();
         hasher.write(stem);
-        hasher.write_u8(last >> 4);
-        hasher.finish().wrapping_add(STEP * u64::from(last & 0xf))
+        let steps = FAR.wrapping_mul((last >> 4).into()).wrapping_add(NEAR * u64::from(last & 0xf));
+        hasher.finish().wrapping_add(steps)
     }
 }
 
@@ -36,7 +38,7 @@ pub struct NameIndex {
 
 impl NameIndex {
     /// The number of `name`. `has_it` is asked about those that may be.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &str, has_it: impl Fn(usize) -> bool) -> Option<usize> {
         self.numbers.find(self.hasher.hash(name), has_it)
     }

@@ -22,7 +22,7 @@ fn label(n: usize) -> String {
     format!("place_{n}:\n\ts_cbranch_scc1 place_{}\n", n ^ 1)
 }
 
-const KINDS: [Kind; 9] = [
+const KINDS: [Kind; 12] = [
     ("symbols", LABELS, label),
     ("short ones", 100_000, |n| format!("l{n}:\n\ts_nop 0\n")),
     ("bare ones", 100_000, |n| format!("l{n}:\n")),
@@ -38,6 +38,9 @@ const KINDS: [Kind; 9] = [
             ".macro put_{n} to, value\n\tv_mov_b32 v[\\to], \\value + {n}\n.endm\nput_{n} 3, 7\n"
         )
     }),
+    ("made code", 30_000, |n| call(n, &"\tv_add_f32 v\\to, 0.1, v2\n".repeat(20))),
+    ("made loops", 100_000, |n| call(n, "\ts_cbranch_scc0 1f\n\tcount = \\@\n\ts_nop 0\n1:\n")),
+    ("made labels", 100_000, |n| call(n, "\ts_cbranch_scc0 .L\\@\n\ts_nop 0\n.L\\@:\n")),
     ("kernels", 1_000, |n| kernel(n, "")),
     ("calls", 1_000, |n| {
         let call = |callee: usize| format!("\ts_add_u32 s0, s0, f{callee}@rel32@lo+4\n");
@@ -48,6 +51,12 @@ const KINDS: [Kind; 9] = [
         function + &kernel(n, &call(n))
     }),
 ];
+
+/// A call of a macro with this body. The first has the definition before it.
+fn call(n: usize, body: &str) -> String {
+    let definition = if n == 0 { format!(".macro step to\n{body}.endm\n") } else { String::new() };
+    format!("{definition}\tstep {}\n", n % 256)
+}
 
 fn kernel(n: usize, start: &str) -> String {
     format!(

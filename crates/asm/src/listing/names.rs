@@ -7,7 +7,6 @@ use gfxisa_isa::{Isa, Target, internal};
 use gfxisa_object::compact::{HashIndex, Texts, ahead};
 use gfxisa_object::elf::{Elf, Referent};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
-use hashbrown::HashTable;
 
 use crate::cursor::{Cursor, word_length};
 use crate::expression::Parser;
@@ -50,25 +49,31 @@ impl Replacements {
         let refused = ahead(hashed, |(_, hash)| kept.prefetch(hash)).filter(is_refused);
         let mut others: Vec<u32> = refused.map(|(index, _)| index as u32).collect();
         others.sort_unstable();
-        // A number has no underscore, so two stems never give one name. Each stem has an entry: the
-        // first index with it, and its last number.
-        let mut stems = HashTable::<(u32, u32)>::with_capacity(others.len());
-        let (parts, hash) =
-            (|index: u32| split(own(index as usize)), |stem: &str| hasher.hash(stem));
-        let replaced = |&index: &u32| {
-            let (stem, ending) = parts(index);
-            let is_same = |&(first, _): &(u32, u32)| matches!(parts(first), (a, b) if a == stem && b == ending);
-            let entry = stems.entry(hash(&stem), is_same, |&(first, _)| hash(&parts(first).0));
-            let (_, number) = entry.or_insert((index, 0)).into_mut();
+        // A number has no underscore, so two stems never give one name. The first of `others` with a
+        // stem keeps its last number.
+        let (stems, mut numbers) = (HashIndex::new(others.len()), vec![0u32; others.len()]);
+        let parts = |position: usize| split(own(others[position] as usize));
+        let numbered =
+            |(stem, ending): &(String, &str), number: u32| format!("{stem}_{number}{ending}");
+        let hashed = (0..others.len()).map(|it| (it, hasher.hash(&numbered(&parts(it), 1))));
+        let fetch =
+            |(_, hash): (usize, u64)| [&stems, &kept].iter().for_each(|it| it.prefetch(hash));
+        let replaced = |(position, hash): (usize, u64)| {
+            let own_parts = parts(position);
+            let first =
+                stems.find(hash, |earlier| parts(earlier) == own_parts).unwrap_or_else(|| {
+                    stems.insert(hash, position, |_| false);
+                    position
+                });
             loop {
-                *number += 1;
-                let name = format!("{stem}_{number}{ending}");
-                if kept.find(hash(&name), |index| own(index) == name).is_none() {
+                numbers[first] += 1;
+                let name = numbered(&own_parts, numbers[first]);
+                if kept.find(hasher.hash(&name), |index| own(index) == name).is_none() {
                     return name;
                 }
             }
         };
-        Self { names: others.iter().map(replaced).collect(), indices: others }
+        Self { names: ahead(hashed, fetch).map(replaced).collect(), indices: others }
     }
 }
 
