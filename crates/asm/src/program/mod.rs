@@ -118,9 +118,9 @@ pub fn assemble(
                 let code = program.output(&start);
                 return program.reports.finish(code, &program.symbols);
             }
-            let code = program.output(&start).into_vec();
+            let code = program.output(&start);
             if !program.has_moved_sections(&code) {
-                return program.reports.finish(Contents::Whole(code), &program.symbols);
+                return program.reports.finish(code, &program.symbols);
             } else if passes == MOST_PASSES {
                 program.report_at(&start, "the distances between the sections never settle");
                 return program.reports.finish(Contents::default(), &program.symbols);

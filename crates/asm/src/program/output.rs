@@ -83,7 +83,8 @@ impl Program<'_> {
     }
 
     fn bare_code(&mut self, start: &Site) -> Section {
-        let is_lost = |section: &&Section| section.has(abi::SHF_ALLOC) && section.holds(0, 1);
+        let is_lost =
+            |section: &&Section| section.has(abi::SHF_ALLOC) && !section.contents().is_empty();
         if let Some(lost) = self.sections.all[1..].iter().find(is_lost) {
             self.reports.warn(
                 start.clone(),
@@ -97,7 +98,12 @@ impl Program<'_> {
         if !self.setup.is_hsa() && self.options.output == Output::Relocatable {
             self.reports.warn(start.clone(), "this format has no relocatable kind of file");
         }
-        self.spell_out_sections();
+        // The checks read notes where they lie.
+        self.sections
+            .all
+            .iter_mut()
+            .filter(|it| it.kind == abi::SHT_NOTE)
+            .for_each(Section::spell_out);
         match self.setup.format {
             Some(Format::Gallium) => self.finish_gallium(),
             Some(Format::Rocm) => self.finish_rocm(start),
@@ -134,15 +140,12 @@ impl Program<'_> {
         }
         let file = self.deliver(elf.write(), start, site);
         match module {
-            Some(module) => Contents::Whole(module.write(&file.into_vec())),
+            Some(module) => {
+                let inner = file.into_section(self.options.scratch.as_ref());
+                Contents::Bare(module.write(inner.contents()).into())
+            }
             None => file,
         }
-    }
-
-    /// Notes, and the sections of CLRX's formats, are read where they lie.
-    fn spell_out_sections(&mut self) {
-        let is_read = |it: &&mut Section| self.setup.format.is_some() || it.kind == abi::SHT_NOTE;
-        self.sections.all.iter_mut().filter(is_read).for_each(Section::spell_out);
     }
 
     /// The bytes of a file that was written. What its layout has lost is reported at `site`.

@@ -204,11 +204,13 @@ impl Program<'_> {
         let start = reader.cursor.at;
         let place = self.parse_at(reader, moment, |parser| parser.expression())?;
         let section = place.section().or(place.is_plain().then_some(moment.section));
-        let holds_it =
-            |&section: &u32| self.sections.all[section as usize].holds(place.number as u64, 0);
+        let holds_it = |&section: &u32| {
+            self.sections.all[section as usize].contents().holds(place.number as u64, 0)
+        };
         let Some(section) = section.filter(holds_it).filter(|_| !self.is_raw()) else {
             return reader.refuse_since(start, "this is no place in a container's data");
         };
+        self.open_fill(section, place.number as u64);
         reader.cursor.expect(b',')?;
         let kind = match Relocation::NAMED.iter().find(|(_, name)| reader.cursor.eat_word(name)) {
             Some(&(kind, _)) => kind,

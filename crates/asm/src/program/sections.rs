@@ -128,10 +128,15 @@ impl Program<'_> {
     #[cold]
     fn store_sections(&mut self) {
         self.sections.unstored = 0;
-        // CLRX's formats are put together in memory.
-        let is_streamed = self.setup.format.is_none() || self.is_raw();
-        if let Some(scratch) = self.options.scratch.as_ref().filter(|_| is_streamed) {
+        if let Some(scratch) = &self.options.scratch {
             self.sections.all.iter_mut().for_each(|section| section.store(scratch));
+        }
+    }
+
+    /// Readies bytes that may lie in a fill for a change.
+    pub(super) fn open_fill(&mut self, section: u32, offset: u64) {
+        if let Some(scratch) = &self.options.scratch {
+            self.sections.all[section as usize].store_fill(offset, scratch);
         }
     }
 
@@ -193,7 +198,10 @@ impl Program<'_> {
         if reader.cursor.eat(b',') && (has_extras || reader.cursor.word() == "unique") {
             reader.cursor.rest_of_statement();
         }
-        if wanted.is_implicit() && wanted.name == CODE && self.sections.all[0].holds(0, 1) {
+        if wanted.is_implicit()
+            && wanted.name == CODE
+            && !self.sections.all[0].contents().is_empty()
+        {
             return reader.refuse("this section has contents already");
         }
         Ok(wanted)

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use gfxisa_asm::{Assembler, Output};
+use gfxisa_asm::{Assembler, Output, Syntax};
 
 use crate::run_in;
 
@@ -26,14 +26,14 @@ fn source(last: &str) -> String {
 fn assembled(source: &str, flags: &str) -> (i32, String, Vec<u8>) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.s"), source).unwrap();
-    let (code, _, messages) = run_in(folder.path(), &format!("asm -t gfx900 {flags} k.s -o out"));
+    let (code, _, messages) = run_in(folder.path(), &format!("asm {flags} k.s -o out"));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), if code == 0 { 2 } else { 1 });
     (code, messages, fs::read(folder.path().join("out")).unwrap_or_default())
 }
 
 #[test]
 fn each_later_symbol_reaches_its_bytes() {
-    let (_, _, code) = assembled(&source(""), "--raw");
+    let (_, _, code) = assembled(&source(""), "-t gfx900 --raw");
     assert_eq!(code.len(), CALLS * STEP);
     for (call, bytes) in code.chunks(STEP).enumerate() {
         let distance = ((CALLS - 1 - call) * STEP + 8) as u32;
@@ -45,7 +45,8 @@ fn each_later_symbol_reaches_its_bytes() {
 #[test]
 fn a_container_is_as_the_library_makes_it_in_memory() {
     let source = source("v_mov_b32 v9, 0x12345");
-    for (flags, output) in [("", Output::Container), ("-c", Output::Relocatable)] {
+    for (flags, output) in [("-t gfx900", Output::Container), ("-t gfx900 -c", Output::Relocatable)]
+    {
         let (_, messages, file) = assembled(&source, flags);
         let mut assembler = Assembler::for_target("gfx900").unwrap().output(output);
         assert!(file == assembler.assemble(&source).unwrap().code, "{flags}");
@@ -56,7 +57,7 @@ fn a_container_is_as_the_library_makes_it_in_memory() {
 #[test]
 fn a_late_error_shows_the_calls_that_led_to_it() {
     let last = ".macro leap to\ns_branch \\to\n.endm\n.irp name, end, nowhere\n leap \\name\n.endr";
-    let (code, messages, _) = assembled(&source(last), "");
+    let (code, messages, _) = assembled(&source(last), "-t gfx900");
     let lines = ["18 | s_branch nowhere", "21 |  leap nowhere", "20 | .irp name, end, nowhere"];
     assert!(code == 1 && lines.iter().all(|line| messages.contains(line)), "{messages}");
     assert_eq!(messages.matches("error").count(), 1);
@@ -71,6 +72,35 @@ fn a_use_that_was_put_off_sees_the_values_of_its_time() {
     let expected = (0..1000).flat_map(|i: i32| {
         [5000 + i, i + if i % 300 == 299 { 10_000 } else { 5000 }, 16, if i == 0 { -1 } else { -i }]
     });
-    let (_, messages, code) = assembled(source, "--raw");
+    let (_, messages, code) = assembled(source, "-t gfx900 --raw");
     assert!(code.into_iter().eq(expected.flat_map(i32::to_le_bytes)), "{messages}");
+}
+
+#[test]
+fn each_of_clrx_s_formats_is_as_if_all_its_bytes_were_in_memory() {
+    const CONFIG: &str = ".kernel k\n.config\n.dims x\n";
+    let heads = [
+        format!(".amd\n.driver_version 180005\n.globaldata\nBULK{CONFIG}.text\n"),
+        format!(".amdcl2\n.driver_version 180005\n{CONFIG}.text\n"),
+        format!(
+            ".amdcl2\n.globaldata\nBULKd: .int 1\n.rwdata\nBULK{CONFIG}.text\nBULKs_mov_b32 s0, d&0xffffffff\n"
+        ),
+        format!(".amdcl2\n.hsalayout\n{CONFIG}.text\n.skip 8192\nk: .skip 8192\n"),
+        format!(".gallium\n.llvm_version 40000\n{CONFIG}.rodata\nBULK.text\nk: .skip 8192\n"),
+        format!(
+            ".rocm\n{CONFIG}.globaldata\nBULKd: .int 1\n.text\nk: .skip 8192\ns_mov_b32 s0, (d-.)>>>2\n"
+        ),
+    ];
+    for head in heads {
+        let source = format!(".gpu Fiji\n{head}BULKs_branch 1f\n1: v_mov_b32 v40, 0\ns_endpgm\n");
+        let pieces = ".rept 600\n.fill 1000, 4, 0xbf800001\n.endr\n";
+        let held = source
+            .replace("BULK", &pieces.repeat(2))
+            .replace(".skip 8192", ".skip 4000\n.skip 4000\n.skip 192");
+        let assembler = Assembler::for_target("Fiji").unwrap().syntax(Syntax::Clrx);
+        let expected = assembler.output(Output::Container).assemble(held).unwrap().code;
+        let source = source.replace("BULK", &format!("{pieces}.fill 600000, 4, 0xbf800001\n"));
+        let (_, messages, file) = assembled(&source, "-t Fiji --syntax clrx");
+        assert!(file == expected, "{head}{messages}");
+    }
 }

@@ -4,12 +4,15 @@ mod fetch;
 mod index;
 mod packed;
 mod scratch;
+mod sparse;
 mod texts;
 
 pub use fetch::{ahead, prefetch_ends};
 pub use index::HashIndex;
 pub use packed::{Pack, Packed};
 pub use scratch::Scratch;
+pub use sparse::{Absence, Sparse};
+pub(crate) use sparse::{Origin, Run};
 pub use texts::Texts;
 use thin_vec::ThinVec;
 

@@ -11,6 +11,7 @@ use super::{
     Amendment, Kernel, Part, Platform, Records, amendment, catalyst, fixed, names, number_in,
     opencl2,
 };
+use crate::compact::Sparse;
 use crate::hsa::descriptor::{
     GROUP_IDS, HAS_SCRATCH, ITEM_IDS, LDS_BLOCKS, SCALAR_BLOCKS, USER_REGISTERS, VECTOR_BLOCKS,
 };
@@ -119,7 +120,7 @@ pub struct Context<'a> {
     /// Its name.
     pub name: &'a str,
     /// Its code.
-    pub code: &'a [u8],
+    pub code: Sparse<'a>,
     /// The size of the program's constants.
     pub constants: usize,
 }

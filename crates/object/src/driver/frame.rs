@@ -1,8 +1,7 @@
 //! A frame is an ELF file without the program's pieces. It holds no size or offset of theirs.
 
-use std::borrow::Cow;
-
 use super::Blob;
+use crate::compact::Sparse;
 use crate::elf::abi::{self, SectionFlags, SectionType};
 use crate::elf::{
     Elf, Header, Info, Layout, Meaning, PAGE, Place, Section, Slot, Start, Strings, Symbol, Table,
@@ -31,26 +30,24 @@ pub(super) struct Piece<'a> {
     pub symbol: Option<(String, Symbol)>,
     pub blob: Blob,
     /// The bytes after those of `blob`. They are the bulk of a file, and so are not copied.
-    pub tail: Cow<'a, [u8]>,
+    pub tail: Sparse<'a>,
     /// The offset of its symbol is a multiple of this.
     pub alignment: usize,
 }
 
 impl<'a> Piece<'a> {
-    pub fn whole(section: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { section: section.into(), tail: bytes.into(), ..Self::default() }
+    /// One with bytes that were made for it.
+    pub fn made(section: &str, bytes: Vec<u8>) -> Self {
+        Self { section: section.into(), blob: Blob { bytes, ..Blob::default() }, ..Self::default() }
     }
 
-    pub fn named(
-        section: &str,
-        name: String,
-        kind: abi::SymbolType,
-        bytes: impl Into<Cow<'a, [u8]>>,
-    ) -> Self {
-        Self {
-            symbol: Some((name, Symbol { kind, ..Symbol::default() })),
-            ..Self::whole(section, bytes)
-        }
+    pub fn whole(section: &str, tail: Sparse<'a>) -> Self {
+        Self { section: section.into(), tail, ..Self::default() }
+    }
+
+    /// The same with a symbol.
+    pub fn named(self, name: String, kind: abi::SymbolType) -> Self {
+        Self { symbol: Some((name, Symbol { kind, ..Symbol::default() })), ..self }
     }
 
     pub fn name(&self) -> Option<&str> {
@@ -58,11 +55,11 @@ impl<'a> Piece<'a> {
     }
 
     pub fn size(&self) -> usize {
-        self.blob.bytes.len() + self.tail.len()
+        self.blob.bytes.len() + self.tail.size() as usize
     }
 
     pub fn ends(&self, bytes: &[u8]) -> bool {
-        bytes.strip_suffix(&*self.tail).is_some_and(|rest| rest.ends_with(&self.blob.bytes))
+        bytes.strip_suffix(self.tail.held).is_some_and(|rest| rest.ends_with(&self.blob.bytes))
     }
 }
 

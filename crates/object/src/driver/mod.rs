@@ -26,8 +26,10 @@ use gfxisa_isa::Target;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 pub use platform::Platform;
 pub use shell::Shell;
+use thin_vec::ThinVec;
 
-use crate::elf::{Elf, Loss, Relocation, Symbol, Written};
+use crate::compact::{Absence, Scratch, Sparse};
+use crate::elf::{Elf, Loss, Relocation, Section, Symbol, Written};
 use crate::facts::{fixed, number, number_in};
 use crate::{Chip, Descriptor, Error, Format};
 
@@ -109,14 +111,29 @@ pub enum Area {
 /// Code or data.
 #[derive(Clone, Debug, Default)]
 pub struct Blob {
-    /// Its bytes.
+    /// Its bytes, without the absences.
     pub bytes: Vec<u8>,
+    /// In order. One that was read has none.
+    pub absences: ThinVec<Absence>,
     /// Its size, if it takes no room in the file.
     pub zeros: u64,
     /// Its alignment, where that can be chosen.
     pub alignment: u64,
     /// The places in it that the driver fills in, in order.
     pub links: Vec<Link>,
+}
+
+impl Blob {
+    /// Its bytes, wherever they are.
+    pub fn contents(&self) -> Sparse<'_> {
+        Sparse { held: &self.bytes, absences: &self.absences }
+    }
+}
+
+impl From<Section> for Blob {
+    fn from(Section { bytes, absences, zeros, .. }: Section) -> Self {
+        Self { bytes, absences, zeros, ..Self::default() }
+    }
 }
 
 /// A relocation.
@@ -159,14 +176,16 @@ impl Binary {
         }
     }
 
-    /// Writes the file.
-    pub fn write(&self) -> Result<Written, Error> {
+    /// Writes the file. Those within it wait in `scratch`.
+    pub fn write(&self, scratch: Option<&Scratch>) -> Result<Written, Error> {
         let mut loss = None;
-        let recipe = match self.platform.format {
-            Format::Catalyst => {
-                catalyst::recipe(self, &self.main, catalyst::kernel_files(self, &mut loss)?)
-            }
-            _ => opencl2::recipe(self, &self.main, opencl2::inner_file(self, &mut loss)?),
+        let (files, file);
+        let recipe = if self.platform.format == Format::Catalyst {
+            files = catalyst::kernel_files(self, scratch, &mut loss)?;
+            catalyst::recipe(self, &self.main, files.iter().map(Section::contents))
+        } else {
+            file = opencl2::inner_file(self, scratch, &mut loss)?;
+            opencl2::recipe(self, &self.main, file.contents())
         };
         let contents = self.main.write(&recipe, &mut loss)?;
         Ok(Written { contents, loss })
@@ -176,10 +195,10 @@ impl Binary {
     pub fn missing_padding(&self) -> usize {
         let is_padded = self.platform.format == Format::OpenCl2
             && self.platform.driver < opencl2::FULL_HEADERS
-            && self.areas.get(&Area::Constants).is_some_and(|it| !it.bytes.is_empty());
+            && self.areas.get(&Area::Constants).is_some_and(|it| !it.contents().is_empty());
         let loaded = self.areas.iter().filter(|&(&area, _)| is_padded && area != Area::Samplers);
         let size = loaded.fold(0u64, |sum, (_, it)| {
-            sum.wrapping_add(it.zeros).wrapping_add(it.bytes.len() as u64)
+            sum.wrapping_add(it.zeros).wrapping_add(it.contents().size())
         });
         (size.wrapping_neg() % u64::from(self.platform.figure(&ENTRY_ALIGNMENT).max(1))) as usize
     }
@@ -191,8 +210,8 @@ impl Binary {
             platform: self.platform,
             index,
             name: &kernel.name,
-            code: &kernel.code.bytes,
-            constants: constants.map_or(0, |it| it.bytes.len()),
+            code: kernel.code.contents(),
+            constants: constants.map_or(0, |it| it.contents().size() as usize),
         }
     }
 }

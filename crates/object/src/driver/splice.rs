@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::frame::{Frame, Piece, REST};
 use super::shell::Recipe;
+use crate::compact::Sparse;
 use crate::elf::abi::{self, SectionFlags};
 use crate::elf::{Elf, Fixup, Meaning, Place, Referent, Section, Table};
 
@@ -101,33 +102,35 @@ impl Frame {
         recipe: &Recipe<'_>,
     ) -> Result<Elf, String> {
         self.layout().residue = None;
-        let mut rests = vec![&[][..]; self.keys.len()];
+        let mut rests = vec![Sparse::default(); self.keys.len()];
         for extra in extras {
             let key = extra.name.strip_suffix(REST).unwrap_or(&extra.name);
             let section = self.section(key).ok_or(key)?;
-            (rests[section], self.elf.sections[section].zeros) = (&extra.bytes, extra.zeros);
+            (rests[section], self.elf.sections[section].zeros) = (extra.contents(), extra.zeros);
         }
         let (order, gone) = self.order(pieces)?;
         let (mut used, mut moves, mut links) = (vec![0; rests.len()], Vec::new(), Vec::new());
         // A section that grew piece by piece would be copied on the way.
-        let mut sizes: Vec<usize> = rests.iter().map(|rest| rest.len()).collect();
-        order.iter().for_each(|(at, _, it)| sizes[at.section] += it.size() + it.alignment);
+        let mut sizes: Vec<usize> = rests.iter().map(|rest| rest.held.len()).collect();
+        order.iter().for_each(|(at, _, it)| {
+            sizes[at.section] += it.blob.bytes.len() + it.tail.held.len() + it.alignment
+        });
         self.elf.sections.iter_mut().zip(sizes).for_each(|(it, size)| it.bytes.reserve_exact(size));
         for (place, symbol, piece) in order {
             let (section, rest) = (&mut self.elf.sections[place.section], rests[place.section]);
-            let position = (place.offset as usize).clamp(used[place.section], rest.len());
+            let position = (place.offset as u64).clamp(used[place.section], rest.size());
             section
-                .bytes
-                .extend(&rest[std::mem::replace(&mut used[place.section], position)..position]);
-            let start = section.bytes.len().next_multiple_of(piece.alignment.max(1));
-            section.bytes.resize(start, 0);
+                .extend_from(rest, std::mem::replace(&mut used[place.section], position)..position);
+            let end = section.contents().size();
+            let start = end.next_multiple_of(piece.alignment.max(1) as u64);
+            section.repeat(&[0], start - end);
             section.bytes.extend(&piece.blob.bytes);
-            section.bytes.extend(&*piece.tail);
+            section.extend(piece.tail);
             section.zeros = section.zeros.saturating_add(piece.blob.zeros);
             section.alignment = section.alignment.max(piece.blob.alignment);
-            links.extend(piece.blob.links.iter().map(|link| (place.section, start as u64, link)));
+            links.extend(piece.blob.links.iter().map(|link| (place.section, start, link)));
             if let Some(symbol) = symbol {
-                let distance = (section.bytes.len() - position) as i64;
+                let distance = (section.contents().size() - position) as i64;
                 moves
                     .push((Place { offset: place.offset.max(position as i64), ..place }, distance));
                 let meaning = Meaning::Place(Place { offset: start as i64, ..place });
@@ -137,7 +140,7 @@ impl Frame {
             }
         }
         for ((section, rest), used) in self.elf.sections.iter_mut().zip(rests).zip(used) {
-            section.bytes.extend(&rest[used..]);
+            section.extend_from(rest, used..rest.size());
         }
         moves.sort_by_key(|&(place, _)| place);
         self.move_others(&moves);
@@ -156,7 +159,7 @@ impl Frame {
             });
         }
         let is_mistyped =
-            |it: &Section| if it.is_implicit() { !it.bytes.is_empty() } else { it.zeros > 0 };
+            |it: &Section| if it.is_implicit() { !it.contents().is_empty() } else { it.zeros > 0 };
         if let Some(section) = self.elf.sections.iter().position(is_mistyped) {
             return Err(self.keys.swap_remove(section));
         }

@@ -1,7 +1,7 @@
 //! An ELF file as what it holds, and a layout that says how that is arranged. Nothing here keeps a
 //! size, an offset or a hash, so contents can change freely. No part of the stable interface.
 
-mod absences;
+mod contents;
 mod endings;
 mod entries;
 mod fixup;
@@ -25,7 +25,6 @@ mod symbols;
 mod tables;
 mod write;
 
-pub use absences::Absence;
 pub use entries::Entries;
 pub use fixup::Fixup;
 pub use layout::*;
@@ -42,7 +41,7 @@ use abi::{FileType, SectionFlags, SectionType, SymbolType};
 use smol_str::SmolStr;
 use thin_vec::ThinVec;
 
-use crate::compact::Packed;
+use crate::compact::{Absence, Packed};
 
 /// The section of the symbols whose addresses matter.
 pub const SHT_LLVM_ADDRSIG: SectionType = SectionType(0x6fff_4c03);
@@ -126,7 +125,7 @@ impl Section {
     /// Its size in memory.
     #[inline]
     pub fn size(&self) -> u64 {
-        self.bytes.len() as u64 + self.absences.last().map_or(0, Absence::omitted) + self.zeros
+        self.contents().size() + self.zeros
     }
 
     /// Whether it has this flag.

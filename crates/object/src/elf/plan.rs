@@ -1,5 +1,7 @@
 //! Gives everything in a file its place, and makes the bytes as they are wanted.
 
+use smol_str::SmolStr;
+
 use super::place::{Cursor, Extent};
 use super::raw::{FileHeader, ProgramHeader, SectionHeader};
 use super::shape::Sink;
@@ -72,6 +74,14 @@ impl Plan {
         self.size
     }
 
+    /// The name and address of each section.
+    pub(super) fn addresses(&self) -> impl Iterator<Item = (SmolStr, u64)> {
+        let Writer { elf, extents, .. } = &self.writer;
+        self.writer
+            .headers()
+            .map(|it| (elf.sections[it.section].name.clone(), extents[it.section].address))
+    }
+
     /// The offset of each segment of a type.
     pub(crate) fn offsets_of(&self, kind: abi::ProgramType) -> impl Iterator<Item = u64> {
         let Writer { layout, extents, .. } = &self.writer;
@@ -82,7 +92,9 @@ impl Plan {
     /// The contents of the section that starts the first segment of a type.
     pub(crate) fn start_of(&mut self, kind: abi::ProgramType) -> Option<&mut [u8]> {
         let section = self.writer.layout.segments.iter().find(|it| it.kind == kind)?.first?;
-        Some(&mut self.writer.elf.sections[section].bytes)
+        let section = &mut self.writer.elf.sections[section];
+        section.spell_out();
+        Some(&mut section.bytes)
     }
 
     /// Hands out each run with its offset, from the start of the file on. Zeros lie between them.

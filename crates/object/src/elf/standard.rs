@@ -73,7 +73,7 @@ impl Elf {
         let is_linked = self.header.is_linked();
         let is_kept = |section: &Section| {
             let is_stale = TABLE_KINDS.contains(&section.kind)
-                || section.kind == abi::SHT_STRTAB && !section.holds(0, 1);
+                || section.kind == abi::SHT_STRTAB && section.contents().is_empty();
             let is_for_linker = section.has(abi::SHF_EXCLUDE) || section.name == ".note.GNU-stack";
             !(is_stale || is_linked && is_for_linker || section.name == ".relro_padding")
         };

@@ -281,7 +281,7 @@ impl Writer {
     pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
         let shapes = self.elf.header.shapes();
         match &slot.table {
-            None => self.elf.sections[slot.section].stream(out),
+            None => self.elf.sections[slot.section].contents().windows().for_each(|it| out(&it)),
             Some(Table::Symbols(_)) => {
                 let table = &self.symbols[&slot.section];
                 // A table that links to no strings has no names.

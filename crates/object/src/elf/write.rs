@@ -2,8 +2,11 @@
 
 use std::io::{self, Write};
 
+use smol_str::SmolStr;
+
 use super::tables::Writer;
 use super::{Elf, Fixup, Plan, Referent, Residue, Section, abi};
+use crate::compact::Scratch;
 use crate::{Error, LARGEST_OUTPUT};
 
 /// A file that is complete.
@@ -52,6 +55,37 @@ impl Contents {
         }
     }
 
+    /// The name and address of each section, if they are an ELF file.
+    pub fn addresses(&self) -> Vec<(SmolStr, u64)> {
+        match self {
+            Self::Planned(plan) => plan.addresses().collect(),
+            Self::Whole(bytes) => {
+                let sections = Elf::read(bytes).into_iter().flat_map(|elf| elf.sections);
+                sections.map(|it| (it.name, it.address)).collect()
+            }
+            Self::Bare(_) => Vec::new(),
+        }
+    }
+
+    /// As the contents of a section, to go into another file. With `scratch`, few of them stay in memory.
+    pub fn into_section(self, scratch: Option<&Scratch>) -> Section {
+        const MOST_HELD: usize = 1 << 20;
+        let mut section = Section::default();
+        match (self, scratch) {
+            (Self::Planned(plan), Some(scratch)) => {
+                plan.stream(&mut |bytes| {
+                    section.bytes.extend_from_slice(bytes);
+                    if section.bytes.len() > MOST_HELD {
+                        section.store(scratch);
+                    }
+                });
+                section.store(scratch);
+            }
+            (other, _) => section.bytes = other.into_vec(),
+        }
+        section
+    }
+
     /// Writes them, some in small pieces.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let mut result = Ok(());
@@ -62,7 +96,7 @@ impl Contents {
         };
         match self {
             Self::Whole(bytes) => write(bytes),
-            Self::Bare(section) => section.stream(&mut write),
+            Self::Bare(section) => section.contents().windows().for_each(|it| write(&it)),
             Self::Planned(plan) => plan.stream(&mut write),
         }
         result.and_then(|()| out.flush())
@@ -134,7 +168,7 @@ impl Elf {
         let mut bytes = vec![0; fixup.kind.size()];
         match fixup.kind.apply(&mut bytes, 0, base.wrapping_add(fixup.offset), value) {
             Err(cause) => Err(fault(cause.into())),
-            Ok(()) if section.holds(fixup.offset, bytes.len()) => Ok(bytes),
+            Ok(()) if section.contents().holds(fixup.offset, bytes.len()) => Ok(bytes),
             Ok(()) => Err(fault("it lies outside its section".into())),
         }
     }

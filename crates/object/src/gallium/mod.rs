@@ -190,9 +190,8 @@ impl Binary {
 /// Makes each relocation of `elf` hold `word`.
 pub fn fill_relocations(elf: &mut Elf, word: u32) {
     for section in &mut elf.sections {
-        for fixup in section.fixups.iter() {
-            let rest = section.bytes.get_mut(fixup.offset as usize..).unwrap_or_default();
-            rest.first_chunk_mut().into_iter().for_each(|own| *own = word.to_le_bytes());
+        for index in 0..section.fixups.len() {
+            section.overwrite(section.fixups.at(index).offset, &word.to_le_bytes());
         }
     }
 }

@@ -7,6 +7,8 @@ use gfxisa_isa::containers::{GALLIUM_ARGUMENT, GALLIUM_PARTS, GALLIUM_SEMANTICS}
 
 use super::MESA_WITH_EXECUTABLES;
 use crate::Error;
+use crate::compact::Sparse;
+use crate::elf::Section;
 use crate::elf::abi;
 use crate::facts::number_in;
 
@@ -200,32 +202,32 @@ impl Module {
     }
 
     /// The whole file.
-    pub fn write(&self, elf: &[u8]) -> Vec<u8> {
-        let mut file = Vec::new();
-        let mut put = |words: &[u32], bytes: &[u8]| {
-            file.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+    pub fn write(&self, elf: Sparse<'_>) -> Section {
+        let mut file = Section::default();
+        let mut put = |words: &[u32], bytes: Sparse<'_>| {
+            file.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
             file.extend(bytes);
         };
-        put(&[self.kernels.len() as u32], &[]);
+        put(&[self.kernels.len() as u32], Sparse::default());
         for kernel in &self.kernels {
-            put(&[kernel.name.len() as u32], kernel.name.as_bytes());
+            put(&[kernel.name.len() as u32], kernel.name.as_bytes().into());
             put(
                 &[
                     self.code_part().map_or(0, |part| part.id),
                     kernel.offset,
                     kernel.arguments.len() as u32,
                 ],
-                &[],
+                Sparse::default(),
             );
-            kernel.arguments.iter().for_each(|argument| put(&[], &argument.to_bytes()));
+            kernel.arguments.iter().for_each(|argument| put(&[], argument.to_bytes()[..].into()));
         }
-        put(&[self.parts.len() as u32], &[]);
+        put(&[self.parts.len() as u32], Sparse::default());
         for part in &self.parts {
-            let bytes = part.bytes.as_deref().unwrap_or(elf);
-            let size = bytes.len() as u32;
+            let bytes = part.bytes.as_deref().map_or(elf, Sparse::from);
+            let size = bytes.size() as u32;
             put(&[part.id, part.kind, size, size + WORD as u32, size], bytes);
         }
-        put(&[], &self.tail);
+        put(&[], self.tail[..].into());
         file
     }
 }

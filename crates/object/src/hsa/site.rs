@@ -37,15 +37,17 @@ impl Site {
                 continue;
             };
             let section = &elf.sections[place.section];
-            let bytes = section.read(place.offset as u64, record.bytes).ok_or_else(|| {
-                let cause =
-                    format!("its {} bytes do not lie within {:?}", record.bytes, section.name);
-                let offset = section.offset.wrapping_add_signed(place.offset);
-                Error::damaged(format!("the descriptor of {name:?}"), offset, cause)
-            })?;
+            let bytes =
+                section.contents().read(place.offset as u64, record.bytes).ok_or_else(|| {
+                    let cause =
+                        format!("its {} bytes do not lie within {:?}", record.bytes, section.name);
+                    let offset = section.offset.wrapping_add_signed(place.offset);
+                    Error::damaged(format!("the descriptor of {name:?}"), offset, cause)
+                })?;
             let descriptor = Descriptor::new(record, target, &bytes);
             let entry = entry(elf, &locator, &descriptor, place);
-            let entry = entry.filter(|it| elf.sections[it.section].holds(it.offset as u64, 0));
+            let entry =
+                entry.filter(|it| elf.sections[it.section].contents().holds(it.offset as u64, 0));
             sites.push(Self { name: name.into(), symbol: index, descriptor, place, entry });
         }
         let is_exported = |site: &Self| elf.symbols.at(site.symbol).is_exported();
@@ -70,8 +72,7 @@ impl Site {
     pub fn end(&self, elf: &Elf, boundaries: &Boundaries) -> Option<Place> {
         let entry = self.entry?;
         let start = if self.has_header() { self.place } else { entry };
-        let section = &elf.sections[entry.section];
-        let size = (section.size() - section.zeros) as i64;
+        let size = elf.sections[entry.section].contents().size() as i64;
         let own = boundaries
             .0
             .get(boundaries.0.partition_point(|&(place, _)| place <= start).wrapping_sub(1));

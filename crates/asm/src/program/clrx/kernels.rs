@@ -1,7 +1,11 @@
 //! The kernels of a source for Gallium or ROCm, whose code lies in one section.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use foldhash::HashMap;
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
+use gfxisa_object::compact::Sparse;
 use gfxisa_object::elf::{Section, abi};
 use gfxisa_object::hsa::metadata::Value;
 use gfxisa_object::{Descriptor, gallium};
@@ -106,9 +110,10 @@ impl Program<'_> {
         Ok(())
     }
 
-    pub(super) fn collected(&self, purpose: &str) -> Option<&[u8]> {
+    pub(super) fn collected(&self, purpose: &str) -> Option<Cow<'_, [u8]>> {
         let &section = self.symbols.sections.get(&*format!("{COLLECTOR}{purpose}"))?;
-        Some(&self.sections.all[section as usize].bytes)
+        let contents = self.sections.all[section as usize].contents();
+        contents.read(0, contents.size() as usize)
     }
 
     fn collect_control(&mut self, reader: &Reader<'_>) -> Done {
@@ -170,7 +175,7 @@ impl Program<'_> {
     /// Where each kernel starts in `.text`, and the registers that its code writes after a header of
     /// `skip` bytes. Nothing, after an error.
     pub(super) fn survey_kernels(&mut self, skip: usize) -> Option<Vec<(usize, Usage)>> {
-        let (size, mut kernels) = (self.sections.all[0].bytes.len(), Vec::new());
+        let (size, mut kernels) = (self.sections.all[0].contents().size() as usize, Vec::new());
         for index in 0..self.kernels.all.len() {
             let (name, kernel) = self.kernels.all.get_index(index)?;
             let label = self.final_value(name).filter(|value| value.section() == Some(0));
@@ -195,15 +200,16 @@ impl Program<'_> {
             ((start + skip).min(end)..end, Some(kernel))
         });
         for (code, kernel) in [(before, None)].into_iter().chain(parts) {
-            for (offset, it) in counted(self.isa, &self.sections.all[0].bytes[code.clone()]) {
-                let shared = self.kernels.sharing.usage_at((code.start + offset) as u64);
+            let (text, offsets) =
+                (self.sections.all[0].contents(), code.start as u64..code.end as u64);
+            each_counted(self.isa, text, offsets, |offset, it| {
+                let shared = self.kernels.sharing.usage_at(offset);
                 let usage = shared.or(kernel.map(|kernel| &mut kernels[kernel].1));
                 usage.into_iter().for_each(|usage| usage.note(&it));
-            }
+            });
         }
-        for (owners, usage) in self.kernels.sharing.usages() {
-            kernels[owners].iter_mut().for_each(|(_, own)| own.cover(&usage));
-        }
+        let shared = self.kernels.sharing.usages(kernels.len());
+        kernels.iter_mut().zip(shared).for_each(|((_, own), shared)| own.cover(&shared));
         Some(kernels)
     }
 
@@ -266,6 +272,7 @@ impl Program<'_> {
     /// Puts a kernel's header at `offset` of `.text`.
     pub(super) fn place_header(&mut self, kernel: usize, header: Descriptor, offset: usize) {
         let header = self.finish_header(kernel, header);
+        self.open_fill(0, offset as u64);
         self.sections
             .overwrite(Moment { offset: offset as u64, ..Moment::default() }, header.bytes());
     }
@@ -273,7 +280,10 @@ impl Program<'_> {
     /// A kernel's header with its control directives.
     pub(super) fn finish_header(&mut self, kernel: usize, mut header: Descriptor) -> Descriptor {
         let control = self.collected(&format!("control {kernel}"));
-        match (control.map(<&[u8; CONTROL_BYTES]>::try_from), header.bytes_mut().last_chunk_mut()) {
+        match (
+            control.as_deref().map(<&[u8; CONTROL_BYTES]>::try_from),
+            header.bytes_mut().last_chunk_mut(),
+        ) {
             (Some(Ok(control)), Some(room)) => *room = *control,
             (Some(_), _) => {
                 let site = self.kernels.all[kernel].site.clone();
@@ -292,16 +302,23 @@ impl Program<'_> {
     }
 }
 
-/// The instructions in `code` whose registers count, with their offsets.
-fn counted(isa: Isa, code: &[u8]) -> impl Iterator<Item = (usize, Instruction)> {
-    let all = isa.instructions(code).filter_map(|(offset, decoded)| Some((offset, decoded.ok()?)));
-    all.filter(|(_, it)| it.words() != [0] && it.is_canonical())
+/// Shows the instructions at `offsets` of `code` whose registers count, each with its offset.
+fn each_counted(
+    isa: Isa,
+    code: Sparse<'_>,
+    offsets: Range<u64>,
+    mut show: impl FnMut(u64, Instruction),
+) {
+    code.decode(isa, offsets, |offset, decoded| match decoded {
+        Ok(it) if it.words() != [0] && it.is_canonical() => show(offset, it),
+        _ => {}
+    });
 }
 
 impl Usage {
-    pub(super) fn of(isa: Isa, code: &[u8]) -> Self {
+    pub(super) fn of(isa: Isa, code: Sparse<'_>) -> Self {
         let mut usage = Self::default();
-        counted(isa, code).for_each(|(_, instruction)| usage.note(&instruction));
+        each_counted(isa, code, 0..code.size(), |_, instruction| usage.note(&instruction));
         usage
     }
 

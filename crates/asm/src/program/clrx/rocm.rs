@@ -2,7 +2,7 @@
 
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_USUAL_VALUES, KERNEL_DESCRIPTOR, READS_PC};
 use gfxisa_object::Descriptor;
-use gfxisa_object::elf::{Elf, Relocation, STT_AMDGPU_HSA_KERNEL, Section, abi};
+use gfxisa_object::elf::{Contents, Relocation, STT_AMDGPU_HSA_KERNEL, Section, abi};
 use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::CONFIG_SECTION;
 use gfxisa_object::hsa::descriptor::ENTRY;
@@ -178,15 +178,16 @@ impl Program<'_> {
     }
 
     /// Whether the source has used addresses of sections which are not those in `file`.
-    pub(in crate::program) fn has_moved_sections(&mut self, file: &[u8]) -> bool {
-        let is_due = self.symbols.addresses.are_used() && !self.reports.has_errors();
-        let Some(Ok(elf)) = is_due.then(|| Elf::read(file)) else { return false };
+    pub(in crate::program) fn has_moved_sections(&mut self, file: &Contents) -> bool {
+        if !self.symbols.addresses.are_used() || self.reports.has_errors() {
+            return false;
+        }
         let mut actual = vec![0; self.symbols.sections.len() + 1];
-        for section in &elf.sections {
-            if let Some(&number) = self.symbols.sections.get(&*section.name) {
-                actual[number as usize] = section.address;
-            } else if section.name == ".text" {
-                actual[0] = section.address;
+        for (name, address) in file.addresses() {
+            if let Some(&number) = self.symbols.sections.get(&name) {
+                actual[number as usize] = address;
+            } else if name == ".text" {
+                actual[0] = address;
             }
         }
         self.symbols.addresses.update(actual)
@@ -199,14 +200,22 @@ impl Program<'_> {
         } else {
             0
         };
-        let has_data =
-            self.sections.all.iter().any(|it| it.name == ".rodata" && it.bytes.len() > descriptors);
-        let mut code =
-            self.isa.instructions(&self.sections.all[0].bytes).filter_map(|(_, it)| it.ok());
+        let has_data = self
+            .sections
+            .all
+            .iter()
+            .any(|it| it.name == ".rodata" && it.size() > descriptors as u64);
+        let reads_counter = || {
+            let (code, mut does) = (self.sections.all[0].contents(), false);
+            code.decode(self.isa, 0..code.size(), |_, decoded| {
+                does |= decoded.is_ok_and(|it| READS_PC.contains(&it.opcode()));
+            });
+            does
+        };
         if has_data
             && !self.symbols.addresses.are_used()
             && self.references.iter().all(|it| it.section != 0)
-            && code.any(|it| READS_PC.contains(&it.opcode()))
+            && reads_counter()
         {
             let message = "the global data may lie elsewhere than in CLRX's file: if the code reaches it by a number, write that as `LABEL-.`";
             self.reports.warn(start.clone(), message);

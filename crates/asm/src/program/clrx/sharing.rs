@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::HashMap;
 use rangemap::RangeSet;
 
 use crate::clrx::config::Usage;
@@ -35,15 +34,25 @@ impl Sharing {
         stretch.owners.is_some().then_some(&mut stretch.usage)
     }
 
-    /// What was noted, for runs of kernels.
-    pub fn usages(&self) -> HashMap<Range<usize>, Usage> {
-        let mut usages: HashMap<Range<usize>, Usage> = HashMap::default();
+    /// What was noted for each of `count` kernels.
+    pub fn usages(&self, count: usize) -> Vec<Usage> {
+        // A tree whose leaves are the kernels, so that a run of them is a few nodes.
+        let mut nodes = vec![Usage::default(); 2 * count];
         for Stretch { owners, usage, .. } in &self.stretches {
             for kernels in owners.iter().flat_map(|owners| owners.iter()) {
-                usages.entry(kernels.clone()).or_default().cover(usage);
+                let (mut start, mut end) = (count + kernels.start, count + kernels.end);
+                while start < end {
+                    let edges = [(start % 2 == 1, start), (end % 2 == 1, end - 1)];
+                    edges.iter().filter(|it| it.0).for_each(|&(_, node)| nodes[node].cover(usage));
+                    (start, end) = (start.div_ceil(2), end / 2);
+                }
             }
         }
-        usages
+        for node in 2..nodes.len() {
+            let parent = nodes[node / 2];
+            nodes[node].cover(&parent);
+        }
+        nodes.split_off(count)
     }
 }
 

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use gfxisa_core::Words;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
 use gfxisa_object::Descriptor;
-use gfxisa_object::elf::{Elf, Place, Relocation, Section, abi};
+use gfxisa_object::elf::{Elf, Place, Relocation, abi};
 use gfxisa_object::hsa::figure;
 use gfxisa_object::hsa::metadata::Metadata;
 use gfxisa_object::hsa::site::{Boundaries, Site};
@@ -65,9 +64,10 @@ impl<'a> Survey<'a> {
     fn of_function(&self, isa: Isa, code: &Range<Place>) -> (Usage, Vec<usize>) {
         let (section, start) = (&self.elf.sections[code.start.section], code.start.offset as u64);
         let length = code.end.offset.wrapping_sub(code.start.offset) as usize;
-        let length = if section.holds(start, length) { length } else { 0 };
+        let length = if section.contents().holds(start, length) { length } else { 0 };
         let mut usage = Usage::default();
-        each_instruction(isa, section, start..start + length as u64, |instruction| {
+        section.contents().decode(isa, start..start + length as u64, |_, decoded| {
+            let Ok(instruction) = decoded else { return };
             let halves = [Some(instruction), instruction.second()].into_iter().flatten();
             for register in halves
                 .flat_map(|half| half.operands().chain(half.implicit_operands()))
@@ -123,29 +123,6 @@ impl<'a> Survey<'a> {
             let own = callers.get(&callee).into_iter().flatten();
             grown.extend(own.filter(|&&caller| self.known.entry(caller).or_default().cover(usage)));
         }
-    }
-}
-
-/// Shows the instructions in some `bytes` of a section, which need not all be in memory at once.
-fn each_instruction(
-    isa: Isa,
-    section: &Section,
-    mut bytes: Range<u64>,
-    mut show: impl FnMut(Instruction),
-) {
-    const STRIDE: usize = 1 << 16;
-    while !bytes.is_empty() {
-        // The last instruction that starts within the stride is whole too.
-        let length = (bytes.end - bytes.start).min((STRIDE + size_of::<Words>()) as u64);
-        let (code, mut passed) = (section.read(bytes.start, length as usize), length);
-        for (offset, decoded) in isa.instructions(&code.unwrap_or_default()) {
-            if offset >= STRIDE {
-                passed = offset as u64;
-                break;
-            }
-            decoded.into_iter().for_each(&mut show);
-        }
-        bytes.start += passed;
     }
 }
 

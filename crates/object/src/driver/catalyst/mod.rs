@@ -4,7 +4,6 @@ mod lines;
 mod metadata;
 mod notes;
 
-use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use gfxisa_isa::containers::{self as spec, CAL_ENCODING, CATALYST_CHIPS, CATALYST_HEADER};
@@ -18,7 +17,8 @@ use super::{
     Area, Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Setting,
     Shell, Slicer, fixed, name_of, nested, number, number_in, padded, part_of,
 };
-use crate::elf::{Elf, Header, Info, Plan, Reach, Segment, Strings, Table, abi};
+use crate::compact::{Scratch, Sparse};
+use crate::elf::{Elf, Header, Info, Plan, Reach, Section, Segment, Strings, Table, abi};
 use crate::{Descriptor, Error, Format};
 
 /// A kernel's `.data` is this many zeros, unless it says otherwise.
@@ -128,7 +128,7 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
         ));
     }
     binary.platform = named_platform(&binary).unwrap_or(platform);
-    let inner = || files.iter().map(|&(file, _)| file.into()).collect();
+    let inner = || files.iter().map(|&(file, _)| file.into());
     binary.main = Shell::read(file, elf, &[], |shell| recipe(&binary, shell, inner()))?;
     // The kernels' files come last, when the outer one's copy of them is gone.
     for (kernel, (file, offset)) in binary.kernels.iter_mut().zip(files) {
@@ -201,17 +201,18 @@ fn read_kernel(kernel: &mut Kernel, file: &[u8], platform: Platform) -> Result<(
 /// Writes each kernel's own ELF file.
 pub(super) fn kernel_files(
     binary: &Binary,
+    scratch: Option<&Scratch>,
     losses: &mut Losses,
-) -> Result<Vec<Cow<'static, [u8]>>, Error> {
+) -> Result<Vec<Section>, Error> {
     let write = |it: &Kernel| it.shell.write(&kernel_recipe(it, binary.platform), losses);
-    binary.kernels.iter().map(write).map(|file| file.map(|it| it.into_vec().into())).collect()
+    binary.kernels.iter().map(write).map(|file| Ok(file?.into_section(scratch))).collect()
 }
 
 /// `files` are those of the kernels.
 pub(super) fn recipe<'a>(
     binary: &'a Binary,
     shell: &Shell,
-    files: Vec<Cow<'a, [u8]>>,
+    files: impl Iterator<Item = Sparse<'a>>,
 ) -> Recipe<'a> {
     let platform = binary.platform;
     let mut standard = Frame::outermost(header(platform, false));
@@ -219,21 +220,21 @@ pub(super) fn recipe<'a>(
     standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     standard.add(".comment", abi::SHT_PROGBITS, 0, 1);
     let mut pieces = Vec::new();
-    let mut add = |section: &str, name: String, bytes: Cow<'a, [u8]>| {
+    let mut add = |section: &str, name: String, bytes: Sparse<'a>| {
         let kind = if section == ".text" { abi::STT_FUNC } else { abi::STT_OBJECT };
-        pieces.push(Piece::named(section, name, kind, bytes));
+        pieces.push(Piece::whole(section, bytes).named(name, kind));
     };
     if !binary.options.is_empty() {
-        add(".comment", OPTIONS.into(), Cow::from(&binary.options));
+        add(".comment", OPTIONS.into(), binary.options[..].into());
     }
     if let Some(constants) = binary.areas.get(&Area::Constants) {
         let names = || shell.frame.iter().flat_map(|frame| frame.elf.symbols.names().iter());
         let known = CONSTANTS.into_iter().find(|&name| names().any(|it| it == name));
         let usual = CONSTANTS[usize::from(platform.driver < CONSTANTS_AS_BUFFERS)];
-        add(".rodata", known.unwrap_or(usual).into(), Cow::from(&constants.bytes));
+        add(".rodata", known.unwrap_or(usual).into(), constants.contents());
     }
     for (kernel, file) in binary.kernels.iter().zip(files) {
-        let record = |part: Part| kernel.records.get(&part).map(Cow::from);
+        let record = |part: Part| kernel.records.get(&part).map(|it| it[..].into());
         let parts = [
             (".rodata", "metadata", record(Part::Metadata)),
             (".text", "kernel", Some(file)),
@@ -247,7 +248,7 @@ pub(super) fn recipe<'a>(
     }
     let version = format!("{}.{}", platform.driver / 100, platform.driver % 100);
     let usual = format!("@(#) OpenCL 1.2 AMD-APP ({version}).  Driver version: {version} (VM)");
-    pieces.push(Piece::whole(".comment", binary.maker.clone().unwrap_or(usual.into())));
+    pieces.push(Piece::made(".comment", binary.maker.clone().unwrap_or(usual.into())));
     Recipe::new(pieces, standard)
 }
 
@@ -283,13 +284,13 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
     (frame.layout().segments, frame.layout().after_headers) = (segments.into(), after_headers);
     let encoding = Descriptor::with_defaults(&CAL_ENCODING, platform.target);
     let pieces = vec![
-        Piece::whole(
+        Piece::made(
             ENCODINGS,
             encoding.with(&[("machine", encoding_machine(platform))]).bytes().to_vec(),
         ),
-        Piece::whole(NOTES, kernel.records.get(&Part::Notes).cloned().unwrap_or_default()),
-        Piece::whole(".text", &kernel.code.bytes),
-        Piece::whole(".data", data.cloned().unwrap_or_else(|| vec![0; USUAL_DATA])),
+        Piece::made(NOTES, kernel.records.get(&Part::Notes).cloned().unwrap_or_default()),
+        Piece::whole(".text", kernel.code.contents()),
+        Piece::made(".data", data.cloned().unwrap_or_else(|| vec![0; USUAL_DATA])),
     ];
     Recipe { finish: locate_encodings, ..Recipe::new(pieces, frame) }
 }

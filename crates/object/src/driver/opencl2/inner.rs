@@ -111,7 +111,9 @@ pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
 impl Binary {
     /// How many samplers the program has.
     pub fn sampler_count(&self) -> usize {
-        self.areas.get(&Area::Samplers).map_or(0, |it| it.bytes.len() / OPENCL2_SAMPLER.bytes)
+        self.areas
+            .get(&Area::Samplers)
+            .map_or(0, |it| it.contents().size() as usize / OPENCL2_SAMPLER.bytes)
     }
 }
 
@@ -147,7 +149,7 @@ fn kernel_piece(kernel: &Kernel, platform: Platform) -> Piece<'_> {
         section: CODE.into(),
         symbol: Some((KERNEL.join(&kernel.name), symbol)),
         blob: Blob { links, ..front },
-        tail: (&kernel.code.bytes).into(),
+        tail: kernel.code.contents(),
         alignment: platform.figure(&ENTRY_ALIGNMENT) as usize,
     }
 }
@@ -190,10 +192,15 @@ pub fn recipe(binary: &Binary) -> Recipe<'_> {
     }
     let areas = binary.areas.iter();
     pieces.extend(areas.map(|(&area, blob)| Piece {
-        blob: Blob { bytes: Vec::new(), links: blob.links.clone(), ..*blob },
-        ..Piece::whole(section_of(area), &blob.bytes)
+        blob: Blob {
+            bytes: Vec::new(),
+            absences: Default::default(),
+            links: blob.links.clone(),
+            ..*blob
+        },
+        ..Piece::whole(section_of(area), blob.contents())
     }));
-    pieces.push(Piece::whole(NOTES, notes::write(binary)));
+    pieces.push(Piece::made(NOTES, notes::write(binary)));
     Recipe { refer, ..Recipe::new(pieces, standard) }
 }
 

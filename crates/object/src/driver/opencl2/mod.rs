@@ -22,7 +22,8 @@ use super::{
     Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Shell, Slicer,
     fixed, nested, number_in, part_of, words,
 };
-use crate::elf::{Elf, Header, Symbol, abi};
+use crate::compact::{Scratch, Sparse};
+use crate::elf::{Elf, Header, Section, Symbol, abi};
 use crate::hsa::descriptor::ENTRY;
 use crate::{Chip, Descriptor, Error};
 
@@ -121,10 +122,10 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
     }
     let inner_file = match text {
         Some(_) => Cow::from(inner_file),
-        None => self::inner_file(&binary, &mut None)?,
+        None => self::inner_file(&binary, None, &mut None)?.bytes.into(),
     };
     binary.main =
-        Shell::read(file, elf, &[], |shell| recipe(&binary, shell, Cow::from(&*inner_file)))?;
+        Shell::read(file, elf, &[], |shell| recipe(&binary, shell, inner_file[..].into()))?;
     Ok(binary)
 }
 
@@ -181,19 +182,16 @@ impl Kernel {
 /// Writes the inner file, which is empty for a driver that has none.
 pub(super) fn inner_file(
     binary: &Binary,
+    scratch: Option<&Scratch>,
     losses: &mut Losses,
-) -> Result<Cow<'static, [u8]>, Error> {
+) -> Result<Section, Error> {
     match binary.platform.driver {
-        ..INNER_FILES => Ok(Cow::default()),
-        _ => binary.inner.write(&inner::recipe(binary), losses).map(|it| it.into_vec().into()),
+        ..INNER_FILES => Ok(Section::default()),
+        _ => Ok(binary.inner.write(&inner::recipe(binary), losses)?.into_section(scratch)),
     }
 }
 
-pub(super) fn recipe<'a>(
-    binary: &'a Binary,
-    shell: &Shell,
-    inner_file: Cow<'a, [u8]>,
-) -> Recipe<'a> {
+pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'a>) -> Recipe<'a> {
     let (platform, has_kernels) = (binary.platform, !binary.kernels.is_empty());
     let is_old = platform.driver < INNER_FILES;
     let mut standard = Frame::outermost(header(platform));
@@ -205,7 +203,7 @@ pub(super) fn recipe<'a>(
         standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     }
     let object = |section: &str, name: String, bytes: &[u8]| {
-        Piece::named(section, name, abi::STT_OBJECT, bytes.to_vec())
+        Piece::made(section, bytes.into()).named(name, abi::STT_OBJECT)
     };
     let record = |kernel: &Kernel, part: Part, name: [&str; 2]| {
         Some(object(".rodata", name.join(&kernel.name), kernel.records.get(&part)?))
@@ -223,8 +221,10 @@ pub(super) fn recipe<'a>(
     }
     for kernel in binary.kernels.iter().filter(|_| is_old) {
         let (name, blob) = (OLD_CODE.join(&kernel.name), kernel.front(&[Part::Stub, Part::Setup]));
-        pieces
-            .push(Piece { blob, ..Piece::named(".text", name, abi::STT_FUNC, &kernel.code.bytes) });
+        pieces.push(Piece {
+            blob,
+            ..Piece::whole(".text", kernel.code.contents()).named(name, abi::STT_FUNC)
+        });
         pieces.extend(record(kernel, Part::IsaMetadata, OLD_METADATA));
     }
     if !is_old {

@@ -114,9 +114,9 @@ pub fn stub(mut stub: Descriptor, config: &Config, context: &Context<'_>) -> Des
         .fields()
         .for_each(|(field, value)| stub.set(field, value));
     let mut by_layout: foldhash::HashMap<&str, u64> = Default::default();
-    for (_, decoded) in Isa::new(platform.target).instructions(context.code) {
+    context.code.decode(Isa::new(platform.target), 0..context.code.size(), |_, decoded| {
         *by_layout.entry(decoded.map_or("", |it| it.form().layout().name())).or_default() += 1;
-    }
+    });
     for (field, counted) in OPENCL2_ACCESSES.on(u128::MAX) {
         stub.set(field, counted.iter().filter_map(|layout| by_layout.get(layout)).sum());
     }
@@ -126,7 +126,7 @@ pub fn stub(mut stub: Descriptor, config: &Config, context: &Context<'_>) -> Des
     let aside =
         if config.has(Setting::UsesEnqueue) { &ASIDE_FOR_FLAT_SCRATCH } else { &ASIDE_FOR_VCC };
     let total = scalars + u64::from(platform.figure(aside));
-    let program = (AMD_KERNEL_CODE_T.bytes + context.code.len()) as u64;
+    let program = AMD_KERNEL_CODE_T.bytes as u64 + context.code.size();
     let (whole, features) = (program + stub.bytes().len() as u64, stub.value("features"));
     stub.with(&[
         ("instruction_count", instructions),

@@ -35,7 +35,9 @@ impl Program<'_> {
         match self.binary(start) {
             Err(message) => self.report_at(start, message),
             Ok(_) if self.reports.has_errors() => {}
-            Ok(binary) => return self.deliver(binary.write(), start, site),
+            Ok(binary) => {
+                return self.deliver(binary.write(self.options.scratch.as_ref()), start, site);
+            }
         }
         Contents::default()
     }
@@ -93,14 +95,15 @@ impl Program<'_> {
             .map(|name| Kernel { name: name.clone(), ..Kernel::default() })
             .collect();
         let mut links = self.links()?;
+        self.fill_links(&links);
         let shared = links.remove(&0).unwrap_or_default();
         self.distribute(&mut binary, links);
         let usages = match self.driver.has_hsa_layout {
             true => self.divide_code(&mut binary, &shared)?,
-            false if self.sections.all[0].bytes.is_empty() => binary
+            false if self.sections.all[0].contents().is_empty() => binary
                 .kernels
                 .iter()
-                .map(|kernel| Usage::of(self.isa, &kernel.code.bytes))
+                .map(|kernel| Usage::of(self.isa, kernel.code.contents()))
                 .collect(),
             false => return Err(
                 "some code or data belongs to no kernel: put it after `.kernel` or `.globaldata`"
@@ -110,14 +113,7 @@ impl Program<'_> {
         self.place_samplers(&mut binary, start);
         let padding = if self.driver.is_verbatim { 0 } else { binary.missing_padding() };
         binary.areas.entry(Area::Constants).and_modify(|it| it.bytes.extend(vec![0; padding]));
-        let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
         for (index, usage) in usages.into_iter().enumerate() {
-            let Blob { bytes, links, .. } = &mut binary.kernels[index].code;
-            for link in links.iter().filter(|_| fill != 0) {
-                let word =
-                    bytes.get_mut(link.offset as usize..).and_then(|rest| rest.first_chunk_mut());
-                word.into_iter().for_each(|word| *word = fill.to_le_bytes());
-            }
             if let Err(cause) = self.make_records(&mut binary, index, usage) {
                 self.report_at(
                     &self.kernels.all[index].site.clone(),
@@ -165,7 +161,9 @@ impl Program<'_> {
                 matches!(purposes.get(&section), None | Some(Purpose::Area(_) | Purpose::Code(_)));
             match target.and_then(|target| purposes.get(&target)) {
                 _ if target == Some(section) && kind.is_relative() && !is_explicit => {
-                    kind.apply(&mut self.sections.all[section as usize].bytes, offset, 0, addend as u64)?;
+                    let mut bytes = vec![0; kind.size()];
+                    kind.apply(&mut bytes, 0, offset, addend as u64)?;
+                    self.sections.all[section as usize].overwrite(offset, &bytes);
                 }
                 Some(&&Purpose::Area(area)) if is_loaded && !self.is_catalyst() => {
                     links.entry(section).or_default().push(Link { offset, kind, area, addend });
@@ -178,41 +176,46 @@ impl Program<'_> {
         Ok(links)
     }
 
+    /// Puts what the driver will replace in the places of the code's relocations.
+    fn fill_links(&mut self, links: &HashMap<u32, Vec<Link>>) {
+        let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
+        let own = self.driver.sections.iter().filter(|(it, _)| matches!(it, Purpose::Code(_)));
+        for section in own.map(|(_, &section)| section).chain([0]).filter(|_| fill != 0) {
+            for link in links.get(&section).into_iter().flatten() {
+                self.sections.all[section as usize].overwrite(link.offset, &fill.to_le_bytes());
+            }
+        }
+    }
+
     /// Moves each section's bytes to their place in `binary`.
     fn distribute(&mut self, binary: &mut Binary, mut links: HashMap<u32, Vec<Link>>) {
         for (purpose, number) in std::mem::take(&mut self.driver.sections) {
-            let section = &mut self.sections.all[number as usize];
-            let (bytes, links) =
-                (std::mem::take(&mut section.bytes), links.remove(&number).unwrap_or_default());
-            let blob = Blob { bytes, zeros: section.zeros, links, alignment: 0 };
+            let mut section = std::mem::take(&mut self.sections.all[number as usize]);
+            let links = links.remove(&number).unwrap_or_default();
+            if matches!(purpose, Purpose::Record(..) | Purpose::Note(..)) {
+                section.spell_out();
+            }
             match purpose {
-                Purpose::Area(_) if blob.bytes.is_empty() && blob.zeros == 0 && self.is_clrx() => {}
+                Purpose::Area(_) if section.size() == 0 && self.is_clrx() => {}
                 Purpose::Area(area) => {
-                    let alignment = if area == Area::Zeros {
-                        self.sections.all[number as usize].alignment
-                    } else {
-                        0
-                    };
-                    binary.areas.insert(area, Blob { alignment, ..blob });
+                    let alignment = if area == Area::Zeros { section.alignment } else { 0 };
+                    binary.areas.insert(area, Blob { alignment, links, ..section.into() });
                 }
-                Purpose::Code(kernel) => binary.kernels[kernel].code = blob,
+                Purpose::Code(kernel) => {
+                    binary.kernels[kernel].code = Blob { links, ..section.into() }
+                }
                 Purpose::Record(kernel, part) => {
-                    drop(binary.kernels[kernel].records.insert(part, blob.bytes))
+                    drop(binary.kernels[kernel].records.insert(part, section.bytes))
                 }
                 Purpose::Note(kernel, kind, _) => {
                     binary.kernels[kernel]
                         .records
                         .entry(Part::Notes)
                         .or_default()
-                        .extend(catalyst::note(kind, &blob.bytes));
+                        .extend(catalyst::note(kind, &section.bytes));
                 }
                 Purpose::Extra(scope, name) => {
-                    let extra = Section {
-                        name: name.into(),
-                        bytes: blob.bytes,
-                        ..self.sections.all[number as usize].clone()
-                    };
-                    shell(binary, scope).extras.push(extra);
+                    shell(binary, scope).extras.push(Section { name: name.into(), ..section });
                 }
             }
         }
@@ -221,8 +224,9 @@ impl Program<'_> {
     /// Gives each kernel its part of `.text`, which reaches to the next kernel.
     fn divide_code(&mut self, binary: &mut Binary, links: &[Link]) -> Result<Vec<Usage>, String> {
         let found = self.survey_kernels(AMD_KERNEL_CODE_T.bytes).unwrap_or_default();
-        let (text, alignment) = (&self.sections.all[0].bytes, self.entry_alignment() as usize);
-        let mut starts: Vec<usize> = found.iter().map(|it| it.0).chain([text.len()]).collect();
+        let (text, alignment) = (self.sections.all[0].contents(), self.entry_alignment() as usize);
+        let mut starts: Vec<usize> =
+            found.iter().map(|it| it.0).chain([text.size() as usize]).collect();
         starts.sort_unstable();
         for (kernel, &(start, _)) in binary.kernels.iter_mut().zip(&found) {
             let (entry, end) = (
@@ -237,15 +241,18 @@ impl Program<'_> {
             }
             let own = &links[links.partition_point(|it| it.offset < entry as u64)
                 ..links.partition_point(|it| it.offset < end as u64)];
-            kernel.code.links =
+            let links =
                 own.iter().map(|it| Link { offset: it.offset - entry as u64, ..*it }).collect();
-            (kernel.code.bytes, kernel.rank) = (text[entry..end].into(), start as u64);
+            let mut code = Section::default();
+            code.extend_from(text, entry as u64..end as u64);
+            (kernel.code, kernel.rank) = (Blob { links, ..code.into() }, start as u64);
             if !self
                 .driver
                 .configs
                 .contains_key(&self.kernels.all.get_index_of(&kernel.name).unwrap_or(0))
             {
-                kernel.records.entry(Part::Setup).or_insert_with(|| text[start..entry].into());
+                let setup = text.read(start as u64, entry - start).unwrap_or_default();
+                kernel.records.entry(Part::Setup).or_insert(setup.into());
             }
         }
         if !found.is_empty()
@@ -253,18 +260,16 @@ impl Program<'_> {
         {
             return Err("an address of global data stands outside the kernels' code".into());
         }
-        let before =
+        let mut before =
             Section::new(&format!("{}{REST}", opencl2::CODE), abi::SHT_PROGBITS, abi::SHF_ALLOC);
-        binary
-            .inner
-            .extras
-            .extend((starts[0] > 0).then(|| Section { bytes: text[..starts[0]].into(), ..before }));
+        before.extend_from(text, 0..starts[0] as u64);
+        binary.inner.extras.extend((starts[0] > 0).then_some(before));
         Ok(found.into_iter().map(|it| it.1).collect())
     }
 
     /// In the dialect, samplers without a `.samplerreloc` take the end of the constants.
     fn place_samplers(&mut self, binary: &mut Binary, start: &Site) {
-        let size_of = |area: Area| binary.areas.get(&area).map_or(0, |it| it.bytes.len() as u64);
+        let size_of = |area: Area| binary.areas.get(&area).map_or(0, |it| it.contents().size());
         let (size, room) = (OPENCL2_SAMPLER.bytes as u64, size_of(Area::Constants));
         let (count, mut places) =
             (size_of(Area::Samplers) / size, std::mem::take(&mut self.driver.sampler_places));
