@@ -1,6 +1,6 @@
 //! `gfxisa asm` and `gfxisa patch`.
 
-use std::io::BufWriter;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -105,14 +105,34 @@ fn deliver(
     output: &Path,
 ) -> Result<()> {
     let report = |all: &[Diagnostic]| all.iter().for_each(|each| messages::diagnostic(each, name));
-    let check = || scratch.map_or(Ok(()), Scratch::check);
-    check().with_context(|| format!("cannot write a temporary file for {}", output.display()))?;
+    // Its failure would explain any error.
+    scratch
+        .into_iter()
+        .try_for_each(Scratch::check)
+        .with_context(|| format!("cannot assemble {name}"))?;
     let assembly = result.inspect_err(|error| report(error.diagnostics())).map_err(|_| Reported)?;
     report(&assembly.warnings);
     assembly.included.iter().try_for_each(|input| files::spare(input, output))?;
     files::write(output, |out| {
-        assembly.contents.write_to(BufWriter::with_capacity(1 << 16, out)).and_then(|()| check())
+        assembly.contents.write_to(BufWriter::with_capacity(1 << 16, Checked { out, scratch }))
     })
+}
+
+/// Lets no byte through once the scratch file has failed, since it may be wrong.
+struct Checked<'a> {
+    out: &'a mut dyn Write,
+    scratch: Option<&'a Scratch>,
+}
+
+impl Write for Checked<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.scratch.into_iter().try_for_each(Scratch::check)?;
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
 }
 
 pub fn assemble(options: &Options) -> Result<()> {

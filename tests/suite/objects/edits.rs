@@ -190,3 +190,20 @@ fn the_entry_for_preloaded_arguments_stays() {
         assert_eq!(object.address_of("main"), Some(object.kernels()[0].entry() + 256));
     }
 }
+
+#[test]
+fn a_kernel_without_a_type_ends_where_the_next_starts() {
+    let kernel = |name: &str, registers: u32| {
+        format!(
+            ".text\n.p2align 8\n{name}: v_mov_b32 v{}, 0\n.rodata\n.amdhsa_kernel {name}\n\
+             .amdhsa_next_free_vgpr {registers}\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel\n",
+            registers - 1
+        )
+    };
+    let made =
+        super::build("gfx900", 5, Output::Container, &(kernel("a", 4) + &kernel("b", 64))).unwrap();
+    assert_eq!(made.warnings, []);
+    let first =
+        gfxisa_asm::ObjectListing::new(&made.code).unwrap().kernel("a").unwrap().to_string();
+    assert!(first.contains("v3, 0") && !first.contains("v63"), "{first}");
+}

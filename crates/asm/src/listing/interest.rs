@@ -11,7 +11,7 @@ pub enum Interest {
     /// It may add to an address, or overwrite one.
     WritesScalars,
     /// It branches, or reads the program counter.
-    Leads,
+    NamesAddress,
 }
 
 /// That of each form of one target, once it has been asked for.
@@ -41,8 +41,10 @@ impl Interests {
         };
         let mut slots = view.operands().chain(view.implicit()).filter_map(Slot::coded);
         let interest = match () {
-            () if view.signature.flow != Flow::Next => Interest::Leads,
-            () if READS_PC.iter().any(|&it| internal::row(it) == operation) => Interest::Leads,
+            () if view.signature.flow != Flow::Next => Interest::NamesAddress,
+            () if READS_PC.iter().any(|&it| internal::row(it) == operation) => {
+                Interest::NamesAddress
+            }
             () if view.layout.pairing == Pairing::First || slots.any(writes_scalars) => {
                 Interest::WritesScalars
             }

@@ -10,6 +10,9 @@ use roaring::RoaringBitmap;
 use super::names::Names;
 use super::placed::Placed;
 
+/// The labels of less code take less room in a list.
+const LEAST_FOR_BITMAP: u64 = 128;
+
 /// Those at one place are printed in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
@@ -111,8 +114,9 @@ impl<'a> Marks<'a> {
     }
 
     pub fn add_label(&mut self, place: Place) {
+        let section = &self.elf.sections[place.section];
         match u32::try_from(place.offset) {
-            Ok(offset) if self.elf.sections[place.section].has(abi::SHF_EXECINSTR) => {
+            Ok(offset) if section.has(abi::SHF_EXECINSTR) && section.size() >= LEAST_FOR_BITMAP => {
                 self.targets.entry(place.section).or_default().insert(offset);
             }
             _ => self.all.insert(place, Mark::Label),

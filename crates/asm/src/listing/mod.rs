@@ -1,6 +1,7 @@
 //! Lists machine code as text that assembles to the same bytes.
 
 mod addresses;
+mod buffer;
 mod code;
 mod data;
 mod descriptor;
@@ -18,7 +19,6 @@ pub mod pieces;
 mod placed;
 mod printer;
 mod references;
-mod spout;
 mod statements;
 pub mod wording;
 

@@ -104,7 +104,7 @@ impl ObjectListing {
 
     /// Lists only the code of one kernel, as [`Assembler::patch`](crate::Assembler::patch) takes it.
     pub fn kernel(self, name: &str) -> Result<Self, ObjectError> {
-        let boundaries = Boundaries::new(&self.elf);
+        let boundaries = Boundaries::new(&self.elf, &self.kernels);
         let code = |site: &Site| Some(site.entry?..site.end(&self.elf, &boundaries)?);
         let all: Vec<(&str, Range<Place>)> = match &self.gallium {
             Some(binary) => super::gallium::kernels(binary).collect(),

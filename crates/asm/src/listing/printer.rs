@@ -7,12 +7,12 @@ use foldhash::HashSet;
 use gfxisa_isa::WaveSize;
 use gfxisa_object::elf::{Meaning, Place, STT_AMDGPU_HSA_KERNEL, abi};
 
+use super::buffer::Buffer;
 use super::marks::{Mark, Pending, end_of};
 use super::names::Names;
 use super::parts::{Kind, Part, Parts};
 use super::phrases::Phrases;
 use super::references::References;
-use super::spout::Spout;
 use super::statements::{Statement, plus};
 use super::{ObjectListing, gallium};
 use crate::program::{SECTION_FLAGS, SECTION_TYPES, padding_word, usual_section};
@@ -30,7 +30,7 @@ pub struct Printer<'a> {
     pub listing: &'a ObjectListing,
     pub names: &'a Names<'a>,
     pub references: &'a References<'a>,
-    pub out: Spout<'a>,
+    pub out: Buffer<'a>,
     /// For wave32 and wave64.
     pub phrases: [Option<Phrases>; 2],
     /// The wave size that the assembler will be in, if that is certain.
@@ -58,7 +58,7 @@ impl<'a> Printer<'a> {
             listing,
             names: &names,
             references: &references,
-            out: Spout::new(&mut sink),
+            out: Buffer::new(&mut sink),
             phrases: [None, None],
             wave: None,
             implied: None,
@@ -79,7 +79,7 @@ impl<'a> Printer<'a> {
 
     /// Appends an indented line.
     pub fn line(&mut self, text: impl Display) {
-        // The spout keeps a failure for the end.
+        // The buffer keeps a failure for the end.
         let _ = writeln!(self.out, "\t{text}");
     }
 

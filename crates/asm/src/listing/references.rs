@@ -193,8 +193,11 @@ impl<'a> References<'a> {
             if has_fixup {
                 next = starts.find(|&start| start >= offset + piece.size()).unwrap_or(usize::MAX);
             }
-            let least =
-                if tracker.is_following() { Interest::WritesScalars } else { Interest::Leads };
+            let least = if tracker.is_following() {
+                Interest::WritesScalars
+            } else {
+                Interest::NamesAddress
+            };
             if !has_fixup && interests.of(machine, piece.form()) < least {
                 continue;
             }

@@ -149,7 +149,7 @@ impl Program<'_> {
         self.symbols.number(&reader.cursor.symbol_name()?);
         reader.cursor.expect(b',')?;
         let later = self.expression_for_later(reader)?;
-        self.deferred.push(Later { at, ..later }, Task::Size);
+        self.deferred.push(Later { at, ..later }, reader.cursor.at, Task::Size);
         Ok(())
     }
 

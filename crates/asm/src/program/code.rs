@@ -42,7 +42,11 @@ impl Program<'_> {
         let next_free = parser.moment.next_free;
         if is_unsettled {
             let later = self.put_off(reader.text, start);
-            self.deferred.push(later, Task::Instruction(size, self.isa.target(), self.isa.wave()));
+            self.deferred.push(
+                later,
+                reader.cursor.at,
+                Task::Instruction(size, self.isa.target(), self.isa.wave()),
+            );
         }
         self.next_free = next_free;
         if let Some(span) = encoded.ignored {

@@ -109,7 +109,7 @@ impl Program<'_> {
                 return reader.refuse_since(start, "this section holds only zeros");
             }
             let later = program.put_off(reader.text, start);
-            program.deferred.push(later, Task::Datum(size));
+            program.deferred.push(later, reader.cursor.at, Task::Datum(size));
             program.append(reader, &[0; 8][..size.into()])
         })
     }

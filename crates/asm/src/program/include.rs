@@ -1,11 +1,12 @@
 //! Brings in other files.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::macros::Macros;
-use super::{Done, Program, Reader, Stop};
+use super::{Done, Fault, Program, Reader, Stop};
 use crate::text::{Caller, Site, Text};
 
 /// Code that takes the place of a kernel's in a listing.
@@ -22,8 +23,11 @@ impl Program<'_> {
             reader.cursor.string()?;
             return self.replace(reader, source);
         }
-        let (path, bytes) = self.file(reader)?;
-        let content = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let mut file = self.file(reader)?;
+        // A little more than there is room for shows that it is too long. UTF-16 may shrink to a half.
+        let content =
+            encoding_rs::UTF_8.decode(&file.read(2 * self.limits.text_room + 4)?).0.into_owned();
+        let path = file.path;
         if let Some((_, message)) = crate::version::refusal(&content) {
             return reader.refuse(format!("{path:?}: {message}"));
         }
@@ -60,21 +64,28 @@ impl Program<'_> {
 
     /// `.incbin "FILE", SKIP, COUNT`
     pub(super) fn include_bytes(&mut self, reader: &mut Reader<'_>) -> Done {
-        let (_, bytes) = self.file(reader)?;
-        self.spend(reader, bytes.len() as u64)?;
+        const CHUNK: u64 = 1 << 20;
+        let mut file = self.file(reader)?;
+        let length = file.attempt(|it| it.metadata())?.len();
         let has_skip = reader.cursor.eat(b',') && reader.cursor.byte(0) != b',';
-        let rest = &bytes
-            [if has_skip { self.integer_in(reader, 0, bytes.len() as i64)? as usize } else { 0 }..];
-        let count = if reader.cursor.eat(b',') {
-            self.integer_in(reader, 0, i64::MAX)? as usize
-        } else {
-            rest.len()
-        };
-        self.append(reader, &rest[..count.min(rest.len())])
+        let skip = if has_skip { self.integer_in(reader, 0, length as i64)? } else { 0 };
+        let has_count = reader.cursor.eat(b',');
+        let mut wanted =
+            if has_count { self.integer_in(reader, 0, i64::MAX)? } else { i64::MAX } as u64;
+        file.attempt(|it| it.seek(SeekFrom::Start(skip as u64)))?;
+        loop {
+            let bytes = file.read(wanted.min(CHUNK))?;
+            if bytes.is_empty() {
+                return Ok(());
+            }
+            wanted -= bytes.len() as u64;
+            self.spend(reader, bytes.len() as u64)?;
+            self.append(reader, &bytes)?;
+        }
     }
 
-    /// Reads the file whose name comes next, or a little more of it than there is room for.
-    fn file(&mut self, reader: &mut Reader<'_>) -> Done<(PathBuf, Vec<u8>)> {
+    /// Opens the file whose name comes next.
+    fn file(&mut self, reader: &mut Reader<'_>) -> Done<Opened> {
         let start = reader.cursor.at;
         let name = reader.cursor.data_string(reader.text.syntax)?;
         let name = String::from_utf8_lossy(&name).into_owned();
@@ -97,15 +108,32 @@ impl Program<'_> {
             return reader
                 .refuse_since(start, format!("there is no such file in {}", folders.join(" or ")));
         };
-        let mut bytes = Vec::new();
-        match File::open(&path).and_then(|file| {
-            file.take(self.limits.data_room.max(self.limits.text_room) + 1).read_to_end(&mut bytes)
-        }) {
-            Ok(_) => {
-                self.reports.files.insert(path.clone());
-                Ok((path, bytes))
-            }
-            Err(cause) => reader.refuse_since(start, format!("cannot read {path:?}: {cause}")),
-        }
+        let span = reader.cursor.since(start);
+        let file = File::open(&path).map_err(|cause| unreadable(&path, &span, &cause))?;
+        self.reports.files.insert(path.clone());
+        Ok(Opened { file, path, span })
     }
+}
+
+struct Opened {
+    file: File,
+    path: PathBuf,
+    /// Where the source names it.
+    span: Range<usize>,
+}
+
+impl Opened {
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut File) -> io::Result<T>) -> Done<T> {
+        work(&mut self.file).map_err(|cause| unreadable(&self.path, &self.span, &cause))
+    }
+
+    /// Its next bytes, up to `most`.
+    fn read(&mut self, most: u64) -> Done<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.attempt(|file| file.take(most).read_to_end(&mut bytes)).map(|_| bytes)
+    }
+}
+
+fn unreadable(path: &Path, span: &Range<usize>, cause: &io::Error) -> Fault {
+    Fault::Said(span.clone(), format!("cannot read {path:?}: {cause}"))
 }

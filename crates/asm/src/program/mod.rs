@@ -29,7 +29,7 @@ pub use data::padding_word;
 pub use directives::directive_names;
 use foldhash::HashSet;
 use gfxisa_isa::{Isa, Target, WaveSize, internal};
-use gfxisa_object::compact::Packed;
+use gfxisa_object::compact::{Packed, Scratch};
 use gfxisa_object::elf::Contents;
 pub use hsa::{stated_target, without_comments};
 pub use include::Replacement;
@@ -72,6 +72,7 @@ pub fn assemble(
     // Padding one branch can give another the faulty distance, and only a finished file shows how far
     // apart its sections lie.
     loop {
+        options.scratch.iter().for_each(Scratch::clear);
         let mut program = Program {
             options,
             mnemonics,
@@ -388,6 +389,7 @@ impl Program<'_> {
         }
         (self.symbols.complete, self.symbols.changes) = (true, self.symbols.changes + 1);
         let (mut tasks, mut numbers) = (std::mem::take(&mut self.deferred).into_tasks(), 0..);
+        // Definitions hold the numbers of those that are there already, as `.scratchsym` makes one.
         let lasting = self.symbols.externals.get_mut().texts.clone();
         while let Some(some) = self.next_tasks(&mut tasks) {
             self.symbols.forget_externals(&lasting);

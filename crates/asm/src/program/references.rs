@@ -196,7 +196,7 @@ impl Program<'_> {
     /// `.reloc PLACE, KIND, VALUE`
     pub(super) fn relocation(&mut self, reader: &mut Reader<'_>) -> Done {
         let later = self.put_off(reader.text, reader.cursor.rest_of_statement().start);
-        self.deferred.push(later, Task::Relocation);
+        self.deferred.push(later, reader.cursor.at, Task::Relocation);
         Ok(())
     }
 

@@ -11,8 +11,8 @@ use super::{Later, Moment};
 use crate::text::Text;
 use crate::value::Value;
 
-/// So many definitions of a symbol go to its archive together.
-const ARCHIVED_AT_ONCE: usize = 128;
+/// With so many definitions in its list, a symbol moves most to its archive.
+const LONGEST_LIST: usize = 64;
 
 /// It is kept small, since a loop may give a symbol many.
 pub enum Definition {
@@ -50,7 +50,7 @@ impl Definition {
     }
 
     #[inline]
-    fn reading(&self) -> Option<Reading<'_>> {
+    pub(super) fn reading(&self) -> Option<Reading<'_>> {
         Some(match self {
             &Self::Number(number) => Reading::Known(Value::plain(number)),
             &Self::Address(section, offset) => {
@@ -117,7 +117,7 @@ pub enum History {
         all: ThinVec<(u32, Definition)>,
         is_label: bool,
     },
-    /// The old definitions, and a list that starts with the last of them.
+    /// The old definitions, and a list of the later ones.
     Long(Box<(Archive, History)>),
 }
 
@@ -140,17 +140,18 @@ impl History {
 
     #[inline(never)]
     fn long_by((archive, recent): &(Archive, Self), epoch: u32) -> Option<Reading<'_>> {
-        archive.around(epoch).map_or_else(|| recent.by(epoch), |(own, _)| own.map(Reading::Known))
+        match recent {
+            Self::Any { all, .. } if all[0].0 > epoch => archive.by(epoch),
+            _ => recent.by(epoch),
+        }
     }
 
     /// Its first definition after `epoch`.
     pub fn after(&self, epoch: u32) -> Option<Reading<'_>> {
         match self {
             Self::Any { all, .. } => all.get(all.partition_point(|it| it.0 <= epoch))?.1.reading(),
-            Self::Long(long) => match long.0.around(epoch) {
-                Some((_, next)) => Some(Reading::Known(next)),
-                None => long.1.after(epoch),
-            },
+            Self::Long(long) if long.0.reaches_beyond(epoch) => long.0.after(epoch),
+            Self::Long(long) => long.1.after(epoch),
             _ => self.sole().filter(|it| it.0 > epoch).map(|it| it.1),
         }
     }
@@ -265,23 +266,18 @@ impl History {
         }
     }
 
-    /// Moves its old definitions to `scratch`, once it has many.
+    /// Moves its old definitions to `scratch`, each time that it has come to have many.
     #[inline]
     pub(super) fn shorten(&mut self, scratch: &Scratch) {
-        match self {
-            Self::Any { all, .. } if all.len() > ARCHIVED_AT_ONCE / 2 => {
-                *self = Self::Long(Box::new((Archive::new(scratch.clone()), std::mem::take(self))));
-            }
-            Self::Long(long) => {
-                // The last may yet be replaced. A list that the archive has refused is not tried again.
-                if let (archive, Self::Any { all, .. }) = &mut **long
-                    && all.len() == ARCHIVED_AT_ONCE
-                    && archive.add(&all[..all.len() - 1])
-                {
-                    all.drain(..all.len() - 2);
-                }
-            }
-            _ => {}
+        if matches!(self, Self::Any { all, .. } if all.len() == LONGEST_LIST) {
+            *self = Self::Long(Box::new((Archive::new(scratch.clone()), std::mem::take(self))));
+        }
+        if let Self::Long(long) = self
+            && let (archive, Self::Any { all, .. }) = &mut **long
+            && all.len() == LONGEST_LIST
+        {
+            // `push` replaces the last only if another is before it.
+            archive.take_from(all, 2);
         }
     }
 }

@@ -188,7 +188,8 @@ impl Symbols {
         (self.attributes, self.local_alignments) = Default::default();
     }
 
-    /// Keeps only these externals, once there are many. One that a relocation names is a symbol by then.
+    /// Forgets all externals but the first, which are `lasting`, once there are many. One that a relocation
+    /// names is a symbol by then, and would be kept twice.
     pub fn forget_externals(&mut self, lasting: &Texts) {
         let externals = self.externals.get_mut();
         if externals.texts.len() > MANY_EXTERNALS {

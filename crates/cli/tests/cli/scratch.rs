@@ -104,3 +104,41 @@ fn each_of_clrx_s_formats_is_as_if_all_its_bytes_were_in_memory() {
         assert!(file == expected, "{head}{messages}");
     }
 }
+
+#[test]
+fn a_statement_that_was_put_off_keeps_its_lines() {
+    let source = ".macro m to\r\ns_nop 0\r\n/* a\r\n*/ .long 1, /* b\r\n c */ \\to + /*\r\n*/ 2, \\to\r\n.endm\r\nm later\r\n";
+    let (_, _, code) = assembled(&format!("{source}later = 5"), "-t gfx900 --raw");
+    assert_eq!(code[4..], [1, 0, 0, 0, 7, 0, 0, 0, 5, 0, 0, 0]);
+    let (_, messages, _) = assembled(source, "-t gfx900 --raw");
+    assert!(
+        ["k.s:5:7", "k.s:6:7", "8 | m later"].iter().all(|it| messages.contains(it)),
+        "{messages}"
+    );
+}
+
+#[test]
+fn a_part_of_a_large_file_is_included() {
+    let folder = tempfile::tempdir().unwrap();
+    let blob: Vec<u8> = (0..1_000_000u32).flat_map(u32::to_le_bytes).collect();
+    fs::write(folder.path().join("blob"), &blob).unwrap();
+    let flags = format!("-t gfx900 --raw -I {}", folder.path().display());
+    let (_, _, code) =
+        assembled(".incbin \"blob\", 5, 3000001\n.incbin \"blob\", 3999998, 9", &flags);
+    assert!(code == [&blob[5..3_000_006], &blob[3_999_998..]].concat());
+}
+
+#[test]
+#[cfg(unix)]
+fn what_the_scratch_file_has_no_room_for_stays_in_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("k.s"), source("")).unwrap();
+    let script = "trap '' XFSZ; ulimit -f 6000; exec \"$0\" asm -t gfx900 k.s -o -";
+    let mut shell = std::process::Command::new("sh");
+    let output = shell
+        .args(["-c", script, env!("CARGO_BIN_EXE_gfxisa")])
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    assert!(output.status.success() && output.stdout == assembled(&source(""), "-t gfx900").2);
+}

@@ -1,123 +1,124 @@
 //! A file for bytes that would not fit in memory.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-const PAGE: usize = 1 << 14;
-/// So many pages stay in memory, so that small changes to one cost no call each.
-const HELD_PAGES: usize = 32;
+const PAGE: u64 = 1 << 14;
+/// So many changed bytes wait, so that a page takes many changes at once, in whatever order they come.
+const MOST_CHANGES: usize = 1 << 18;
 
 /// Bytes that are kept in a file. Its clones share them. Whatever is made of them is good only
 /// if [`Self::check`] says so.
 #[derive(Clone, Debug)]
-pub struct Scratch(Arc<Mutex<Pages>>);
+pub struct Scratch(Arc<Mutex<Store>>);
 
 #[derive(Debug)]
-struct Pages {
+struct Store {
     file: File,
-    /// How many bytes were stored.
     size: u64,
-    /// The last that was used comes first.
-    held: VecDeque<Page>,
+    is_full: bool,
+    /// By the start of their page: the place in that, and the new byte.
+    changes: BTreeMap<u64, Vec<(u16, u8)>>,
+    change_count: usize,
+    /// Why some bytes are lost.
     failure: Option<io::Error>,
-}
-
-#[derive(Debug, Default)]
-struct Page {
-    start: u64,
-    bytes: Vec<u8>,
-    is_changed: bool,
 }
 
 impl Scratch {
     /// `file` is empty, and open for reading and writing.
     pub fn new(file: File) -> Self {
-        Self(Arc::new(Mutex::new(Pages { file, size: 0, held: VecDeque::new(), failure: None })))
+        let changes = BTreeMap::new();
+        let store =
+            Store { file, size: 0, is_full: false, changes, change_count: 0, failure: None };
+        Self(Arc::new(Mutex::new(store)))
     }
 
-    fn pages(&self) -> MutexGuard<'_, Pages> {
+    fn lock(&self) -> MutexGuard<'_, Store> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Adds `bytes`, and returns where they start.
-    pub fn store(&self, bytes: &[u8]) -> u64 {
-        let mut pages = self.pages();
-        let start = pages.size;
-        pages.size += bytes.len() as u64;
-        pages.write(start, bytes);
-        start
+    /// Forgets all its bytes, so that their room is used again.
+    pub fn clear(&self) {
+        let mut store = self.lock();
+        (store.size, store.changes, store.change_count) = Default::default();
     }
 
-    /// Replaces some that it has.
+    /// Adds `bytes` after the last, and returns where they start. Once the file takes no more, the caller
+    /// keeps them.
+    pub fn store(&self, bytes: &[u8]) -> Option<u64> {
+        let mut store = self.lock();
+        let start = store.size;
+        store.is_full = store.is_full || store.write(start, bytes).is_err();
+        store.size += if store.is_full { 0 } else { bytes.len() as u64 };
+        (!store.is_full).then_some(start)
+    }
+
+    /// Replaces a few that it has.
     pub fn overwrite(&self, start: u64, bytes: &[u8]) {
-        self.pages().write(start, bytes);
+        let mut store = self.lock();
+        for (place, &byte) in (start..).zip(bytes) {
+            store
+                .changes
+                .entry(place / PAGE * PAGE)
+                .or_default()
+                .push(((place % PAGE) as u16, byte));
+        }
+        store.change_count += bytes.len();
+        if store.change_count > MOST_CHANGES {
+            let applied = store.apply_changes(0, u64::MAX);
+            store.note(applied);
+        }
     }
 
-    /// Adds its `length` bytes from `start` on to `bytes`, or zeros if it fails. Returns whether it has not.
-    pub fn read(&self, start: u64, length: usize, bytes: &mut Vec<u8>) -> bool {
-        let (mut pages, end) = (self.pages(), bytes.len() + length);
-        bytes.reserve(length);
-        pages.visit(start, length, |page, own, _| bytes.extend_from_slice(&page.bytes[own]));
-        bytes.resize(end, 0);
-        pages.failure.is_none()
+    /// Its `length` bytes from `start` on, unless it has failed.
+    pub fn read(&self, start: u64, length: usize) -> Option<Vec<u8>> {
+        let mut store = self.lock();
+        let read = store
+            .apply_changes(start, start + length as u64)
+            .and_then(|()| store.read(start, length));
+        store.note(read)
     }
 
-    /// Hands out its first failure.
+    /// Fails from the time on at which it has lost any bytes.
     pub fn check(&self) -> io::Result<()> {
-        self.pages().failure.take().map_or(Ok(()), Err)
+        let described = |cause: &io::Error| {
+            io::Error::new(cause.kind(), format!("its scratch file has failed: {cause}"))
+        };
+        self.lock().failure.as_ref().map(described).map_or(Ok(()), Err)
     }
 }
 
-impl Pages {
-    fn write(&mut self, start: u64, bytes: &[u8]) {
-        self.visit(start, bytes.len(), |page, own, theirs| {
-            page.bytes[own].copy_from_slice(&bytes[theirs]);
-            page.is_changed = true;
-        });
+impl Store {
+    /// Keeps the first failure, after which no result counts.
+    fn note<T>(&mut self, result: io::Result<T>) -> Option<T> {
+        result
+            .map_err(|cause| self.failure.get_or_insert(cause))
+            .ok()
+            .filter(|_| self.failure.is_none())
     }
 
-    /// Shows each page with some of `length` bytes: which of its own they are, and which of those.
-    fn visit(
-        &mut self,
-        start: u64,
-        length: usize,
-        mut show: impl FnMut(&mut Page, Range<usize>, Range<usize>),
-    ) {
-        let mut done = 0;
-        while done < length && self.failure.is_none() {
-            let within = ((start + done as u64) % PAGE as u64) as usize;
-            let count = (length - done).min(PAGE - within);
-            match self.take(start + done as u64 - within as u64) {
-                Ok(mut page) => {
-                    show(&mut page, within..within + count, done..done + count);
-                    self.held.push_front(page);
-                }
-                Err(cause) => self.failure = Some(cause),
-            }
-            done += count;
-        }
-    }
-
-    /// The page at `start`, which is no longer among those held.
-    fn take(&mut self, start: u64) -> io::Result<Page> {
-        let found = self.held.iter().position(|page| page.start == start);
-        if let Some(page) = found.and_then(|index| self.held.remove(index)) {
-            return Ok(page);
-        }
-        let oldest = self.held.remove(HELD_PAGES - 1).unwrap_or_default();
-        if oldest.is_changed {
-            self.file.seek(SeekFrom::Start(oldest.start))?;
-            self.file.write_all(&oldest.bytes)?;
-        }
-        let mut bytes = oldest.bytes;
-        bytes.clear();
+    fn write(&mut self, start: u64, bytes: &[u8]) -> io::Result<()> {
         self.file.seek(SeekFrom::Start(start))?;
-        (&self.file).take(PAGE as u64).read_to_end(&mut bytes)?;
-        bytes.resize(PAGE, 0);
-        Ok(Page { start, bytes, is_changed: false })
+        self.file.write_all(bytes)
+    }
+
+    fn read(&mut self, start: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.file.seek(SeekFrom::Start(start))?;
+        self.file.read_exact(&mut bytes).map(|()| bytes)
+    }
+
+    /// Brings the pages with any bytes from `start` up to `end` up to date.
+    fn apply_changes(&mut self, start: u64, end: u64) -> io::Result<()> {
+        let due: Vec<_> = self.changes.extract_if(start / PAGE * PAGE..end, |_, _| true).collect();
+        self.change_count -= due.iter().map(|(_, changes)| changes.len()).sum::<usize>();
+        due.into_iter().try_for_each(|(page, changes)| {
+            let mut bytes = self.read(page, PAGE.min(self.size - page) as usize)?;
+            changes.into_iter().for_each(|(place, byte)| bytes[usize::from(place)] = byte);
+            self.write(page, &bytes)
+        })
     }
 }
 
@@ -129,25 +130,31 @@ mod tests {
     fn it_is_like_a_list_of_bytes() {
         let (scratch, mut plain) = (Scratch::new(tempfile::tempfile().unwrap()), Vec::new());
         let mut random = fastrand::Rng::with_seed(1);
+        scratch.store(b"gone");
+        scratch.overwrite(1, b"ap");
+        scratch.clear();
         for round in 0..200u8 {
-            let bytes = vec![round; random.usize(1..2 * PAGE)];
-            assert_eq!(scratch.store(&bytes), plain.len() as u64);
-            plain.extend(&bytes);
-            let (start, bytes) =
-                (random.usize(..=plain.len() - bytes.len()), vec![!round; bytes.len()]);
-            scratch.overwrite(start as u64, &bytes);
-            plain[start..][..bytes.len()].copy_from_slice(&bytes);
+            let length = random.usize(1..2 * PAGE as usize);
+            assert_eq!(scratch.store(&vec![round; length]), Some(plain.len() as u64));
+            plain.resize(plain.len() + length, round);
+            let [changed, asked] = [0; 2].map(|_| random.usize(..=plain.len() - length));
+            plain[changed..][..length].fill(!round);
+            scratch.overwrite(changed as u64, &plain[changed..][..length]);
+            assert!(scratch.read(asked as u64, length).unwrap() == plain[asked..][..length]);
         }
-        let mut back = Vec::new();
-        assert!(scratch.read(3, plain.len() - 3, &mut back));
-        assert!(back == plain[3..] && scratch.check().is_ok());
+        assert!(scratch.read(0, plain.len()).unwrap() == plain && scratch.check().is_ok());
     }
 
     #[test]
-    fn a_file_that_takes_no_bytes_is_a_failure() {
+    fn only_lost_bytes_are_a_failure_and_that_lasts() {
         let named = tempfile::NamedTempFile::new().unwrap();
-        let scratch = Scratch::new(File::open(named.path()).unwrap());
-        scratch.store(&vec![1; 2 * PAGE * HELD_PAGES]);
-        assert!(!scratch.read(0, 1, &mut Vec::new()) && scratch.check().is_err());
+        let read_only = Scratch::new(File::open(named.path()).unwrap());
+        assert!(read_only.store(b"kept").is_none() && read_only.check().is_ok());
+
+        let scratch = Scratch::new(named.reopen().unwrap());
+        scratch.store(b"kept, lost");
+        named.as_file().set_len(4).unwrap();
+        assert_eq!([scratch.read(6, 4), scratch.read(0, 4)], [None, None]);
+        assert!(scratch.check().is_err() && scratch.check().is_err());
     }
 }

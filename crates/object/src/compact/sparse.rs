@@ -70,7 +70,10 @@ impl Origin {
             Self::Fill(pattern) => {
                 bytes.extend_from_slice(&pattern.repeat(length.div_ceil(pattern.len()))[..length]);
             }
-            Self::Stored(scratch, start) => _ = scratch.read(*start, length, bytes),
+            // A failure shows in the file's check.
+            Self::Stored(scratch, start) => {
+                bytes.extend(scratch.read(*start, length).unwrap_or_else(|| vec![0; length]))
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ pub struct Shell {
     /// Its other sections, named by their keys.
     pub extras: Vec<Section>,
     /// How it is arranged, if not in the standard way.
-    pub frame: Option<Frame>,
+    pub frame: Option<Box<Frame>>,
 }
 
 /// How an ELF file is made.
@@ -44,7 +44,7 @@ impl Shell {
         let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Vec::new() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
         let extras = frame.cut(&recipe(&Self::default()).pieces);
-        let mut shell = Self { extras, frame: Some(frame) };
+        let mut shell = Self { extras, frame: Some(frame.into()) };
         let recipe = recipe(&shell);
         let frame = shell.frame.take();
         if shell.gives(&recipe, file) {
@@ -69,7 +69,7 @@ impl Shell {
         };
         let pieces: Vec<&Piece> = recipe.pieces.iter().filter(|it| !is_replaced(it)).collect();
         let fill = |frame: &Frame| frame.clone().filled(&pieces, &self.extras, recipe);
-        Ok(match self.frame.as_ref().map(fill) {
+        Ok(match self.frame.as_deref().map(fill) {
             Some(Ok(elf)) => (elf, None),
             unfit => {
                 let mut standard = recipe.standard.clone();

@@ -5,8 +5,10 @@ use std::ops::Range;
 use super::{Fixup, Section, align};
 use crate::compact::{Absence, Origin, Run, Scratch, Sparse};
 
-/// Fewer bytes stay in memory.
-const SHORTEST: usize = 1 << 12;
+/// A shorter repetition is spelt out.
+const SHORTEST_FILL: u64 = 1 << 12;
+/// Fewer bytes take no more room than the note of where they went.
+const LEAST_STORED: usize = 1 << 7;
 
 impl Section {
     /// Its bytes, wherever they are.
@@ -17,6 +19,8 @@ impl Section {
 
     fn add_absent(&mut self, origin: Origin, size: u64) {
         let start = self.contents().size();
+        // Most sections have only one.
+        self.absences.reserve_exact(self.absences.is_empty().into());
         self.absences.push(Absence {
             offsets: start..start + size,
             held: self.bytes.len(),
@@ -27,7 +31,7 @@ impl Section {
     /// Adds `count` copies of `pattern` at its end.
     pub fn repeat(&mut self, pattern: &[u8], count: u64) {
         match count * pattern.len() as u64 {
-            size if size < SHORTEST as u64 => self.bytes.extend(pattern.repeat(count as usize)),
+            size if size < SHORTEST_FILL => self.bytes.extend(pattern.repeat(count as usize)),
             size => self.add_absent(Origin::Fill(pattern.into()), size),
         }
     }
@@ -49,10 +53,9 @@ impl Section {
 
     /// Moves the bytes that it holds to `scratch`, unless they are few.
     pub fn store(&mut self, scratch: &Scratch) {
-        if self.bytes.len() < SHORTEST {
-            return;
-        }
-        let (start, total) = (scratch.store(&self.bytes), std::mem::take(&mut self.bytes).len());
+        let stored = (self.bytes.len() >= LEAST_STORED).then(|| scratch.store(&self.bytes));
+        let Some(start) = stored.flatten() else { return };
+        let total = std::mem::take(&mut self.bytes).len();
         let later = self.absences.split_off(self.absences.partition_point(|it| it.held == 0));
         let mut done = 0;
         for next in later.into_iter().map(Some).chain([None]) {
@@ -80,9 +83,11 @@ impl Section {
                 held: 0,
                 origin: origin.clone(),
             }];
-            let start = scratch.store(&[]);
-            Sparse { held: &[], absences: &alone }.windows().for_each(|it| _ = scratch.store(&it));
-            *origin = Origin::Stored(scratch.clone(), start);
+            let starts =
+                Sparse { held: &[], absences: &alone }.windows().map(|it| scratch.store(&it));
+            if let Some(&[start, ..]) = starts.collect::<Option<Vec<u64>>>().as_deref() {
+                *origin = Origin::Stored(scratch.clone(), start);
+            }
         }
     }
 

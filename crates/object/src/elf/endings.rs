@@ -45,7 +45,7 @@ pub fn sorted(strings: Numbered<'_>) -> impl DoubleEndedIterator<Item = (u32, bo
     while !runs.is_empty() {
         let cells = Cell::from_mut(&mut order[..]).as_slice_of_cells();
         let open = runs.iter().flat_map(|run| &cells[run.clone()]);
-        for (cell, string) in strings.beside(open, |cell| cell.get().1 as usize) {
+        for (cell, string) in strings.with_strings(open, |cell| cell.get().1 as usize) {
             cell.set((Ending::new(string, skipped), cell.get().1));
         }
         for run in std::mem::take(&mut runs) {

@@ -56,8 +56,12 @@ impl Plan {
                 let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
                 let fixup = section.fixups.at(number);
                 if !fixup.for_loader && !section.is_implicit() {
-                    let bytes =
-                        writer.elf.filling(section, fixup, writer.value(fixup.referent), base)?;
+                    let bytes = writer.elf.resolved_bytes(
+                        section,
+                        fixup,
+                        writer.value(fixup.referent),
+                        base,
+                    )?;
                     writer.elf.sections[index].overwrite(fixup.offset, &bytes);
                 }
             }

@@ -40,7 +40,7 @@ impl Strings {
 
 impl<'a> Numbered<'a> {
     /// Each item with the string of its `number`, which is fetched [`ahead`].
-    pub fn beside<T: Copy>(
+    pub fn with_strings<T: Copy>(
         self,
         items: impl Iterator<Item = T>,
         number: impl Fn(T) -> usize + Copy,
@@ -50,7 +50,7 @@ impl<'a> Numbered<'a> {
     }
 
     fn iter(self) -> impl Iterator<Item = &'a [u8]> {
-        self.beside(0..self.count, |number| number).map(|(_, string)| string)
+        self.with_strings(0..self.count, |number| number).map(|(_, string)| string)
     }
 
     /// What `find` gives for each that is not empty.

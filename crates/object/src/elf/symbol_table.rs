@@ -22,7 +22,7 @@ impl Elf {
         }
     }
 
-    /// Has the processor fetch that.
+    /// Has the processor fetch an entry's symbol.
     #[inline]
     pub(super) fn prefetch(&self, entry: Referent) {
         entry.symbol().into_iter().for_each(|symbol| self.symbols.prefetch(symbol));

@@ -145,7 +145,7 @@ impl Elf {
     }
 
     /// The bytes for a fixup of a section that lies at `base`. `value` is that of its referent.
-    pub fn filling(
+    pub fn resolved_bytes(
         &self,
         section: &Section,
         fixup: Fixup,

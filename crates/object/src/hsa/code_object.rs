@@ -53,7 +53,8 @@ impl CodeObject {
             Site::all(&elf, identity.target)?;
             elf.give_addresses();
         }
-        let boundaries = Boundaries::new(&elf);
+        let sites = Site::all(&elf, identity.target)?;
+        let boundaries = Boundaries::new(&elf, &sites);
         let kernel = |site: Site| {
             let (start, end) = site.entry.zip(site.end(&elf, &boundaries)).ok_or_else(|| {
                 let offset =
@@ -77,10 +78,7 @@ impl CodeObject {
                 descriptor: site.descriptor,
             })
         };
-        let kernels = Site::all(&elf, identity.target)?
-            .into_iter()
-            .map(kernel)
-            .collect::<Result<_, Error>>()?;
+        let kernels = sites.into_iter().map(kernel).collect::<Result<_, Error>>()?;
         Ok(Self { elf, identity, is_linked, kernels })
     }
 

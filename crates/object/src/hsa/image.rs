@@ -36,7 +36,7 @@ impl<'a> Image<'a> {
             let (mut bytes, start) =
                 (Cow::from(&section.bytes), base.wrapping_add(section.address));
             for fixup in section.fixups.iter() {
-                let own = elf.filling(section, fixup, value(fixup.referent), start)?;
+                let own = elf.resolved_bytes(section, fixup, value(fixup.referent), start)?;
                 bytes.to_mut()[fixup.offset as usize..][..own.len()].copy_from_slice(&own);
             }
             Ok((section.address as usize, bytes))

@@ -87,16 +87,17 @@ impl Site {
     }
 }
 
-/// Where a file's functions and objects start, with their sizes.
+/// Where a file's functions, objects and kernels start, with their sizes.
 #[derive(Debug)]
 pub struct Boundaries(Vec<(Place, u64)>);
 
 impl Boundaries {
-    /// Those of `elf`.
-    pub fn new(elf: &Elf) -> Self {
+    /// Those of `elf`, which has these `kernels`. Their labels may lack a type.
+    pub fn new(elf: &Elf, kernels: &[Site]) -> Self {
         let typed = elf.symbols.iter().filter(|symbol| symbol.kind != abi::STT_NOTYPE);
         let mut all: Vec<(Place, u64)> =
             typed.filter_map(|it| Some((it.place()?, it.size))).collect();
+        all.extend(kernels.iter().filter_map(|kernel| Some((kernel.entry?, 0))));
         all.sort_unstable();
         Self(all)
     }

@@ -116,7 +116,7 @@ impl Program<'_> {
                 let name = &*reader.cursor.symbol_name()?;
                 program.label(reader, name)?;
             }
-            program.deferred.push(later, Task::Datum(ADDRESS as u8));
+            program.deferred.push(later, reader.cursor.at, Task::Datum(ADDRESS as u8));
             program.append(reader, &[0; ADDRESS])
         })
     }

@@ -10,6 +10,7 @@ use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 
 use super::Object;
 use super::descriptor::{Draft, Setting, WAVE_POWER};
+use crate::cursor::Cursor;
 use crate::program::references::Reference;
 use crate::program::{Done, Program, Reader};
 use crate::symbols::{Later, Moment, Visibility};
@@ -49,9 +50,11 @@ impl Object {
 
 impl Program<'_> {
     fn put_off_line(&mut self, reader: &Reader<'_>, moment: Moment, line: Line) {
-        self.object
-            .lines
-            .push(Later { text: reader.text.clone(), at: reader.head.start, moment }, line);
+        self.object.lines.push(
+            Later { text: reader.text.clone(), at: reader.head.start, moment },
+            reader.cursor.at,
+            line,
+        );
     }
 
     fn begin_kernel(&mut self, reader: &Reader<'_>, is_header: bool, record: &Record) -> Done {
@@ -183,7 +186,10 @@ impl Program<'_> {
     /// Makes the field `within` the descriptor hold the distance from that to the kernel.
     fn link_entry(&mut self, kernel: &Kernel<'_>, within: u64) {
         let reader = &mut Reader::new(&kernel.site.text, kernel.site.span.start);
-        let name = &*{ reader.cursor }.symbol_name().unwrap_or_default();
+        // `begin_descriptor` has read the same name.
+        let name = &*Cursor::new(&kernel.site.text.content, kernel.site.span.start)
+            .symbol_name()
+            .unwrap_or_default();
         let entry = match self.parse_at(reader, kernel.place, |parser| parser.symbol()) {
             Ok(entry) if entry.section().is_some() || entry.is_external() && !self.is_linked() => {
                 entry

@@ -156,12 +156,13 @@ impl Program<'_> {
         numbering: &Numbering,
     ) {
         let target = self.isa.target();
-        let (boundaries, mut survey) = (Boundaries::new(elf), Survey::new(elf));
+        let kernels = Site::all(elf, target).unwrap_or_default();
+        let (boundaries, mut survey) = (Boundaries::new(elf, &kernels), Survey::new(elf));
         let blocks = self.object.blocks.iter().filter_map(|(place, site)| {
             Some((numbering.place(place.section, place.offset as i64)?, site))
         });
         let blocks: HashMap<Place, &crate::text::Site> = blocks.collect();
-        for kernel in Site::all(elf, target).unwrap_or_default() {
+        for kernel in kernels {
             let Some((&block, (entry, end))) =
                 blocks.get(&kernel.place).zip(kernel.entry.zip(kernel.end(elf, &boundaries)))
             else {

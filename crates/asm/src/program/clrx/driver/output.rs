@@ -15,6 +15,7 @@ use crate::clrx::driver::RELOCATION_FILL;
 use crate::grants::Reserved;
 use crate::program::Program;
 use crate::program::references::{Reference, Subject};
+use crate::program::sections::Sections;
 use crate::text::Site;
 
 /// From this policy on, `.sgprsnum` counts the registers that are set aside too.
@@ -36,6 +37,9 @@ impl Program<'_> {
             Err(message) => self.report_at(start, message),
             Ok(_) if self.reports.has_errors() => {}
             Ok(binary) => {
+                // Writing takes the memory of what was read.
+                (self.kernels, self.driver, self.sections) =
+                    (Default::default(), Default::default(), Sections::new());
                 return self.deliver(binary.write(self.options.scratch.as_ref()), start, site);
             }
         }
@@ -128,7 +132,7 @@ impl Program<'_> {
                 _ => opencl2::INNER_HEADER,
             };
             let records = self.records.split_off(first.min(self.records.len()));
-            shell(&mut binary, scope).frame = Some(self.frame(records, usual));
+            shell(&mut binary, scope).frame = Some(self.frame(records, usual).into());
         }
         if let Some(stray) = self.records.first() {
             self.report_at(&stray.site.clone(), "a layout starts with `.elf_file`");
@@ -354,6 +358,7 @@ impl Program<'_> {
                 None => opencl2::setup(&config, platform),
             };
         self.check_kernel(index, &granted, (0, usage));
+        records.values_mut().for_each(Vec::shrink_to_fit);
         binary.kernels[index].records = records;
         Ok(())
     }

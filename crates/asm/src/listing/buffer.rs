@@ -10,7 +10,7 @@ const LEAST_ROOM: usize = 1 << 12;
 /// Takes the pieces, each of which is whole characters.
 pub type Sink<'a> = dyn FnMut(&[u8]) -> fmt::Result + 'a;
 
-pub struct Spout<'a> {
+pub struct Buffer<'a> {
     buffer: Vec<u8>,
     filled: usize,
     sink: &'a mut Sink<'a>,
@@ -18,7 +18,7 @@ pub struct Spout<'a> {
     written: fmt::Result,
 }
 
-impl<'a> Spout<'a> {
+impl<'a> Buffer<'a> {
     pub fn new(sink: &'a mut Sink<'a>) -> Self {
         Self { buffer: vec![0; CHUNK], filled: 0, sink, written: Ok(()) }
     }
@@ -52,7 +52,7 @@ impl<'a> Spout<'a> {
     }
 }
 
-impl fmt::Write for Spout<'_> {
+impl fmt::Write for Buffer<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.push(text);
         Ok(())
