@@ -118,7 +118,7 @@ impl Author<'_> {
     }
 
     /// Lists `blob` here, with `stem` in its labels.
-    fn section(&mut self, stem: &str, blob: &Blob, flags: abi::SectionFlags) -> &mut Section {
+    fn section(&mut self, stem: &str, blob: Blob, flags: abi::SectionFlags) -> &mut Section {
         self.script.openings.push(std::mem::take(&mut self.script.ending));
         // The areas come first, in this order.
         let present = || AREAS.iter().filter(|it| self.binary.areas.contains_key(&it.0));
@@ -127,7 +127,7 @@ impl Author<'_> {
             Some(Fixup { offset, kind, referent, addend, for_loader: false })
         };
         let kind = if blob.zeros > 0 { abi::SHT_NOBITS } else { abi::SHT_PROGBITS };
-        let (bytes, fixups) = (blob.bytes.clone(), blob.links.iter().filter_map(fixup).collect());
+        let (bytes, fixups) = (blob.bytes, blob.links.iter().filter_map(fixup).collect());
         self.elf.sections.push_mut(Section {
             bytes,
             zeros: blob.zeros,
@@ -139,7 +139,7 @@ impl Author<'_> {
     fn data(&mut self, bytes: &[u8], zeros: u64) {
         self.section(
             "data",
-            &Blob { bytes: bytes.into(), zeros, ..Blob::default() },
+            Blob { bytes: bytes.into(), zeros, ..Blob::default() },
             abi::SectionFlags(0),
         );
     }
@@ -178,8 +178,9 @@ impl Author<'_> {
         for (area, directive, stem) in AREAS {
             let Some(mut blob) = binary.areas.get(&area).cloned() else { continue };
             self.script.ending.push('\n');
+            let records = if area == Area::Samplers { &blob.bytes[..] } else { &[] };
             let values: Vec<u32> =
-                blob.bytes.chunks(size).filter_map(|record| words(record).pop()).collect();
+                records.chunks(size).filter_map(|record| words(record).pop()).collect();
             let are_usual = || {
                 values
                     .iter()
@@ -198,7 +199,7 @@ impl Author<'_> {
                 .links
                 .extract_if(.., |link| area == Area::Constants && places_sampler(link))
                 .collect();
-            self.section(stem, &blob, abi::SHF_ALLOC);
+            self.section(stem, blob, abi::SHF_ALLOC);
             for (index, link) in places.iter().enumerate() {
                 let place =
                     Place { section: self.elf.sections.len() - 1, offset: link.offset as i64 };
@@ -237,7 +238,7 @@ impl Author<'_> {
         let has_fill = self.fill != 0;
         let code = self.section(
             &kernel.name,
-            &kernel.code,
+            kernel.code.clone(),
             abi::SectionFlags(abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0),
         );
         for link in kernel.code.links.iter().filter(|_| has_fill) {

@@ -58,12 +58,10 @@ impl Scratch {
     /// Replaces a few that it has.
     pub fn overwrite(&self, start: u64, bytes: &[u8]) {
         let mut store = self.lock();
-        for (place, &byte) in (start..).zip(bytes) {
-            store
-                .changes
-                .entry(place / PAGE * PAGE)
-                .or_default()
-                .push(((place % PAGE) as u16, byte));
+        for page in (start / PAGE * PAGE..start + bytes.len() as u64).step_by(PAGE as usize) {
+            let own = (start..).zip(bytes).filter(|(place, _)| (page..page + PAGE).contains(place));
+            let changes = own.map(|(place, &byte)| ((place - page) as u16, byte));
+            store.changes.entry(page).or_default().extend(changes);
         }
         store.change_count += bytes.len();
         if store.change_count > MOST_CHANGES {

@@ -104,6 +104,7 @@ pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
         kernel.samplers.sort_unstable();
         kernel.samplers.dedup();
     }
+    drop(slicer);
     binary.inner = Shell::read(file, elf, &[], |_| recipe(binary))?;
     Ok(())
 }

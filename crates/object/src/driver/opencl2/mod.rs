@@ -111,6 +111,7 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
     match inner.zip(text) {
         Some((inner, text)) => {
             // Meanwhile one copy less of the code is kept.
+            drop(slicer);
             elf.sections[text].bytes = Vec::new();
             inner::read(&mut binary, inner, inner_file).map_err(within)?;
             elf.sections[text].bytes = inner_file.into();
@@ -174,8 +175,9 @@ fn take_setup_and_code(
 impl Kernel {
     /// The records that stand before its code.
     fn front(&self, parts: &[Part]) -> Blob {
-        let records = parts.iter().filter_map(|part| self.records.get(part));
-        Blob { bytes: records.flatten().copied().collect(), ..Blob::default() }
+        let records: Vec<&[u8]> =
+            parts.iter().filter_map(|part| Some(&self.records.get(part)?[..])).collect();
+        Blob { bytes: records.concat(), ..Blob::default() }
     }
 }
 
