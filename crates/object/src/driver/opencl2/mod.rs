@@ -204,10 +204,10 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
     if has_kernels || !is_old {
         standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     }
-    let object = |section: &str, name: String, bytes: &[u8]| {
-        Piece::made(section, bytes.into()).named(name, abi::STT_OBJECT)
+    let object = |section: &str, name: String, bytes: &'a [u8]| {
+        Piece::whole(section, bytes.into()).named(name, abi::STT_OBJECT)
     };
-    let record = |kernel: &Kernel, part: Part, name: [&str; 2]| {
+    let record = |kernel: &'a Kernel, part: Part, name: [&str; 2]| {
         Some(object(".rodata", name.join(&kernel.name), kernel.records.get(&part)?))
     };
     let mut pieces = Vec::new();
@@ -234,11 +234,8 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
     }
     let usual =
         format!("AMD-COMP-LIB-v0.8 (0.0.{})", if is_old { "326" } else { "SC_BUILD_NUMBER" });
-    pieces.push(object(
-        ".comment",
-        MAKER.into(),
-        binary.maker.as_deref().unwrap_or(usual.as_bytes()),
-    ));
+    let maker = binary.maker.clone().unwrap_or(usual.into());
+    pieces.push(Piece::made(".comment", maker).named(MAKER.into(), abi::STT_OBJECT));
     Recipe::new(pieces, standard)
 }
 
