@@ -172,3 +172,36 @@ fn a_long_code_object_has_its_labels_addresses_and_runs_in_place() {
         assert!(assembler().assemble(short).unwrap().code == file);
     }
 }
+
+#[test]
+fn plain_arithmetic_gives_what_any_expression_does() {
+    fn expression(random: &mut Rng, depth: u32) -> String {
+        const TERMS: &str = "0 1 7 64 0x8000000000000000 010 1b 1.5 once twice max late here . max(1,2) once@abs32@hi -3";
+        const OPERATORS: &str = "+ - * / % << >> & | ^ ! && || == != <> < <= > >=";
+        let mut pick =
+            |all: &str| random.choice(all.split(' ').collect::<Vec<_>>()).unwrap().to_string();
+        let (term, operator) = (pick(TERMS), pick(OPERATORS));
+        match random.u32(..=depth.min(3)) {
+            0 => term,
+            1 => format!("({})", expression(random, depth - 1)),
+            _ => format!(
+                "{} {operator} {}",
+                expression(random, depth - 1),
+                expression(random, depth - 1)
+            ),
+        }
+    }
+    let (isa, mut random, mut accepted) =
+        (Isa::new("gfx900".parse().unwrap()), Rng::with_seed(8), 0);
+    for _ in 0..20_000 {
+        let text = expression(&mut random, 3);
+        // A sign leads to the general path.
+        let [short, general] = [text.clone(), format!("+({text})")].map(|text| {
+            let source = format!("1: here: once = 5\ntwice = 2\ntwice = -9\nmax = 3\n.quad {text}\ntwice = 4\nlate = 6");
+            gfxisa_asm::assemble(isa, &source).ok()
+        });
+        assert_eq!(short, general, "{text}");
+        accepted += usize::from(short.is_some());
+    }
+    assert!(accepted > 5000);
+}

@@ -10,7 +10,7 @@ use crate::failure::{Failure, Parsed, Problem};
 use crate::symbols::{Moment, Symbols};
 use crate::value::Value;
 
-const DEEPEST_NESTING: u8 = 128;
+pub const DEEPEST_NESTING: u8 = 128;
 
 /// Longer operators stand before those that they start with.
 const OPERATORS: [(&str, u8); 20] = [
@@ -136,6 +136,13 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn expression(&mut self) -> Parsed<Value> {
+        if self.symbols.syntax == Syntax::Llvm && self.vocabulary.is_empty() {
+            let start = self.cursor;
+            match self.arithmetic(0, self.depth) {
+                Some(number) => return Ok(Value::plain(number)),
+                None => self.cursor = start,
+            }
+        }
         self.binary(0)
     }
 
@@ -154,7 +161,7 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    fn operator(&self) -> Option<(&'static str, u8)> {
+    pub fn operator(&self) -> Option<(&'static str, u8)> {
         let next = self.cursor.byte(0);
         if !STARTS_OPERATOR[usize::from(next)] {
             return None;
@@ -235,7 +242,7 @@ impl<'a> Parser<'a> {
 
     fn prefixed(&mut self, sign: u8, start: usize) -> Parsed<Value> {
         if sign == b'(' {
-            let value = self.expression()?;
+            let value = self.binary(0)?;
             return self.cursor.expect(b')').map(|()| value);
         }
         let operand = self.term()?;

@@ -18,6 +18,7 @@
 //! [`ObjectListing`] a container, and [`ClrxListing`] either in CLRX's dialect.
 
 mod advice;
+mod arithmetic;
 mod assembler;
 mod clrx;
 mod cursor;

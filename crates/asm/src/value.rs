@@ -111,7 +111,8 @@ impl Value {
     }
 }
 
-fn compute(operator: &str, a: i64, b: i64) -> Result<i64, Problem> {
+#[inline]
+pub fn compute(operator: &str, a: i64, b: i64) -> Result<i64, Problem> {
     // A comparison that holds has every bit set.
     let truth = |holds: bool| -i64::from(holds);
     Ok(match operator {

@@ -138,6 +138,20 @@ impl History {
         }
     }
 
+    /// Its value in `epoch`, if that is its last and a number.
+    #[inline]
+    pub fn number_by(&self, epoch: u32) -> Option<i64> {
+        match *self {
+            Self::Number { epoch: own, number } => (own <= epoch).then_some(number),
+            Self::Any { ref all, .. } => match *all.last()? {
+                (own, Definition::Number(number)) if own <= epoch => Some(number),
+                _ => None,
+            },
+            Self::Long(ref long) => long.1.number_by(epoch),
+            _ => None,
+        }
+    }
+
     #[inline(never)]
     fn long_by((archive, recent): &(Archive, Self), epoch: u32) -> Option<Reading<'_>> {
         match recent {
