@@ -1,7 +1,7 @@
 //! Finds where code adds a distance to the program counter.
 
 use gfxisa_isa::containers::{ADDS_HIGH, ADDS_LOW, KEEPS_ADDRESS, READS_PC, SUBTRACTS_LOW};
-use gfxisa_isa::{Instruction, Register, Value};
+use gfxisa_isa::{Access, Instruction, Operand, Register, Value};
 
 /// The program counter plus a constant.
 #[derive(Clone, Copy)]
@@ -79,15 +79,26 @@ impl Tracker {
         let subtracts = SUBTRACTS_LOW.contains(&opcode);
         let adds = subtracts || ADDS_LOW.contains(&opcode) || ADDS_HIGH.contains(&opcode);
         let origin = if adds { self.add(offset, instruction, subtracts) } else { None };
-        for written in instruction.writes() {
-            for word in self.held.iter_mut().flat_map(|held| [&mut held.low, &mut held.high]) {
-                *word = word.filter(|&word| !written.overlaps(word));
-            }
+        // Unlike `writes`, this does not search for repeats.
+        for half in [Some(*instruction), instruction.second()].into_iter().flatten() {
+            half.operands().for_each(|operand| self.forget_overwritten(operand));
+            half.implicit_operands().for_each(|operand| self.forget_overwritten(operand));
         }
         let is_spent =
             |held: &mut Held| held.low.is_none() && (held.high.is_none() || held.open.is_none());
         self.sums.extend(self.held.extract_if(.., is_spent).filter_map(|held| held.open));
         origin
+    }
+
+    #[inline]
+    fn forget_overwritten(&mut self, operand: Operand) {
+        if operand.access() != Access::Read
+            && let Some(written) = operand.register()
+        {
+            for word in self.held.iter_mut().flat_map(|held| [&mut held.low, &mut held.high]) {
+                *word = word.filter(|&word| !written.overlaps(word));
+            }
+        }
     }
 
     fn add(&mut self, offset: usize, instruction: &Instruction, subtracts: bool) -> Option<usize> {

@@ -58,11 +58,14 @@ impl Printer<'_> {
             .take()
             .or_else(|| (!self.listing.encoding).then(|| Phrases::new(machine, code.len()))?);
         let pieces = self.references.decoded.of(part);
-        let (mut walk, mut next_statement) = (Walk { code, offset: part.bytes.start, pieces }, 0);
+        let mut walk = Walk { code, offset: part.bytes.start, pieces };
+        let mut statements = self.references.statements.starting(part.place(walk.offset));
         while let Some((bytes, raw)) = walk.next().filter(|(bytes, _)| bytes.start < end) {
             let place = part.place(bytes.start);
             self.marks_for(place, bytes.len());
-            let text = raw.and_then(|raw| self.references.instruction_text(isa, place, &raw));
+            let statement = statements.first().filter(|it| it.0 == place.offset).map(|it| it.1);
+            let text =
+                raw.and_then(|raw| self.references.instruction_text(isa, place, &raw, statement));
             let may_repeat = text.is_none() && bytes.len() == WORD;
             match if may_repeat { self.run(part, &isa, bytes.start..end, raw) } else { 0 } {
                 run @ SHORTEST_RUN.. => {
@@ -77,11 +80,14 @@ impl Printer<'_> {
                 }
                 _ => self.instruction(isa, code, bytes, raw, text.as_deref()),
             }
+            while let [(offset, _), later @ ..] = statements
+                && *offset < walk.offset as i64
+            {
+                statements = later;
+            }
             if let Some(phrases) = &mut phrases {
-                if next_statement < walk.offset {
-                    let next = self.references.statements.next_after(part.place(walk.offset - 1));
-                    next_statement = next.map_or(end, |next| end.min(next as usize));
-                }
+                let next_statement =
+                    statements.first().map_or(end, |next| end.min(next.0 as usize));
                 let until = Until {
                     end: self.marks.next_before(next_statement),
                     is_special: may_start_run,

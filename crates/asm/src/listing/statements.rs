@@ -103,8 +103,15 @@ impl<'a> References<'a> {
     }
 
     /// The text of the instruction at `place`, if it holds an address or one counts from it.
-    pub fn instruction_text(&self, isa: Isa, place: Place, raw: &Raw) -> Option<String> {
-        let stated = self.statements.at(place).and_then(|statement| match statement {
+    /// `statement` is the first at that place.
+    pub fn instruction_text(
+        &self,
+        isa: Isa,
+        place: Place,
+        raw: &Raw,
+        statement: Option<Statement>,
+    ) -> Option<String> {
+        let stated = statement.and_then(|statement| match statement {
             Statement::Origin => Some(format!(
                 "{}: {}",
                 self.origin(isa, place)?.label,
