@@ -98,12 +98,6 @@ impl Program<'_> {
         if !self.setup.is_hsa() && self.options.output == Output::Relocatable {
             self.reports.warn(start.clone(), "this format has no relocatable kind of file");
         }
-        // The checks read notes where they lie.
-        self.sections
-            .all
-            .iter_mut()
-            .filter(|it| it.kind == abi::SHT_NOTE)
-            .for_each(Section::spell_out);
         match self.setup.format {
             Some(Format::Gallium) => self.finish_gallium(),
             Some(Format::Rocm) => self.finish_rocm(start),

@@ -142,3 +142,14 @@ fn what_the_scratch_file_has_no_room_for_stays_in_memory() {
         .unwrap();
     assert!(output.status.success() && output.stdout == assembled(&source(""), "-t gfx900").2);
 }
+
+#[test]
+fn metadata_is_checked_after_a_large_note() {
+    let notes = ".section .note,\"a\",@note\n.long 4, 5000001, 77\n.asciz \"big\"\n.zero 5000004\n\
+                 .amdgpu_metadata\n---\namdhsa.kernels:\n  - .symbol: lost.kd\n...\n.end_amdgpu_metadata\n";
+    let (code, messages, _) = assembled(
+        &format!("{notes}{}", source("").replace(".macro inner", ".text\n.macro inner")),
+        "-t gfx900",
+    );
+    assert!(code == 0 && messages.contains("which has no descriptor"), "{messages}");
+}

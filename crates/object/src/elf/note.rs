@@ -1,5 +1,7 @@
 //! Notes.
 
+use std::borrow::Cow;
+
 use super::{Elf, abi};
 
 const HEADER: usize = 12;
@@ -51,7 +53,31 @@ impl<'a> Note<'a> {
 }
 
 impl Elf {
-    /// The notes of all sections, each with its offset in the file.
+    /// The bytes of each note with one of these types, and its offset in the file. The others may be
+    /// large, and stay where they are.
+    pub(crate) fn notes_of(&self, kinds: [u32; 2]) -> impl Iterator<Item = (u64, Cow<'_, [u8]>)> {
+        let sections = self.sections.iter().filter(|section| section.kind == abi::SHT_NOTE);
+        sections.flat_map(move |section| {
+            let contents = section.contents();
+            let at = move |offset: u64| {
+                let header = contents.read(offset, HEADER)?;
+                let [owner, body, kind] =
+                    header.as_chunks().0.first_chunk()?.map(u32::from_le_bytes);
+                let end =
+                    offset + HEADER as u64 + u64::from(owner).next_multiple_of(4) + u64::from(body);
+                Some((offset..end, kind))
+            };
+            let all =
+                std::iter::successors(at(0), move |(bytes, _)| at(bytes.end.next_multiple_of(4)));
+            all.filter(move |(_, kind)| kinds.contains(kind)).map_while(move |(bytes, _)| {
+                let own =
+                    contents.read(bytes.start, usize::try_from(bytes.end - bytes.start).ok()?)?;
+                Some((section.offset + bytes.start, own))
+            })
+        })
+    }
+
+    /// The notes of all sections of a file that was read, each with its offset in that.
     pub fn notes(&self) -> impl Iterator<Item = (u64, Note<'_>)> {
         let sections = self.sections.iter().filter(|section| section.kind == abi::SHT_NOTE);
         sections.flat_map(|it| {

@@ -12,6 +12,7 @@ use super::packed::Node;
 use super::site::{DESCRIPTOR_SUFFIX, Site, described_by};
 use super::yaml;
 use crate::elf::Elf;
+use crate::elf::note::Note;
 use crate::facts::words_in;
 use crate::{Access, AddressSpace, Argument, ArgumentType, Error, Qualifiers, Scalar};
 
@@ -57,7 +58,8 @@ impl Metadata {
     /// That of `elf`.
     pub fn read(elf: &Elf) -> Result<Self, Error> {
         let mut entries = HashMap::default();
-        for (offset, note) in elf.notes() {
+        for (offset, whole) in elf.notes_of([notes::METADATA.1, notes::YAML_METADATA.1]) {
+            let Some(note) = Note::read(&whole) else { continue };
             let damaged = |cause: String| Error::damaged("the metadata", offset, cause);
             let bytes: Cow<'_, [u8]> = match Kind::of(&note) {
                 Some(notes::METADATA) => note.body.into(),

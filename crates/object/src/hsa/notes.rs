@@ -4,7 +4,7 @@ use crate::elf::note::Note;
 
 /// Who defines a note, and its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kind(&'static [u8], u32);
+pub struct Kind(&'static [u8], pub(super) u32);
 
 /// Two words: the major and minor version of a code object of version 2.
 pub const VERSION: Kind = Kind(b"AMD\0", 1);
