@@ -1,6 +1,7 @@
 //! Notes.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::{Elf, abi};
 
@@ -17,16 +18,27 @@ pub struct Note<'a> {
     pub body: &'a [u8],
 }
 
+/// What the start of a note says of it.
+struct Outline {
+    kind: u32,
+    owner: Range<usize>,
+    body: Range<usize>,
+}
+
+impl Outline {
+    fn read(bytes: &[u8]) -> Option<Self> {
+        let [owner, body, kind] = bytes.as_chunks().0.first_chunk()?.map(u32::from_le_bytes);
+        let owner = HEADER..HEADER.checked_add(owner as usize)?;
+        let start = owner.end.checked_next_multiple_of(4)?;
+        Some(Self { kind, owner, body: start..start.checked_add(body as usize)? })
+    }
+}
+
 impl<'a> Note<'a> {
     /// The note at the start of `bytes`, if there is a whole one.
     pub fn read(bytes: &'a [u8]) -> Option<Self> {
-        let (&[owner, body, kind], _) = bytes.as_chunks().0.split_first_chunk()?;
-        let [owner, body] = [owner, body].map(|size| u32::from_le_bytes(size) as usize);
-        Some(Self {
-            owner: bytes[HEADER..].get(..owner)?,
-            kind: u32::from_le_bytes(kind),
-            body: bytes.get(HEADER + owner.next_multiple_of(4)..)?.get(..body)?,
-        })
+        let Outline { kind, owner, body } = Outline::read(bytes)?;
+        Some(Self { owner: bytes.get(owner)?, kind, body: bytes.get(body)? })
     }
 
     /// Each note at the start of `bytes`, with its offset.
@@ -59,20 +71,14 @@ impl Elf {
         let sections = self.sections.iter().filter(|section| section.kind == abi::SHT_NOTE);
         sections.flat_map(move |section| {
             let contents = section.contents();
-            let at = move |offset: u64| {
-                let header = contents.read(offset, HEADER)?;
-                let [owner, body, kind] =
-                    header.as_chunks().0.first_chunk()?.map(u32::from_le_bytes);
-                let end =
-                    offset + HEADER as u64 + u64::from(owner).next_multiple_of(4) + u64::from(body);
-                Some((offset..end, kind))
-            };
-            let all =
-                std::iter::successors(at(0), move |(bytes, _)| at(bytes.end.next_multiple_of(4)));
-            all.filter(move |(_, kind)| kinds.contains(kind)).map_while(move |(bytes, _)| {
-                let own =
-                    contents.read(bytes.start, usize::try_from(bytes.end - bytes.start).ok()?)?;
-                Some((section.offset + bytes.start, own))
+            let at =
+                move |offset: u64| Some((offset, Outline::read(&contents.read(offset, HEADER)?)?));
+            let all = std::iter::successors(at(0), move |(offset, it)| {
+                at((offset + it.body.end as u64).next_multiple_of(4))
+            });
+            let wanted = all.filter(move |(_, it)| kinds.contains(&it.kind));
+            wanted.map_while(move |(offset, it)| {
+                Some((section.offset + offset, contents.read(offset, it.body.end)?))
             })
         })
     }
