@@ -30,9 +30,13 @@ const MOST_STEPS: u64 = 1 << 26;
 const STEPS_PER_BYTE: u64 = 32;
 /// How many bytes of sections stay in memory if there is a scratch file, besides one for four of the source.
 const MOST_HELD: usize = 1 << 21;
+/// About the bytes of a relocation in memory.
+const RECORD_SIZE: usize = 16;
 
 pub struct Limits {
     pub most_held: usize,
+    /// Likewise, how many relocations stay in memory.
+    pub most_records: usize,
     /// What is left of [`MOST_DATA`].
     pub data_room: u64,
     /// What is left of `most_text`.
@@ -49,6 +53,7 @@ impl Limits {
         let most_text = (MOST_TEXT + TEXT_PER_BYTE * length).min(4 * MOST_TEXT);
         Self {
             most_held: MOST_HELD + source.content.len() / 4,
+            most_records: (MOST_HELD + source.content.len()) / RECORD_SIZE,
             data_room: MOST_DATA,
             text_room: most_text,
             most_text,

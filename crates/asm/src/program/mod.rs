@@ -29,7 +29,7 @@ pub use data::padding_word;
 pub use directives::directive_names;
 use foldhash::HashSet;
 use gfxisa_isa::{Isa, Target, WaveSize, internal};
-use gfxisa_object::compact::{Packed, Scratch};
+use gfxisa_object::compact::{Pile, Scratch};
 use gfxisa_object::elf::Contents;
 pub use hsa::{stated_target, without_comments};
 pub use include::Replacement;
@@ -92,7 +92,7 @@ pub fn assemble(
             records: ThinVec::new(),
             first_record: None,
             padded: std::mem::take(&mut padded),
-            references: Packed::default(),
+            references: Pile::default(),
             deferred: Backlog::new(options.scratch.clone()),
             reports: Reports::default(),
             depth: 0,
@@ -151,7 +151,7 @@ struct Program<'a> {
     records: ThinVec<record::Unread>,
     /// The first of them, which says what kind of file it is.
     first_record: Option<record::Record>,
-    references: Packed<references::Reference>,
+    references: Pile<references::Reference>,
     deferred: Backlog<Task>,
     /// Those among them that are branches with padding after them.
     padded: HashSet<usize>,

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use gfxisa_isa::internal;
-use gfxisa_object::compact::{Packed, draining};
+use gfxisa_object::compact::{Packed, Pile, draining};
 use gfxisa_object::elf::{
     self, Contents, Elf, Fixup, Loss, Meaning, Place, Referent, Section, Written, abi,
 };
@@ -46,6 +46,29 @@ impl Numbering {
 
     pub fn place(&self, section: u32, offset: i64) -> Option<Place> {
         Some(Place { section: self.sections[section as usize]?, offset })
+    }
+
+    /// Makes each reference a fixup of its section. They are stored if the references were.
+    fn distribute(&self, references: Pile<Reference>, sections: &mut [Section]) {
+        const MOST_HELD: usize = 1 << 16;
+        let scratch = references.scratch().cloned();
+        for (count, reference) in (1..).zip(references.drain()) {
+            let Reference { section, offset, kind, subject, addend, is_explicit } = reference;
+            let referent = match subject {
+                Subject::Nothing => None,
+                Subject::Symbol(symbol) => self.symbol(symbol as usize).map(Referent::Symbol),
+                Subject::Section(home, _) => self.sections[home as usize].map(Referent::Section),
+            };
+            let referent = referent.unwrap_or(Referent::Nothing);
+            if let Some(section) = self.sections[section as usize] {
+                let fixup = Fixup { offset, kind, referent, addend, for_loader: is_explicit };
+                sections[section].fixups.push(fixup);
+            }
+            if let Some(scratch) = scratch.as_ref().filter(|_| count % MOST_HELD == 0) {
+                sections.iter_mut().for_each(|section| section.fixups.store(scratch));
+            }
+        }
+        sections.iter_mut().for_each(|section| section.fixups.sort_by_key(|fixup| fixup.offset));
     }
 }
 
@@ -249,29 +272,7 @@ impl Program<'_> {
         texts.retain(|number| numbering.symbols[number].is_some());
         elf.symbols = elf::Symbols::new(texts, kept);
         self.symbols.forget_attributes();
-        for Reference { section, offset, kind, subject, addend, is_explicit } in references.drain()
-        {
-            let referent = match subject {
-                Subject::Nothing => None,
-                Subject::Symbol(symbol) => numbering.symbol(symbol as usize).map(Referent::Symbol),
-                Subject::Section(section, _) => {
-                    numbering.sections[section as usize].map(Referent::Section)
-                }
-            };
-            if let Some(section) = numbering.sections[section as usize] {
-                let referent = referent.unwrap_or(Referent::Nothing);
-                elf.sections[section].fixups.push(Fixup {
-                    offset,
-                    kind,
-                    referent,
-                    addend,
-                    for_loader: is_explicit,
-                });
-            }
-        }
-        elf.sections
-            .iter_mut()
-            .for_each(|section| section.fixups.sort_by_key(|fixup| fixup.offset));
+        numbering.distribute(references, &mut elf.sections);
         let kept = |symbols: Vec<usize>| {
             symbols
                 .into_iter()

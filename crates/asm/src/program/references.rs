@@ -3,7 +3,7 @@
 use std::num::{NonZeroU16, NonZeroU32};
 use std::ops::Range;
 
-use gfxisa_object::compact::{Pack, Packed};
+use gfxisa_object::compact::{Pack, Packed, Stow, Stowed};
 use gfxisa_object::elf::{Relocation, abi};
 
 use super::{Done, Fault, Program, Reader, Task};
@@ -50,11 +50,8 @@ impl Pack for Reference {
     type Short = ShortReference;
 
     fn pack(self) -> Option<ShortReference> {
-        let (symbol, home) = match self.subject {
-            Subject::Symbol(symbol) => (Some(symbol), None),
-            Subject::Section(home, symbol) => (symbol, Some(u16::try_from(home + 1).ok()?)),
-            Subject::Nothing => (None, None),
-        };
+        let (home, symbol) = self.subject.parts();
+        let home = home.map(|home| u16::try_from(home + 1)).transpose().ok()?;
         Some(ShortReference {
             section: self.section.try_into().ok()?,
             offset: self.offset.try_into().ok()?,
@@ -72,17 +69,63 @@ impl Pack for Reference {
             section: short.section.into(),
             offset: short.offset.into(),
             kind: Relocation(short.kind.into()),
-            subject: match short.home {
-                Some(home) => Subject::Section(u32::from(home.get()) - 1, symbol),
-                None => symbol.map_or(Subject::Nothing, Subject::Symbol),
-            },
+            subject: Subject::new(short.home.map(|it| u32::from(it.get()) - 1), symbol),
             addend: short.addend.into(),
             is_explicit: short.is_explicit,
         }
     }
 }
 
+impl Stow for Reference {
+    #[inline]
+    fn stow(self) -> Stowed {
+        let (home, symbol) = self.subject.parts();
+        let [home, symbol] = [home, symbol].map(|it| it.map_or(0, |number| number + 1));
+        let pair = |high: u32, low: u32| u64::from(high) << u32::BITS | u64::from(low);
+        let offset = self.offset << 1 | u64::from(self.is_explicit);
+        [offset, self.addend as u64, pair(self.section, self.kind.0), pair(symbol, home)]
+    }
+
+    #[inline]
+    fn unstow([offset, addend, place, subject]: Stowed) -> Self {
+        let symbol = ((subject >> u32::BITS) as u32).checked_sub(1);
+        Self {
+            section: (place >> u32::BITS) as u32,
+            offset: offset >> 1,
+            kind: Relocation(place as u32),
+            subject: Subject::new((subject as u32).checked_sub(1), symbol),
+            addend: addend as i64,
+            is_explicit: offset & 1 != 0,
+        }
+    }
+}
+
+impl Subject {
+    fn new(home: Option<u32>, symbol: Option<u32>) -> Self {
+        match home {
+            Some(home) => Self::Section(home, symbol),
+            None => symbol.map_or(Self::Nothing, Self::Symbol),
+        }
+    }
+
+    /// Its section and its symbol.
+    fn parts(self) -> (Option<u32>, Option<u32>) {
+        match self {
+            Self::Nothing => (None, None),
+            Self::Symbol(symbol) => (None, Some(symbol)),
+            Self::Section(home, symbol) => (Some(home), symbol),
+        }
+    }
+}
+
 impl Program<'_> {
+    pub(super) fn add_reference(&mut self, reference: Reference) {
+        self.references.push(reference);
+        if self.references.len() == self.limits.most_records {
+            self.options.scratch.iter().for_each(|scratch| self.references.store(scratch));
+        }
+    }
+
     /// Makes the `size` bytes at `place` stand for `value`, which is written at `span`. Returns what
     /// they hold until then.
     pub(super) fn refer(
@@ -164,7 +207,7 @@ impl Program<'_> {
             self.reports.warn(reader.site(span.clone()), message);
         }
         let Moment { section, offset, .. } = place;
-        self.references.push(Reference {
+        self.add_reference(Reference {
             section,
             offset,
             kind,
@@ -229,7 +272,7 @@ impl Program<'_> {
         } else {
             (Subject::Nothing, 0)
         };
-        self.references.push(Reference {
+        self.add_reference(Reference {
             section,
             offset: place.number as u64,
             kind,

@@ -70,6 +70,13 @@ impl Scratch {
         }
     }
 
+    /// Replaces many that it has, none of which was ever [overwritten](Self::overwrite).
+    pub fn rewrite(&self, start: u64, bytes: &[u8]) {
+        let mut store = self.lock();
+        let written = store.write(start, bytes);
+        store.note(written);
+    }
+
     /// Its `length` bytes from `start` on, unless it has failed.
     pub fn read(&self, start: u64, length: usize) -> Option<Vec<u8>> {
         let mut store = self.lock();

@@ -130,7 +130,7 @@ impl Section {
             self.repeat(&[0], start - self.size());
             self.extend(part.contents());
         }
-        self.fixups.extend(part.fixups.drain().map(|it| Fixup { offset: start + it.offset, ..it }));
+        self.fixups.append(part.fixups, |it| Fixup { offset: start + it.offset, ..it });
         start
     }
 }

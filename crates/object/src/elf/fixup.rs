@@ -2,7 +2,7 @@
 
 use super::entries::{code_of, referent_of};
 use super::{Referent, Relocation, Section};
-use crate::compact::{Pack, Packed};
+use crate::compact::{Pack, Packed, Stow, Stowed};
 
 /// Bytes that depend on an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,25 @@ impl Pack for Fixup {
     }
 }
 
+impl Stow for Fixup {
+    #[inline]
+    fn stow(self) -> Stowed {
+        let kind = u64::from(self.kind.0) << 1 | u64::from(self.for_loader);
+        [self.offset, self.addend as u64, kind, code_of(self.referent).into()]
+    }
+
+    #[inline]
+    fn unstow([offset, addend, kind, referent]: Stowed) -> Self {
+        Self {
+            offset,
+            kind: Relocation((kind >> 1) as u32),
+            referent: referent_of(&(referent as u32)),
+            addend: addend as i64,
+            for_loader: kind & 1 != 0,
+        }
+    }
+}
+
 impl Section {
     /// Its fixups within some bytes. They must be in order, as those of a file that was read are.
     pub fn fixups_in(
@@ -89,6 +108,7 @@ mod tests {
             let (kind, addend) = (Relocation(number as u32), number as i64);
             [Fixup { offset: number, ..plain }, Fixup { kind, ..plain }, Fixup { addend, ..plain }]
         });
+        assert!(all.clone().all(|fixup| Fixup::unstow(fixup.stow()) == fixup));
         assert!(Packed::from_iter(all.clone()).iter().eq(all));
     }
 }

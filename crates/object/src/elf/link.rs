@@ -75,6 +75,9 @@ impl Elf {
             *place =
                 Some(Place { section: whole, offset: self.sections[whole].append(part) as i64 });
         }
+        if wholes.is_empty() {
+            return;
+        }
         let new_start = |section: usize| moved.get(section).copied().flatten();
         self.symbols.edit_all(|symbol| {
             if let Some(place) = symbol.place()

@@ -41,7 +41,7 @@ use abi::{FileType, SectionFlags, SectionType, SymbolType};
 use smol_str::SmolStr;
 use thin_vec::ThinVec;
 
-use crate::compact::{Absence, Packed};
+use crate::compact::{Absence, Pile};
 
 /// The section of the symbols whose addresses matter.
 pub const SHT_LLVM_ADDRSIG: SectionType = SectionType(0x6fff_4c03);
@@ -109,7 +109,7 @@ pub struct Section {
     /// Its size, if it takes no room in the file.
     pub zeros: u64,
     /// The places in it that need an address.
-    pub fixups: Packed<Fixup>,
+    pub fixups: Pile<Fixup>,
     /// Its address in the file that it was read from. Writing ignores this.
     pub address: u64,
     /// Its offset in that file, likewise.

@@ -52,19 +52,17 @@ impl Plan {
     pub(super) fn fill_in_fixups(&mut self) -> Result<(), Error> {
         let writer = &mut self.writer;
         for index in writer.layout.slots.iter().map(|slot| slot.section) {
-            for number in 0..writer.elf.sections[index].fixups.len() {
-                let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
-                let fixup = section.fixups.at(number);
-                if !fixup.for_loader && !section.is_implicit() {
-                    let bytes = writer.elf.resolved_bytes(
-                        section,
-                        fixup,
-                        writer.value(fixup.referent),
-                        base,
-                    )?;
-                    writer.elf.sections[index].overwrite(fixup.offset, &bytes);
-                }
+            if writer.elf.sections[index].is_implicit() {
+                continue;
             }
+            let fixups = std::mem::take(&mut writer.elf.sections[index].fixups);
+            for fixup in fixups.iter().filter(|fixup| !fixup.for_loader) {
+                let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
+                let value = writer.value(fixup.referent);
+                let bytes = writer.elf.resolved_bytes(section, fixup, value, base)?;
+                writer.elf.sections[index].overwrite(fixup.offset, &bytes);
+            }
+            writer.elf.sections[index].fixups = fixups;
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::place::Extent;
-use super::raw::{DynamicEntry, LE, RelocationEntry, SymbolEntry};
+use super::raw::{DynamicEntry, RelocationEntry, SymbolEntry};
 use super::shape::Sink;
 use super::strings::{Numbered, StringTable};
 use super::symbol_table::SymbolTable;
@@ -11,7 +11,7 @@ use super::{
     Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Symbol,
     Table, abi,
 };
-use crate::compact::ahead;
+use crate::compact::{Pile, ahead};
 
 /// The dynamic entries whose values are computed, with their names in a listing.
 pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
@@ -333,29 +333,33 @@ impl Writer {
     }
 
     fn relocations(&self, slot: &Slot, out: &mut Sink<'_>) {
-        let entry = |(section, fixup): (usize, Fixup)| {
+        // From here on, a fixup has an address for its offset, and a place in the table for its symbol.
+        let settled = self.fixups(slot).map(|(section, fixup)| {
             let named = self.named_by(fixup);
             let base =
                 if named == fixup.referent { 0 } else { self.value(fixup.referent).unwrap_or(0) };
-            let address = self.address(Place { section, offset: fixup.offset as i64 });
-            RelocationEntry {
-                r_offset: address.into(),
-                r_info: (u64::from(self.index(slot, named)) << 32 | u64::from(fixup.kind.0)).into(),
-                r_addend: fixup.addend.wrapping_add_unsigned(base).into(),
+            Fixup {
+                offset: self.address(Place { section, offset: fixup.offset as i64 }),
+                referent: Referent::Symbol(self.index(slot, named) as usize),
+                addend: fixup.addend.wrapping_add_unsigned(base),
+                ..fixup
             }
-        };
-        let order = |entry: &RelocationEntry| {
-            let symbol = entry.r_info.get(LE) >> 32;
-            (self.elf.header.is_linked().then_some(symbol), entry.r_offset.get(LE))
+        });
+        let symbol = |fixup: Fixup| fixup.referent.symbol().unwrap_or(0) as u64;
+        let order = |it: Fixup| (self.elf.header.is_linked().then_some(symbol(it)), it.offset);
+        let entry = |fixup: Fixup| RelocationEntry {
+            r_offset: fixup.offset.into(),
+            r_info: (symbol(fixup) << 32 | u64::from(fixup.kind.0)).into(),
+            r_addend: fixup.addend.into(),
         };
         let shape = self.elf.header.shapes().relocation(self.elf.sections[slot.section].kind);
-        let entries = self.fixups(slot).map(entry);
-        if entries.clone().is_sorted_by_key(|entry| order(&entry)) {
-            return shape.write(entries, out);
+        if settled.clone().is_sorted_by_key(order) {
+            return shape.write(settled.map(entry), out);
         }
-        let mut sorted: Vec<RelocationEntry> = entries.collect();
+        let mut sorted = Pile::in_file(self.elf.sections.iter().find_map(|it| it.fixups.scratch()));
+        sorted.extend(settled);
         sorted.sort_by_key(order);
-        shape.write(sorted, out);
+        shape.write(sorted.drain().map(entry), out);
     }
 
     fn dynamic_value(&self, slot: &Slot, tag: abi::DynamicTag) -> Option<u64> {

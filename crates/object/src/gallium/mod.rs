@@ -190,9 +190,9 @@ impl Binary {
 /// Makes each relocation of `elf` hold `word`.
 pub fn fill_relocations(elf: &mut Elf, word: u32) {
     for section in &mut elf.sections {
-        for index in 0..section.fixups.len() {
-            section.overwrite(section.fixups.at(index).offset, &word.to_le_bytes());
-        }
+        let fixups = std::mem::take(&mut section.fixups);
+        fixups.iter().for_each(|fixup| _ = section.overwrite(fixup.offset, &word.to_le_bytes()));
+        section.fixups = fixups;
     }
 }
 

@@ -132,7 +132,7 @@ impl Program<'_> {
                 let (kind, subject) = (Relocation::ABS64, Subject::Symbol(symbol as u32));
                 let reference =
                     Reference { section, offset, kind, subject, addend: 0, is_explicit: true };
-                self.references.push(reference);
+                self.add_reference(reference);
             }
         }
     }
@@ -298,16 +298,16 @@ impl Program<'_> {
         symbol.visibility = Some(Visibility::Protected);
         self.symbols.set_size(&own, size);
         let fields = KERNEL_DESCRIPTOR.fields.iter().filter(|field| field.name == ENTRY);
-        self.references.extend(fields.map(|field| u64::from(field.start / 8)).map(|within| {
-            Reference {
+        for within in fields.map(|field| u64::from(field.start / 8)) {
+            self.add_reference(Reference {
                 section,
                 offset: offset + within,
                 kind: Relocation::REL64,
                 subject: Subject::Section(0, None),
                 addend: (entry as u64 + within) as i64,
                 is_explicit: false,
-            }
-        }));
+            });
+        }
     }
 
     /// Adds a kernel to the metadata, with what its record says where the source says nothing.

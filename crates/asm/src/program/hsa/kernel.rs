@@ -210,6 +210,6 @@ impl Program<'_> {
             addend: entry.number.wrapping_add_unsigned(within),
             is_explicit: false,
         };
-        self.references.push(reference);
+        self.add_reference(reference);
     }
 }
