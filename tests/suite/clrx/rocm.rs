@@ -154,3 +154,43 @@ fn shared_code_counts_for_the_kernels_that_are_named() {
     let granted = names.map(|name| object.kernel(name).unwrap().descriptor().vector_registers());
     assert_eq!(granted, [8, 12, 20, 4]);
 }
+
+#[test]
+fn nested_blocks_of_shared_code_are_like_a_stack_of_sets() {
+    const KERNELS: usize = 6;
+    let mut random = fastrand::Rng::with_seed(4);
+    let each = |line: fn(usize) -> String| (0..KERNELS).map(line).collect::<String>();
+    for _ in 0..300 {
+        let mut source = format!(
+            ".rocm\n.gpu Fiji\n{}.text\n{}",
+            each(|n| format!(".kernel k{n}\n.config\n")),
+            each(|n| format!(".p2align 8\nk{n}: .skip 256\n"))
+        );
+        let (mut open, mut expected) = (Vec::<[bool; KERNELS]>::new(), [4; KERNELS]);
+        for _ in 0..random.usize(1..16) {
+            if random.u8(..5) < 2 && open.pop().is_some() {
+                source += ".kcodeend\n";
+            } else {
+                let owners = open.push_mut(open.last().copied().unwrap_or_default());
+                let items = (0..random.usize(1..4)).map(|_| {
+                    let (is_added, kernel) = (random.bool(), random.usize(..=KERNELS));
+                    let sign = if is_added { "+" } else { "-" };
+                    match owners.get_mut(kernel) {
+                        Some(own) => *own = is_added,
+                        None => owners.fill(is_added),
+                    }
+                    if kernel < KERNELS { format!("{sign}k{kernel}") } else { sign.into() }
+                });
+                source += &format!(".kcode {}\n", items.collect::<Vec<_>>().join(", "));
+            }
+            let (count, owners) = (4 * random.u32(1..=64), open.last().into_iter().flatten());
+            source.extend(open.last().map(|_| format!("v_mov_b32 v{}, 0\n", count - 1)));
+            let own = expected.iter_mut().zip(owners).filter(|it| *it.1);
+            own.for_each(|(most, _)| *most = count.max(*most));
+        }
+        source += &".kcodeend\n".repeat(open.len());
+        let object = CodeObject::read(&container(&source, &[]).unwrap().code).unwrap();
+        let granted = |n| object.kernel(&format!("k{n}")).unwrap().descriptor().vector_registers();
+        assert_eq!(std::array::from_fn(granted), expected, "{source}");
+    }
+}
