@@ -35,6 +35,7 @@ mod lookup;
 mod mnemonic;
 mod name_map;
 mod number;
+mod page;
 mod patch;
 mod program;
 mod symbols;

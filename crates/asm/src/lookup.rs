@@ -6,7 +6,7 @@ use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::failure::{Parsed, Problem};
 use crate::grants;
-use crate::symbols::{Moment, Open, Reading, Symbols};
+use crate::symbols::{Formula, FormulaId, Moment, Reading, Symbols};
 use crate::value::{Base, Value};
 
 /// The parts of the GFXIP version.
@@ -94,26 +94,27 @@ impl Parser<'_> {
     fn evaluate(&self, reading: Reading<'_>) -> Result<Value, Problem> {
         match reading {
             Reading::Known(value) => Ok(value),
-            Reading::Open(open) => self.work_out(open),
+            Reading::Open(formula) => self.work_out(formula),
             Reading::Operand(_) => {
                 Err(Problem::Other("this symbol stands for an operand, and is no number"))
             }
         }
     }
 
-    fn work_out(&self, open: &Open) -> Result<Value, Problem> {
+    fn work_out(&self, formula: FormulaId) -> Result<Value, Problem> {
         let memos = &self.symbols.memos;
-        if let Some(value) = memos.borrow_mut().get(open, (self.symbols.changes, self.now)) {
+        if let Some(value) = memos.borrow_mut().get(formula, (self.symbols.changes, self.now)) {
             return Ok(value);
         }
         let requests = memos.borrow().requests;
-        let epoch = if open.is_live { self.now } else { open.moment.epoch };
-        let moment = Moment { epoch, ..open.moment };
-        let cursor = Cursor::new(&open.text.content, open.at as usize);
+        let Formula { text, moment, is_live } =
+            self.symbols.formulas.get(formula).ok_or(Problem::BadDefinition(false))?;
+        let moment = Moment { epoch: if is_live { self.now } else { moment.epoch }, ..moment };
+        let cursor = Cursor::new(&text, 0);
         let fresh = Parser::new(cursor, self.machine, self.symbols, moment);
         let mut parser = Parser { now: self.now, depth: self.depth, ..fresh };
         let value = parser.nested(Parser::expression);
-        if open.is_live {
+        if is_live {
             self.symbols.effort.add(parser.cursor.at - cursor.at);
         }
         let value = value.map_err(|failure| match failure.problem {
@@ -124,7 +125,7 @@ impl Parser<'_> {
         if parser.cursor.at - cursor.at > LONGEST_WITHOUT_MEMO
             || memos.borrow().requests != requests
         {
-            memos.borrow_mut().insert(open, value);
+            memos.borrow_mut().insert(formula, value);
         }
         Ok(value)
     }

@@ -6,7 +6,7 @@ use gfxisa_object::elf::abi;
 
 use super::{Done, Program, Reader, Task, sections};
 use crate::failure::Problem;
-use crate::symbols::{Binding, Definition, Later, Moment, Visibility};
+use crate::symbols::{Binding, Definition, Formula, Later, Moment, Visibility};
 use crate::value::Value;
 
 /// Ends the label that a listing gives to a read of the program counter.
@@ -102,10 +102,25 @@ impl Program<'_> {
             .parse(reader, |parser| parser.expression())
             .inspect_err(|_| self.predefine(name, 0))?;
         let definition = match value.is_pending {
-            true => Definition::open(self.put_off(reader.text, start), false),
+            true => self.open_definition(reader, start, false),
             false => Definition::known(value),
         };
         self.define(reader, name, definition, false)
+    }
+
+    /// One that each use works out, from the expression that was read since `start`.
+    pub(super) fn open_definition(
+        &mut self,
+        reader: &Reader<'_>,
+        start: usize,
+        is_live: bool,
+    ) -> Definition {
+        let (moment, formulas) =
+            (self.put_off(reader.text, start).moment, &mut self.symbols.formulas);
+        let text = reader.text.content[start..reader.cursor.at].into();
+        let scratch =
+            self.options.scratch.as_ref().filter(|_| formulas.size() > self.limits.most_held);
+        Definition::Open(formulas.add(&Formula { text, moment, is_live }, scratch))
     }
 
     pub(super) fn bind(&mut self, reader: &mut Reader<'_>, binding: Binding) -> Done {

@@ -12,6 +12,7 @@ use foldhash::fast::RandomState;
 use gfxisa_object::compact::Scratch;
 use indexmap::IndexSet;
 
+use crate::page::Page;
 use crate::symbols::{Later, Moment, NextFree};
 use crate::text::{Caller, Site, Text};
 
@@ -42,12 +43,6 @@ struct Log {
     excerpts: Vec<Site>,
     /// Each position is written as its distance from this one.
     last: Position,
-}
-
-enum Page {
-    Held(Vec<u8>),
-    /// Its start in the scratch file, and its size.
-    Stored(u64, usize),
 }
 
 /// A statement's depth among the excerpts, its place in its own, and its moment.
@@ -154,10 +149,7 @@ impl Log {
     fn turn_page(&mut self) {
         let page = std::mem::take(&mut self.page);
         let scratch = self.scratch.as_ref().filter(|_| self.pages.len() >= HELD_PAGES);
-        self.pages.push_back(match scratch.and_then(|scratch| scratch.store(&page)) {
-            Some(start) => Page::Stored(start, page.len()),
-            None => Page::Held(page),
-        });
+        self.pages.push_back(Page::new(page, scratch));
     }
 
     /// Each statement with the number of its task.
@@ -167,20 +159,13 @@ impl Log {
         let (mut page, mut read) = (Vec::new(), 0);
         std::iter::from_fn(move || {
             if read == page.len() {
-                (page, read) = (self.next_page()?, 0);
+                (page, read) = (self.pages.pop_front()?.read()?.into_owned(), 0);
             }
             let mut rest = &page[read..];
             let task = self.next_task(&mut rest)?;
             read = page.len() - rest.len();
             Some(task)
         })
-    }
-
-    fn next_page(&mut self) -> Option<Vec<u8>> {
-        match self.pages.pop_front()? {
-            Page::Held(bytes) => Some(bytes),
-            Page::Stored(start, size) => self.scratch.as_ref()?.read(start, size),
-        }
     }
 
     fn next_task(&mut self, rest: &mut &[u8]) -> Option<(Later, usize)> {

@@ -12,7 +12,7 @@ use gfxisa_object::hsa::metadata::Metadata;
 
 use super::Program;
 use super::clrx::{COLLECTOR, Format};
-use super::references::{Reference, Subject};
+use super::references::{Reference, Subject, storing};
 use super::sections::Sections;
 use crate::Output;
 use crate::cursor::Cursor;
@@ -50,9 +50,7 @@ impl Numbering {
 
     /// Makes each reference a fixup of its section. They are stored if the references were.
     fn distribute(&self, references: Pile<Reference>, sections: &mut [Section]) {
-        const MOST_HELD: usize = 1 << 16;
-        let scratch = references.scratch().cloned();
-        for (count, reference) in (1..).zip(references.drain()) {
+        for (reference, due) in storing(references) {
             let Reference { section, offset, kind, subject, addend, is_explicit } = reference;
             let referent = match subject {
                 Subject::Nothing => None,
@@ -64,7 +62,7 @@ impl Numbering {
                 let fixup = Fixup { offset, kind, referent, addend, for_loader: is_explicit };
                 sections[section].fixups.push(fixup);
             }
-            if let Some(scratch) = scratch.as_ref().filter(|_| count % MOST_HELD == 0) {
+            if let Some(scratch) = &due {
                 sections.iter_mut().for_each(|section| section.fixups.store(scratch));
             }
         }
@@ -217,7 +215,7 @@ impl Program<'_> {
             .collect();
         let open = self.symbols.all.values_mut().filter(|it| it.is_open());
         open.zip(values).for_each(|(history, value)| history.settle(value));
-        self.symbols.memos.take();
+        (self.symbols.memos, self.symbols.formulas) = Default::default();
     }
 
     /// Takes the sections that reach the file, and gives the index among them of each of the source's.
@@ -261,7 +259,7 @@ impl Program<'_> {
             }
         }
         let (mut kept, sized) =
-            (Packed::default(), draining(symbols).zip(self.symbols.take_sizes()));
+            (Packed::default(), draining(symbols).zip(self.symbols.sizes.take()));
         let numbers = sized.enumerate().map(|(number, (history, size))| {
             let (name, value) = (&texts[number], history.value());
             let symbol = self.file_symbol(number, name, value, is_named[number], &numbering)?;

@@ -3,7 +3,7 @@
 use std::num::{NonZeroU16, NonZeroU32};
 use std::ops::Range;
 
-use gfxisa_object::compact::{Pack, Packed, Stow, Stowed};
+use gfxisa_object::compact::{Pack, Packed, Pile, Scratch, Stow, Stowed};
 use gfxisa_object::elf::{Relocation, abi};
 
 use super::{Done, Fault, Program, Reader, Task};
@@ -116,6 +116,15 @@ impl Subject {
             Self::Section(home, symbol) => (Some(home), symbol),
         }
     }
+}
+
+/// Each reference in turn. If they were stored, every so many come with their file, as the sign to
+/// store what was made of them.
+pub fn storing(all: Pile<Reference>) -> impl Iterator<Item = (Reference, Option<Scratch>)> {
+    const MOST_HELD: usize = 1 << 16;
+    let scratch = all.scratch().cloned();
+    let due = (1..).map(move |count| scratch.as_ref().filter(|_| count % MOST_HELD == 0).cloned());
+    all.drain().zip(due)
 }
 
 impl Program<'_> {

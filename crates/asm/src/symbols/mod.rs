@@ -1,20 +1,22 @@
 //! Labels and symbols, with the values that they have had.
 
 mod archive;
+mod formulas;
 mod history;
 mod memos;
+mod sizes;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
+pub use formulas::{Formula, FormulaId};
 use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
-use gfxisa_object::compact::{Scratch, Texts, draining};
+use gfxisa_object::compact::{Scratch, Texts};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
-pub use history::{Definition, History, Open, Reading};
+pub use history::{Definition, History, Reading};
 use smol_str::SmolStr;
-use thin_vec::ThinVec;
 
 use crate::Syntax;
 use crate::clrx::address::Addresses;
@@ -118,8 +120,8 @@ pub struct Symbols {
     pub all: NameMap<History>,
     /// By number, up to the last symbol that has any.
     attributes: Vec<Attributes>,
-    /// Symbols' numbers and sizes, in the order in which they were given.
-    sizes: ThinVec<(usize, u64)>,
+    pub sizes: sizes::Sizes,
+    pub formulas: formulas::Formulas,
     /// The alignment of each variable in local memory, by its number.
     pub local_alignments: HashMap<usize, u64>,
     pub memos: RefCell<memos::Memos>,
@@ -150,7 +152,8 @@ impl Symbols {
         Self {
             all,
             attributes: Vec::new(),
-            sizes: ThinVec::new(),
+            sizes: Default::default(),
+            formulas: Default::default(),
             local_alignments: HashMap::default(),
             memos: RefCell::default(),
             sections,
@@ -208,17 +211,7 @@ impl Symbols {
     }
 
     pub fn set_size(&mut self, name: &str, size: u64) {
-        self.sizes.push((self.all.number(name), size));
-    }
-
-    /// The size of each symbol in turn, and then zeros. The last that a symbol was given counts.
-    pub fn take_sizes(&mut self) -> impl Iterator<Item = u64> + use<> {
-        self.sizes.sort_by_key(|&(number, _)| number);
-        let mut given = draining(std::mem::take(&mut self.sizes)).peekable();
-        (0..).map(move |number| {
-            let own = std::iter::from_fn(|| given.next_if(|&(own, _)| own == number));
-            own.last().map_or(0, |(_, size)| size)
-        })
+        self.sizes.add(self.all.number(name), size, self.scratch.as_ref());
     }
 
     /// Returns `false` if that would move a label, or turn a symbol into one. A numeric label may

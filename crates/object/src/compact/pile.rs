@@ -200,8 +200,10 @@ impl<T: Stow> Pile<T> {
         if let Some(shelf) = &self.shelf
             && let Some(page) = shelf.pages.get(shelf.pages.partition_point(|it| passes(it.last)))
         {
-            let bytes = shelf.read(page, 0, PAGE);
-            return page.first + bytes.as_chunks().0.partition_point(|it| passes(record_of(it)));
+            // Searches mostly follow each other through the list.
+            let bytes = shelf.scratch.remember(page.start, page.count * STOWED_SIZE);
+            let records = bytes.as_deref().unwrap_or_default().as_chunks().0;
+            return page.first + records.partition_point(|it| passes(record_of(it)));
         }
         self.stored() + self.recent.partition_point(passes)
     }
@@ -337,7 +339,8 @@ mod tests {
             let (scratch, mut random) = (Scratch::new(file.unwrap()), fastrand::Rng::with_seed(5));
             let (mut pile, mut plain) = (Pile::default(), Vec::new());
             while plain.len() < 2 * RUN + 9 {
-                let more: Vec<u64> = (0..random.usize(..3 * PAGE)).map(|_| random.u64(..)).collect();
+                let more: Vec<u64> =
+                    (0..random.usize(..3 * PAGE)).map(|_| random.u64(..)).collect();
                 let mut other = Pile::from_iter(more.iter().copied());
                 if random.bool() {
                     other.store(&scratch);

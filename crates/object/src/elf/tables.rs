@@ -176,7 +176,9 @@ impl Writer {
         let users: Vec<usize> = self.linked_to(strings).map(|slot| slot.section).collect();
         for user in users.into_iter().rev() {
             if let Some(table) = self.symbols.get_mut(&user) {
-                table.names = offsets.split_off(offsets.len() - table.entries.len());
+                // The last table is the large one, so it is not the part that is copied.
+                let earlier = offsets.drain(..offsets.len() - table.entries.len()).collect();
+                table.names = std::mem::replace(&mut offsets, earlier);
                 table.strings = Some(strings);
             }
         }

@@ -31,8 +31,10 @@ impl Program<'_> {
         } else if reader.cursor.eat(b'%') {
             return self.register_symbol(reader, name);
         }
-        let expression = self.expression_for_later(reader)?;
-        self.define(reader, name, Definition::open(expression, true), false)
+        let start = reader.cursor.at;
+        self.parse(reader, |parser| parser.expression())?;
+        let definition = self.open_definition(reader, start, true);
+        self.define(reader, name, definition, false)
     }
 
     /// Reads a name that the innermost scope has not defined.
