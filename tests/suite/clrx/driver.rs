@@ -51,7 +51,8 @@ fn in_dialect(file: &[u8], config: bool) -> String {
 
 /// The word at `offset` of one of the first kernel's records.
 fn record_word(file: &[u8], part: Part, offset: usize) -> u32 {
-    let record = &Binary::read(file, None).unwrap().kernels[0].records[&part];
+    let binary = Binary::read(file, None).unwrap();
+    let record = binary.kernels[0].records.get(part).unwrap();
     u32::from_le_bytes(record[offset..][..4].try_into().unwrap())
 }
 

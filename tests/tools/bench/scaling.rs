@@ -22,7 +22,7 @@ fn label(n: usize) -> String {
     format!("place_{n}:\n\ts_cbranch_scc1 place_{}\n", n ^ 1)
 }
 
-const KINDS: [Kind; 12] = [
+const KINDS: [Kind; 14] = [
     ("symbols", LABELS, label),
     ("short ones", 100_000, |n| format!("l{n}:\n\ts_nop 0\n")),
     ("bare ones", 100_000, |n| format!("l{n}:\n")),
@@ -40,6 +40,11 @@ const KINDS: [Kind; 12] = [
     }),
     ("made code", 30_000, |n| call(n, &"\tv_add_f32 v\\to, 0.1, v2\n".repeat(20))),
     ("made loops", 100_000, |n| call(n, "\ts_cbranch_scc0 1f\n\tcount = \\@\n\ts_nop 0\n1:\n")),
+    ("made sums", 100_000, |n| call(n, "\tsize = 1f - .\n\ts_mov_b32 s0, size\n1:\n")),
+    ("made relocs", 100_000, |n| {
+        let start = if n == 0 { ".data\na:\n" } else { "" };
+        start.to_owned() + &call(n, "\t.quad a, a + 8, a + 16\n")
+    }),
     ("made labels", 100_000, |n| call(n, "\ts_cbranch_scc0 .L\\@\n\ts_nop 0\n.L\\@:\n")),
     ("kernels", 1_000, |n| kernel(n, "")),
     ("calls", 1_000, |n| {
@@ -101,6 +106,13 @@ impl Bench {
             let source =
                 |times| format!(".format amdcl2\n.64bit\n.kernel k\n.text\n{}", head.repeat(times));
             self.grow("OpenCL 2.0", &[], [1, FACTOR].map(source))?;
+            let source = |times: usize| {
+                let code = "\tv_mov_b32_e32 v1, v2\n".repeat(40);
+                let kernel = |n: usize| format!(".kernel k{n}\n.config\n.dims x\n.text\n{code}");
+                let all: String = (0..times * 5_000).map(kernel).collect();
+                format!(".format amdcl2\n.64bit\n{all}")
+            };
+            self.grow("its kernels", &[], [1, FACTOR].map(source))?;
         }
         self.grow("labels", &["--raw"], [LABELS, FACTOR * LABELS].map(labels))?;
         KINDS.into_iter().try_for_each(|(name, count, unit)| {

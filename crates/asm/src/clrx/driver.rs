@@ -8,10 +8,10 @@ use gfxisa_object::{Access, AddressSpace, Argument, ArgumentType, Format};
 
 use super::Syntax;
 use super::config::axes;
-use super::listing::code::data;
-use super::listing::name;
+use super::listing::{Pages, name};
 use crate::tokens::quoted;
 
+const WORD: usize = size_of::<u32>();
 /// What CLRX puts where the driver fills in an address.
 pub const RELOCATION_FILL: u32 = number_in(&CLRX_FILLS, "opencl2");
 /// The last word of an argument that is only read or only written.
@@ -131,21 +131,23 @@ pub fn setting_names() -> impl Iterator<Item = String> {
 }
 
 /// Writes the lines of a kernel's blocks.
-pub struct Writer<'a> {
-    pub out: &'a mut String,
+pub struct Writer<'a, 'p> {
+    pub out: &'a mut Pages<'p>,
     pub format: Format,
     pub syntax: Syntax,
     /// What stands before a block's directive, and before the lines in it.
     pub indents: [&'static str; 2],
 }
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     pub fn block(&mut self, directive: &str) {
         self.out.extend([self.indents[0], ".", directive, "\n"]);
+        self.out.turn();
     }
 
     pub fn line(&mut self, text: &str) {
         self.out.extend([self.indents[1], ".", text, "\n"]);
+        self.out.turn();
     }
 
     pub fn config(&mut self, config: &Config) {
@@ -213,20 +215,18 @@ impl Writer<'_> {
     /// Writes each note as a block. After a `.config`, a note's name could be taken for a setting.
     pub fn notes(&mut self, bytes: &[u8], follows_config: bool) {
         for (kind, body) in catalyst::split_notes(bytes).unwrap_or_default() {
-            match (name_of(&CAL_NOTES, kind).filter(|_| !follows_config), &words(body)[..]) {
-                (Some(name), [number])
-                    if NUMBER_NOTES.contains(&name) && body.len() == size_of::<u32>() =>
-                {
-                    self.block(&format!("{name} {number}"));
+            match (name_of(&CAL_NOTES, kind).filter(|_| !follows_config), body.try_into()) {
+                (Some(name), Ok(word)) if NUMBER_NOTES.contains(&name) => {
+                    self.block(&format!("{name} {}", u32::from_le_bytes(word)));
                 }
                 (Some(name), _) => {
                     self.block(name);
                     let rest = self.entries(name, body);
-                    data(self.out, rest, self.indents[1]);
+                    self.out.data(rest, self.indents[1]);
                 }
                 (None, _) => {
                     self.block(&format!("calnote {kind:#x}"));
-                    data(self.out, body, self.indents[1]);
+                    self.out.data(body, self.indents[1]);
                 }
             }
         }
@@ -234,7 +234,6 @@ impl Writer<'_> {
 
     /// Writes the whole entries in the body of the note `name`, and returns the other bytes.
     fn entries<'b>(&mut self, name: &str, body: &'b [u8]) -> &'b [u8] {
-        let all = words(body);
         let (count, text): (usize, fn(&[u32]) -> String) = match name {
             "proginfo" => (2, |it| format!("entry {:#010x}, {:#010x}", it[0], it[1])),
             "uav" => (4, |it| format!("entry {}, {}, {}, {}", it[0], it[1], it[2], it[3])),
@@ -244,16 +243,18 @@ impl Writer<'_> {
             "inputsamplers" => (2, |it| format!("sampler {}, {:#x}", it[0], it[1])),
             "constantbuffers" => (2, |it| format!("cbmask {}, {}", it[0], it[1])),
             "inputs" | "outputs" | "globalbuffers" | "scratchbuffers" | "persistentbuffers" => {
-                self.numbers(&all);
-                return &body[size_of_val(&all[..])..];
+                let (all, rest) = body.as_chunks();
+                self.numbers(all);
+                return rest;
             }
             _ => return body,
         };
-        all.chunks_exact(count).for_each(|entry| self.line(&text(entry)));
-        &body[size_of_val(&all[..all.len() - all.len() % count])..]
+        let all = body.chunks_exact(count * WORD);
+        all.clone().for_each(|entry| self.line(&text(&words(entry))));
+        all.remainder()
     }
 
-    fn numbers(&mut self, mut rest: &[u32]) {
+    fn numbers(&mut self, mut rest: &[[u8; WORD]]) {
         const PER_LINE: usize = 4;
         while let [first, ..] = rest {
             let run = rest.iter().take_while(|&word| word == first).count();
@@ -262,8 +263,8 @@ impl Writer<'_> {
             } else {
                 run.max(PER_LINE).min(rest.len())
             };
-            let items: Vec<String> =
-                rest[..count.min(PER_LINE)].iter().map(|it| format!("{it:#010x}")).collect();
+            let shown = words(rest[..count.min(PER_LINE)].as_flattened());
+            let items: Vec<String> = shown.iter().map(|it| format!("{it:#010x}")).collect();
             self.line(&if run >= PER_LINE {
                 format!("fill {count}, 4, {}", items[0])
             } else {

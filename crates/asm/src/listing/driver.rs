@@ -1,6 +1,7 @@
 //! The listing of a Catalyst or OpenCL 2.0 binary. Its code and data become the sections of a stand-in
 //! ELF file, so that they are listed as those of a code object are. A script says what stands between.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gfxisa_isa::containers::OPENCL2_SAMPLER;
@@ -16,7 +17,7 @@ use super::printer::Printer;
 use super::{ObjectError, ObjectListing, layout, parts};
 use crate::Syntax;
 use crate::clrx::driver::Writer;
-use crate::clrx::listing::name;
+use crate::clrx::listing::{Pages, name};
 use crate::program::{SECTION_FLAGS, SECTION_TYPES};
 use crate::tokens::quoted;
 
@@ -33,15 +34,17 @@ const AREAS: [(Area, &str, &str); 4] = [
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     /// What comes before each section.
-    pub openings: Vec<String>,
+    pub openings: Vec<Box<str>>,
     /// What follows the last.
     pub ending: String,
-    /// Each kernel with the section of its code.
-    pub kernels: Vec<(String, usize)>,
+    /// The sections of the kernels' code, which have their names.
+    pub kernels: Vec<usize>,
+    /// The sections that are a kernel's CAL notes, and whether a configuration comes before each.
+    pub notes: BTreeMap<usize, bool>,
 }
 
 struct Author<'a> {
-    binary: &'a Binary,
+    binary: &'a Binary<'a>,
     elf: Elf,
     script: Script,
     /// The word that each relocation in the code holds, if that is the same in all.
@@ -51,9 +54,10 @@ struct Author<'a> {
 impl Script {
     /// Each kernel with its code.
     pub fn kernels<'a>(&'a self, elf: &'a Elf) -> impl Iterator<Item = (&'a str, Range<Place>)> {
-        self.kernels.iter().map(|(name, section)| {
-            let start = Place { section: *section, offset: 0 };
-            (name.as_str(), start..start.plus(elf.sections[*section].bytes.len() as i64))
+        self.kernels.iter().map(|&section| {
+            let (Section { name, bytes, .. }, start) =
+                (&elf.sections[section], Place { section, offset: 0 });
+            (name.as_str(), start..start.plus(bytes.len() as i64))
         })
     }
 }
@@ -81,11 +85,23 @@ impl Printer<'_> {
             self.out.push(opening);
             match &self.references.left_out {
                 Some(code) if code.start.section == section => self.line(".include \"\""),
+                _ if let Some(&follows_config) = script.notes.get(&section) => {
+                    let bytes = &self.listing.elf.sections[section].bytes;
+                    let sink = &mut |text: &str| self.out.push(text);
+                    write(Format::Catalyst, sink, |writer| writer.notes(bytes, follows_config));
+                }
                 _ => self.contents(section, parts.of(section)),
             }
         }
         self.out.push(&script.ending);
     }
+}
+
+/// Gives `sink` what `lines` writes.
+fn write(format: Format, sink: &mut dyn FnMut(&str), lines: impl FnOnce(&mut Writer<'_, '_>)) {
+    let mut out = Pages::new(sink);
+    lines(&mut Writer { out: &mut out, format, syntax: Syntax::Llvm, indents: ["\t", "\t\t"] });
+    out.finish();
 }
 
 fn stand_in(binary: &Binary) -> (Elf, Script) {
@@ -118,16 +134,17 @@ impl Author<'_> {
     }
 
     /// Lists `blob` here, with `stem` in its labels.
-    fn section(&mut self, stem: &str, blob: Blob, flags: abi::SectionFlags) -> &mut Section {
-        self.script.openings.push(std::mem::take(&mut self.script.ending));
+    fn section(&mut self, stem: &str, blob: &Blob, flags: abi::SectionFlags) -> &mut Section {
+        self.script.openings.push(self.script.ending.as_str().into());
+        self.script.ending.clear();
         // The areas come first, in this order.
         let present = || AREAS.iter().filter(|it| self.binary.areas.contains_key(&it.0));
-        let fixup = |&Link { offset, kind, area, addend }: &Link| {
+        let fixup = |Link { offset, kind, area, addend }: Link| {
             let referent = Referent::Section(present().position(|it| it.0 == area)?);
             Some(Fixup { offset, kind, referent, addend, for_loader: false })
         };
         let kind = if blob.zeros > 0 { abi::SHT_NOBITS } else { abi::SHT_PROGBITS };
-        let (bytes, fixups) = (blob.bytes, blob.links.iter().filter_map(fixup).collect());
+        let (bytes, fixups) = (blob.bytes.to_vec(), blob.links.iter().filter_map(fixup).collect());
         self.elf.sections.push_mut(Section {
             bytes,
             zeros: blob.zeros,
@@ -137,11 +154,7 @@ impl Author<'_> {
     }
 
     fn data(&mut self, bytes: &[u8], zeros: u64) {
-        self.section(
-            "data",
-            Blob { bytes: bytes.into(), zeros, ..Blob::default() },
-            abi::SectionFlags(0),
-        );
+        self.section("data", &Blob { zeros, ..bytes.into() }, abi::SectionFlags(0));
     }
 
     fn platform(&mut self) {
@@ -190,16 +203,15 @@ impl Author<'_> {
             match area {
                 Area::Samplers if !values.is_empty() && !is_referred_to(binary) && are_usual() => {
                     values.iter().for_each(|value| self.line(format!(".sampler {value:#x}")));
-                    blob.bytes.clear();
+                    blob.bytes = Default::default();
                 }
                 Area::Zeros => self.line(format!("{directive} align={}", blob.alignment)),
                 _ => self.line(directive),
             }
-            let places: Vec<Link> = blob
-                .links
-                .extract_if(.., |link| area == Area::Constants && places_sampler(link))
-                .collect();
-            self.section(stem, blob, abi::SHF_ALLOC);
+            let is_place = |link: &Link| area == Area::Constants && places_sampler(link);
+            let places: Vec<Link> = blob.links.iter().filter(is_place).collect();
+            blob.links = blob.links.iter().filter(|link| !is_place(link)).collect();
+            self.section(stem, &blob, abi::SHF_ALLOC);
             for (index, link) in places.iter().enumerate() {
                 let place =
                     Place { section: self.elf.sections.len() - 1, offset: link.offset as i64 };
@@ -217,28 +229,28 @@ impl Author<'_> {
         let Described { config, raw } = kernel.describe(&self.binary.context(index));
         self.script.ending += &format!("\n\t.kernel {}\n", name(&kernel.name));
         if let Some(config) = &config {
-            let mut writer = self.writer();
-            writer.config(config);
-            config.amendments.iter().for_each(|it| writer.line(&amendment(it)));
+            self.write(|writer| {
+                writer.config(config);
+                config.amendments.iter().for_each(|it| writer.line(&amendment(it)));
+            });
         } else {
             kernel.samplers.iter().for_each(|number| self.line(format!(".sampler {number}")));
         }
         for (name, part) in Part::NAMED {
-            match raw.get(&part) {
-                Some(bytes) if part == Part::Notes => self.writer().notes(bytes, config.is_some()),
-                Some(bytes) => {
-                    self.writer().block(name);
-                    self.data(bytes, 0);
-                }
-                None => {}
+            let Some(bytes) = raw.get(&part) else { continue };
+            if part == Part::Notes {
+                self.script.notes.insert(self.elf.sections.len(), config.is_some());
+            } else {
+                self.write(|writer| writer.block(name));
             }
+            self.data(bytes, 0);
         }
-        self.writer().block("text");
-        self.script.kernels.push((kernel.name.clone(), self.elf.sections.len()));
+        self.write(|writer| writer.block("text"));
+        self.script.kernels.push(self.elf.sections.len());
         let has_fill = self.fill != 0;
         let code = self.section(
             &kernel.name,
-            kernel.code.clone(),
+            &kernel.code,
             abi::SectionFlags(abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0),
         );
         for link in kernel.code.links.iter().filter(|_| has_fill) {
@@ -251,13 +263,8 @@ impl Author<'_> {
         );
     }
 
-    fn writer(&mut self) -> Writer<'_> {
-        Writer {
-            out: &mut self.script.ending,
-            format: self.binary.platform.format,
-            syntax: Syntax::Llvm,
-            indents: ["\t", "\t\t"],
-        }
+    fn write(&mut self, lines: impl FnOnce(&mut Writer<'_, '_>)) {
+        write(self.binary.platform.format, &mut |text| self.script.ending += text, lines);
     }
 
     /// Lists the rest of the ELF file that `directive` chooses.
@@ -294,8 +301,8 @@ fn is_referred_to(binary: &Binary) -> bool {
     let areas = binary.areas.iter().map(|(&area, blob)| (Some(area), blob));
     let mut blobs = areas.chain(binary.kernels.iter().map(|kernel| (None, &kernel.code)));
     blobs.any(|(area, blob)| {
-        let is_plain = |link: &Link| {
-            link.area != Area::Samplers || area == Some(Area::Constants) && places_sampler(link)
+        let is_plain = |link: Link| {
+            link.area != Area::Samplers || area == Some(Area::Constants) && places_sampler(&link)
         };
         !blob.links.iter().all(is_plain) || area == Some(Area::Samplers) && !blob.links.is_empty()
     })

@@ -15,6 +15,7 @@ use super::names::Names;
 use super::{ObjectError, ObjectListing};
 use crate::clrx::config::{self, Config, FOR_HEADER, PROGRAM, Usage};
 use crate::clrx::gallium::{Recipe, write_arguments, write_entries};
+use crate::clrx::listing::Pages;
 use crate::tokens::quoted;
 
 const INDENTS: [&str; 2] = ["\t\t", "\t\t\t"];
@@ -53,7 +54,7 @@ pub fn computed_section(binary: &Binary) -> Option<usize> {
 }
 
 /// `names` are those of the ELF file's symbols in the listing.
-pub fn write_module(out: &mut String, binary: &Binary, target: Target, names: &Names<'_>) {
+pub fn write_module(out: &mut Pages<'_>, binary: &Binary, target: Target, names: &Names<'_>) {
     let module = &binary.module;
     let bits = if binary.elf.header.is_32_bit { 32 } else { 64 };
     *out += &format!(
@@ -81,6 +82,7 @@ pub fn write_module(out: &mut String, binary: &Binary, target: Target, names: &N
     }
     let (infos, is_computed) = (binary.program_infos(), computed_section(binary).is_some());
     for ((kernel, &symbol), info) in module.kernels.iter().zip(&binary.symbols).zip(infos) {
+        out.turn();
         *out += &format!("\n\t.kernel {}\n", names.symbol(symbol));
         write_arguments(out, &kernel.arguments, INDENTS);
         let recipe = Recipe {

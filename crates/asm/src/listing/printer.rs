@@ -15,6 +15,7 @@ use super::phrases::Phrases;
 use super::references::References;
 use super::statements::{Statement, plus};
 use super::{ObjectListing, gallium};
+use crate::clrx::listing::Pages;
 use crate::program::{SECTION_FLAGS, SECTION_TYPES, padding_word, usual_section};
 
 /// What is listed once a kernel is chosen.
@@ -111,9 +112,10 @@ impl<'a> Printer<'a> {
         }
         let gallium = self.listing.gallium.as_deref();
         if let Some(binary) = gallium {
-            let mut text = String::new();
-            gallium::write_module(&mut text, binary, identity.target, self.names);
-            self.out.push(&text);
+            let sink = &mut |text: &str| self.out.push(text);
+            let mut pages = Pages::new(sink);
+            gallium::write_module(&mut pages, binary, identity.target, self.names);
+            pages.finish();
         } else {
             self.line(format_args!(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"", identity.target));
             self.line(format_args!(".amdhsa_code_object_version {}", identity.version));

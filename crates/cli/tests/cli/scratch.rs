@@ -3,6 +3,8 @@
 use std::fs;
 
 use gfxisa_asm::{Assembler, Output, Syntax};
+use gfxisa_object::driver::Binary;
+use gfxisa_object::elf::Elf;
 
 use crate::run_in;
 
@@ -65,7 +67,7 @@ fn a_late_error_shows_the_calls_that_led_to_it() {
 
 #[test]
 fn a_use_that_was_put_off_sees_the_values_of_its_time() {
-    // `odd` is now and then an expression with a later symbol, which no scratch file takes.
+    // `odd` is now and then an expression with a later symbol.
     let source = "i = 0\n.rept 1000\n1:\n1:\nodd = i\n.if i % 300 == 299\nodd = later + i\n.endif\n\
                   .long later + i, odd + later, 1f - 1b, first\ni = i + 7\ni = i - 6\nfirst = -i\n.endr\n\
                   1:\nlater = 5000\n";
@@ -81,6 +83,9 @@ fn each_of_clrx_s_formats_is_as_if_all_its_bytes_were_in_memory() {
     const CONFIG: &str = ".kernel k\n.config\n.dims x\n";
     let heads = [
         format!(".amd\n.driver_version 180005\n.globaldata\nBULK{CONFIG}.text\n"),
+        format!(".amd\n.driver_version 180005\n{CONFIG}.data\nBULK.text\n"),
+        ".amd\n.kernel k\n.metadata\nBULK.calnote 77\nBULK.calnote 78\n.byte 1\n.text\n".into(),
+        ".amdcl2\n.kernel k\n.metadata\nBULK.setup\n.skip 8192\n.text\n".into(),
         format!(".amdcl2\n.driver_version 180005\n{CONFIG}.text\n"),
         format!(
             ".amdcl2\n.globaldata\nBULKd: .int 1\n.rwdata\nBULK{CONFIG}.text\nBULKs_mov_b32 s0, d&0xffffffff\n"
@@ -152,4 +157,72 @@ fn metadata_is_checked_after_a_large_note() {
         "-t gfx900",
     );
     assert!(code == 0 && messages.contains("which has no descriptor"), "{messages}");
+}
+
+/// More relocations than stay in memory for a short source.
+const MANY: usize = 140_000;
+
+#[test]
+fn many_relocations_keep_their_order_and_their_values() {
+    // The loader's table is sorted by symbol, and the second section is joined to the first.
+    let source = format!(
+        ".globl u, v\n.data\n.quad 0\n.section .data.a,\"aw\"\nhere:\ni = 0\n.rept {}\n\
+         .quad v + (i << 20), u - i\n.long code - .\n.long 0\n.quad here + i\ni = i + 1\n.endr\n\
+         .reloc here + 20, R_AMDGPU_NONE\n.text\ncode: s_endpgm\n",
+        MANY / 4
+    );
+    for (flags, output) in [("", Output::Container), ("-c", Output::Relocatable)] {
+        let (_, messages, file) = assembled(&source, &format!("-t gfx900 {flags}"));
+        let mut assembler = Assembler::for_target("gfx900").unwrap().output(output);
+        assert!(file == assembler.assemble(&source).unwrap().code, "{flags}{messages}");
+        let elf = Elf::read(&file).unwrap();
+        let names_v = |symbol| elf.symbols.name(symbol) == "v";
+        let own = elf.fixups().filter(|it| it.referent.symbol().is_some_and(names_v));
+        assert!(own.map(|it| it.addend).eq((0..MANY as i64 / 4).map(|i| i << 20)), "{flags}");
+    }
+}
+
+#[test]
+fn many_addresses_reach_an_opencl_2_binary() {
+    let source = format!(
+        ".format amdcl2\n.gpu Fiji\n.rwdata\nd: .long 0\n.kernel k\n.config\n.text\n\
+         i = 0\n.rept {MANY}\ns_mov_b32 s0, d@abs32@lo + i\ni = i + 1\n.endr\n"
+    );
+    let (_, messages, file) = assembled(&source, "");
+    let binary = Binary::read(&file, None).expect(&messages);
+    let links = binary.kernels[0].code.links.iter().map(|link| (link.offset, link.addend));
+    assert!(links.eq((0..MANY as u64).map(|i| (8 * i + 4, i as i64))));
+}
+
+#[test]
+fn many_kernels_are_as_if_their_records_were_in_memory() {
+    for format in ["amd", "amdcl2"] {
+        let source = format!(
+            ".format {format}\n.gpu Fiji\n.driver_version 180005\n.macro one\n.kernel k\\@\n.config\n\
+             .localsize \\@\n.text\ns_endpgm\n.endm\n.rept 2000\none\n.endr\n"
+        );
+        let mut assembler = Assembler::for_target("Fiji").unwrap().output(Output::Container);
+        assert!(assembled(&source, "").2 == assembler.assemble(&source).unwrap().code, "{format}");
+    }
+}
+
+#[test]
+fn the_last_of_many_sizes_counts() {
+    let source = "a: b: c:\ni = 0\n.size b, 1 << 40\n.rept 40000\n.size c, i\n.size a, -i\ni = i + 1\n.endr\n";
+    let elf = Elf::read(&assembled(source, "-t gfx900 -c").2).unwrap();
+    let size = |name: &str| elf.symbols.named().find(|it| it.0 == name).unwrap().1.size as i64;
+    assert_eq!(["a", "b", "c"].map(size), [-39_999, 1 << 40, 39_999]);
+}
+
+#[test]
+fn old_definitions_of_each_kind_keep_their_values() {
+    // The comment makes the formulas more than stay in memory.
+    let source = format!(
+        ".data\n.long 0\nfar:\n.text\nstart:\n.rept 3000\nsize = 1f /* {} */ - start\napart = far - .\n\
+         big = (. - start) << 32\n.long size, (apart + .) - far + (last - start)\n.quad big + zero\n1:\n.endr\nlast:\nzero = 0\n",
+        "é".repeat(500)
+    );
+    let (_, messages, code) = assembled(&source, "-t gfx900 --raw");
+    let expected = (0..3000u32).flat_map(|i| [16 * (i + 1), 48_000 + 4, 0, 16 * i]);
+    assert!(code.into_iter().eq(expected.flat_map(u32::to_le_bytes)), "{messages}");
 }

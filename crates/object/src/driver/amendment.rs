@@ -15,6 +15,9 @@ use crate::Format;
 /// Finding and applying amendments takes time for each pair of entries.
 pub(super) const MOST_ENTRIES: usize = 1 << 13;
 
+/// A record with so many bytes more than its configuration gives stays data.
+const MOST_ADDED: usize = 1 << 18;
+
 /// What an entry holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -113,6 +116,8 @@ pub(super) fn between(
 ) -> Option<Vec<Amendment>> {
     if made == wanted {
         return Some(Vec::new());
+    } else if wanted.len() > made.len() + MOST_ADDED {
+        return None;
     }
     let change = |key: &String, from: Option<&Value>, to: Option<&Value>| Amendment {
         part,

@@ -8,8 +8,7 @@ use gfxisa_isa::containers::{
 };
 
 use super::{
-    Amendment, Kernel, Part, Platform, Records, amendment, catalyst, fixed, names, number_in,
-    opencl2,
+    Amendment, Kernel, Made, Part, Platform, amendment, catalyst, fixed, names, number_in, opencl2,
 };
 use crate::compact::Sparse;
 use crate::hsa::descriptor::{
@@ -136,23 +135,24 @@ pub enum Reading {
 
 /// A kernel's records, as a configuration and those that it does not give.
 #[derive(Clone, Debug)]
-pub struct Described {
+pub struct Described<'a> {
     /// The configuration, if the records can be read.
     pub config: Option<Config>,
     /// The records that stay data.
-    pub raw: Records,
+    pub raw: BTreeMap<Part, &'a [u8]>,
 }
 
-impl Kernel {
+impl Kernel<'_> {
     /// A description from which the same records are made.
-    pub fn describe(&self, context: &Context<'_>) -> Described {
-        let mut raw = self.records.clone();
+    pub fn describe(&self, context: &Context<'_>) -> Described<'_> {
+        let all = self.records.parts().filter_map(|part| Some((part, self.records.get(part)?)));
+        let mut raw: BTreeMap<Part, &[u8]> = all.collect();
         let made = Config::read(self, context.platform, Reading::Faithful)
             .and_then(|config| Some((config.records(context).ok()?, config)))
             .filter(|(made, _)| made.keys().all(|part| raw.contains_key(part)));
         let Some((made, mut config)) = made else { return Described { config: None, raw } };
         for (part, bytes) in made {
-            if let Some(found) = amendment::between(part, context.platform, &bytes, &raw[&part]) {
+            if let Some(found) = amendment::between(part, context.platform, &bytes, raw[&part]) {
                 config.amendments.extend(found);
                 raw.remove(&part);
             }
@@ -171,7 +171,7 @@ impl Config {
     }
 
     /// The records that it gives, or what is wrong with it.
-    pub fn records(&self, context: &Context<'_>) -> Result<Records, String> {
+    pub fn records(&self, context: &Context<'_>) -> Result<Made, String> {
         self.check(context.platform)?;
         names::check(self, context)?;
         let mut records = match context.platform.format {

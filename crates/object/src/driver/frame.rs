@@ -1,7 +1,6 @@
 //! A frame is an ELF file without the program's pieces. It holds no size or offset of theirs.
 
-use super::Blob;
-use crate::compact::Sparse;
+use super::piece::Piece;
 use crate::elf::abi::{self, SectionFlags, SectionType};
 use crate::elf::{
     Elf, Header, Info, Layout, Meaning, PAGE, Place, Section, Slot, Start, Strings, Symbol, Table,
@@ -19,48 +18,6 @@ pub struct Frame {
     pub keys: Vec<String>,
     /// The symbols of pieces, in the order of their bytes. Their places count only the other bytes.
     pub pieces: Vec<usize>,
-}
-
-/// Some of a section's bytes.
-#[derive(Default)]
-pub(super) struct Piece<'a> {
-    /// The key of its section.
-    pub section: String,
-    /// Without a symbol, it ends its section.
-    pub symbol: Option<(String, Symbol)>,
-    pub blob: Blob,
-    /// The bytes after those of `blob`. They are the bulk of a file, and so are not copied.
-    pub tail: Sparse<'a>,
-    /// The offset of its symbol is a multiple of this.
-    pub alignment: usize,
-}
-
-impl<'a> Piece<'a> {
-    /// One with bytes that were made for it.
-    pub fn made(section: &str, bytes: Vec<u8>) -> Self {
-        Self { section: section.into(), blob: Blob { bytes, ..Blob::default() }, ..Self::default() }
-    }
-
-    pub fn whole(section: &str, tail: Sparse<'a>) -> Self {
-        Self { section: section.into(), tail, ..Self::default() }
-    }
-
-    /// The same with a symbol.
-    pub fn named(self, name: String, kind: abi::SymbolType) -> Self {
-        Self { symbol: Some((name, Symbol { kind, ..Symbol::default() })), ..self }
-    }
-
-    pub fn name(&self) -> Option<&str> {
-        self.symbol.as_ref().map(|(name, _)| name.as_str())
-    }
-
-    pub fn size(&self) -> usize {
-        self.blob.bytes.len() + self.tail.size() as usize
-    }
-
-    pub fn ends(&self, bytes: &[u8]) -> bool {
-        bytes.strip_suffix(self.tail.held).is_some_and(|rest| rest.ends_with(&self.blob.bytes))
-    }
 }
 
 impl Frame {
@@ -149,8 +106,8 @@ impl Frame {
 
     /// Adds the symbol of a piece, whose bytes follow those of the others.
     pub(super) fn expect(&mut self, piece: &Piece<'_>) {
-        let Some((name, symbol)) = &piece.symbol else { return };
-        let symbol = self.place(name, *symbol, &piece.section, i64::MAX);
+        let Some(name) = piece.name() else { return };
+        let symbol = self.place(name, piece.symbol(), piece.section, i64::MAX);
         self.pieces.extend(symbol);
     }
 }

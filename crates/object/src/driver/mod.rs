@@ -4,38 +4,43 @@
 //! read back from them; [`Amendment`]s keep what it does not explain.
 
 mod amendment;
+mod blob;
 pub mod catalyst;
 mod config;
 mod frame;
 mod names;
 pub mod opencl2;
+mod piece;
 mod platform;
+mod records;
 mod resources;
 mod shell;
+mod slicer;
 mod splice;
 mod summary;
 
 use std::collections::BTreeMap;
 
 pub use amendment::{Amendment, Value};
+pub use blob::{Area, Blob, Link};
 pub use config::{Config, Context, Described, Dimensions, Reading, Setting, VECTOR_LIMIT};
-use foldhash::HashSet;
 pub use frame::{Frame, REST};
 use gfxisa_core::containers::{Glossary, Record};
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 pub use platform::Platform;
+pub use records::{Made, Part, Records};
 pub use shell::Shell;
-use thin_vec::ThinVec;
+use slicer::Slicer;
 
-use crate::compact::{Absence, Scratch, Sparse};
-use crate::elf::{Elf, Loss, Relocation, Section, Symbol, Written};
+use crate::compact::Scratch;
+use crate::elf::{Loss, Section, Written};
 use crate::facts::{fixed, number, number_in};
 use crate::{Chip, Descriptor, Error, Format};
 
-/// A program.
+/// A program. One that was read borrows its code, data and records from its file.
 #[derive(Clone, Debug)]
-pub struct Binary {
+pub struct Binary<'a> {
     /// What it is for.
     pub platform: Platform,
     /// What CLRX takes it to be for. The file does not always tell.
@@ -47,9 +52,9 @@ pub struct Binary {
     /// The minor number and stepping of its GFXIP version, if they are not the chip's own.
     pub revision: [Option<u32>; 2],
     /// The data that its kernels share.
-    pub areas: BTreeMap<Area, Blob>,
+    pub areas: BTreeMap<Area, Blob<'a>>,
     /// Its kernels.
-    pub kernels: Vec<Kernel>,
+    pub kernels: Vec<Kernel<'a>>,
     /// The rest of the outermost ELF file.
     pub main: Shell,
     /// The rest of the one that holds the code of an OpenCL 2.0 binary.
@@ -58,13 +63,13 @@ pub struct Binary {
 
 /// A kernel.
 #[derive(Clone, Debug, Default)]
-pub struct Kernel {
+pub struct Kernel<'a> {
     /// Its name.
     pub name: String,
     /// What describes it to the driver.
-    pub records: Records,
+    pub records: Records<'a>,
     /// Its code.
-    pub code: Blob,
+    pub code: Blob<'a>,
     /// The numbers of the program's samplers that it uses.
     pub samplers: Vec<u32>,
     /// Kernels that share a section lie there in the order of this number.
@@ -73,83 +78,7 @@ pub struct Kernel {
     pub shell: Shell,
 }
 
-/// The bytes of a kernel's records.
-pub type Records = BTreeMap<Part, Vec<u8>>;
-
-/// A kind of record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Part {
-    /// A `catalyst_header`.
-    Header,
-    /// The arguments and needs of the kernel: text in a Catalyst binary.
-    Metadata,
-    /// An `opencl2_isa_metadata`.
-    IsaMetadata,
-    /// An `opencl2_stub`.
-    Stub,
-    /// An `amd_kernel_code_t`.
-    Setup,
-    /// A Catalyst kernel's `.data`, if that is not as [`catalyst::USUAL_DATA`] says.
-    Data,
-    /// A Catalyst kernel's CAL notes.
-    Notes,
-}
-
-/// A kind of shared data. A Catalyst binary has only constants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Area {
-    /// Variables with first values.
-    Variables,
-    /// Variables that start as zeros.
-    Zeros,
-    /// Constants.
-    Constants,
-    /// An `opencl2_sampler` for each sampler.
-    Samplers,
-}
-
-/// Code or data.
-#[derive(Clone, Debug, Default)]
-pub struct Blob {
-    /// Its bytes, without the absences.
-    pub bytes: Vec<u8>,
-    /// In order. One that was read has none.
-    pub absences: ThinVec<Absence>,
-    /// Its size, if it takes no room in the file.
-    pub zeros: u64,
-    /// Its alignment, where that can be chosen.
-    pub alignment: u64,
-    /// The places in it that the driver fills in, in order.
-    pub links: Vec<Link>,
-}
-
-impl Blob {
-    /// Its bytes, wherever they are.
-    pub fn contents(&self) -> Sparse<'_> {
-        Sparse { held: &self.bytes, absences: &self.absences }
-    }
-}
-
-impl From<Section> for Blob {
-    fn from(Section { bytes, absences, zeros, .. }: Section) -> Self {
-        Self { bytes, absences, zeros, ..Self::default() }
-    }
-}
-
-/// A relocation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Link {
-    /// Where it lies.
-    pub offset: u64,
-    /// What is put there.
-    pub kind: Relocation,
-    /// The area that it leads to.
-    pub area: Area,
-    /// The offset in that.
-    pub addend: i64,
-}
-
-impl Binary {
+impl<'a> Binary<'a> {
     /// One without kernels or data.
     pub fn new(platform: Platform) -> Self {
         let (options, maker, revision, areas, kernels, main, inner) = Default::default();
@@ -168,7 +97,7 @@ impl Binary {
 
     /// Reads a file, so that [`Self::write`] gives the same bytes. A `chip` settles what an OpenCL 2.0
     /// binary leaves open.
-    pub fn read(file: &[u8], chip: Option<Chip>) -> Result<Self, Error> {
+    pub fn read(file: &'a [u8], chip: Option<Chip>) -> Result<Self, Error> {
         match Format::of(file)? {
             Format::Catalyst => catalyst::read(file),
             Format::OpenCl2 => opencl2::read(file, chip),
@@ -216,10 +145,10 @@ impl Binary {
     }
 }
 
-impl Kernel {
+impl Kernel<'_> {
     /// Whether it lacks every record that would describe it to a driver.
     pub fn is_bare(&self) -> bool {
-        self.records.keys().all(|&part| part == Part::Data)
+        self.records.parts().all(|part| part == Part::Data)
     }
 }
 
@@ -249,62 +178,6 @@ fn padded(record: &'static Record, target: Target, bytes: &[u8]) -> Descriptor {
     let mut bytes = bytes[..bytes.len().min(record.bytes)].to_vec();
     bytes.resize(record.bytes, 0);
     Descriptor::new(record, target, &bytes)
-}
-
-/// Hands out the bytes of a file's symbols, but no more than the file has.
-struct Slicer<'a> {
-    elf: &'a Elf,
-    by_name: foldhash::HashMap<&'a str, Symbol>,
-    room: u64,
-}
-
-impl<'a> Slicer<'a> {
-    fn new(elf: &'a Elf) -> Self {
-        let by_name = elf.symbols.named().rev().collect();
-        Self { elf, by_name, room: elf.sections.iter().map(|it| it.bytes.len() as u64).sum() }
-    }
-
-    /// What stands between `prefix` and `suffix` in the names of symbols, each once.
-    fn names(&self, prefix: &str, suffix: &str) -> Vec<&'a str> {
-        let names = self.elf.symbols.names().iter();
-        let mut seen = HashSet::default();
-        let names = names.filter_map(|name| name.strip_prefix(prefix)?.strip_suffix(suffix));
-        names.filter(|name| !name.is_empty() && seen.insert(*name)).collect()
-    }
-
-    /// The bytes of the symbol `name` and their offset in the file, if it exists.
-    fn find(&mut self, name: &str) -> Result<Option<(&'a [u8], u64)>, Error> {
-        let Some((symbol, place)) = self.by_name.get(name).and_then(|&it| Some((it, it.place()?)))
-        else {
-            return Ok(None);
-        };
-        let section = &self.elf.sections[place.section];
-        let offset = section.offset.wrapping_add_signed(place.offset);
-        let fault = |cause: String| Error::damaged(format!("the symbol {name:?}"), offset, cause);
-        let bytes = section.slice(place.offset as u64, symbol.size as usize).ok_or_else(|| {
-            fault(format!("its {} bytes do not lie within {:?}", symbol.size, section.name))
-        })?;
-        self.room =
-            self.room.checked_sub(symbol.size).ok_or_else(|| fault("it overlaps others".into()))?;
-        Ok(Some((bytes, offset)))
-    }
-
-    fn bytes(&mut self, name: &str) -> Result<Option<Vec<u8>>, Error> {
-        Ok(self.find(name)?.map(|(bytes, _)| bytes.to_vec()))
-    }
-
-    fn need(&mut self, name: &str) -> Result<(&'a [u8], u64), Error> {
-        self.find(name)?.ok_or_else(|| {
-            let table = self.elf.sections.iter().find(|it| it.kind == crate::elf::abi::SHT_SYMTAB);
-            let cause = format!("it lacks {name:?}");
-            Error::damaged("the symbol table", table.map_or(0, |it| it.offset), cause)
-        })
-    }
-}
-
-/// The `length` bytes at `offset`, which were read from there before.
-fn part_of(file: &[u8], offset: u64, length: usize) -> &[u8] {
-    file.get(offset as usize..).and_then(|rest| rest.get(..length)).unwrap_or_default()
 }
 
 /// Makes an error in a nested file, which lies at `base`, name its place in the whole.

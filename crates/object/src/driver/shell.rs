@@ -2,7 +2,8 @@
 
 use foldhash::HashSet;
 
-use super::frame::{Frame, Piece, REST};
+use super::frame::{Frame, REST};
+use super::piece::Piece;
 use super::{Area, Losses};
 use crate::Error;
 use crate::elf::{Contents, Elf, Loss, Plan, Referent, Residue, Section, Written};
@@ -43,7 +44,7 @@ impl Shell {
     ) -> Result<Self, Error> {
         let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Vec::new() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
-        let extras = frame.cut(&recipe(&Self::default()).pieces);
+        let extras = frame.cut(file, &recipe(&Self::default()).pieces);
         let mut shell = Self { extras, frame: Some(frame.into()) };
         let recipe = recipe(&shell);
         let frame = shell.frame.take();
@@ -51,9 +52,9 @@ impl Shell {
             return Ok(shell);
         }
         shell.frame = frame;
-        if !shell.gives(&recipe, file) {
-            let residue = Residue::between(shell.plan(&recipe)?.0.bytes(), file);
-            shell.frame.iter_mut().for_each(|frame| frame.layout().residue = residue.clone());
+        let residue = Residue::between(&shell.plan(&recipe)?.0, file);
+        if let Some(frame) = &mut shell.frame {
+            frame.layout().residue = residue;
         }
         Ok(shell)
     }
@@ -65,16 +66,16 @@ impl Shell {
     /// The pieces in its frame, or else in the standard one.
     fn filled(&self, recipe: &Recipe<'_>) -> Result<(Elf, Losses), Error> {
         let is_replaced = |piece: &Piece| {
-            piece.symbol.is_none() && self.extras.iter().any(|it| it.name == piece.section)
+            piece.name().is_none() && self.extras.iter().any(|it| it.name == piece.section)
         };
         let pieces: Vec<&Piece> = recipe.pieces.iter().filter(|it| !is_replaced(it)).collect();
-        let fill = |frame: &Frame| frame.clone().filled(&pieces, &self.extras, recipe);
-        Ok(match self.frame.as_deref().map(fill) {
+        let fill = |frame: Frame| frame.filled(&pieces, &self.extras, recipe);
+        Ok(match self.frame.as_deref().cloned().map(fill) {
             Some(Ok(elf)) => (elf, None),
             unfit => {
                 let mut standard = recipe.standard.clone();
                 self.extras.iter().for_each(|extra| standard.admit(extra));
-                let elf = fill(&standard).map_err(|section| Error::Link {
+                let elf = fill(standard).map_err(|section| Error::Link {
                     section,
                     offset: 0,
                     cause: "this format has no such section".into(),
@@ -97,7 +98,7 @@ impl Shell {
         losses: &mut Losses,
     ) -> Result<Contents, Error> {
         let (plan, loss) = self.plan(recipe)?;
-        let residue = self.frame.as_ref().and_then(|it| it.elf.layout.as_ref()?.residue.as_ref());
+        let residue = self.frame.as_ref().and_then(|it| it.elf.layout.as_ref()?.residue.clone());
         let Written { contents, loss } = Written::new(plan, residue, loss)?;
         *losses = losses.take().or(loss);
         Ok(contents)

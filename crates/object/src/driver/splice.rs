@@ -2,9 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::frame::{Frame, Piece, REST};
+use super::Link;
+use super::frame::{Frame, REST};
+use super::piece::Piece;
 use super::shell::Recipe;
-use crate::compact::Sparse;
+use crate::compact::{Pile, Sparse};
 use crate::elf::abi::{self, SectionFlags};
 use crate::elf::{Elf, Fixup, Meaning, Place, Referent, Section, Table};
 
@@ -12,13 +14,18 @@ use crate::elf::{Elf, Fixup, Meaning, Place, Referent, Section, Table};
 const RESERVED: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
 
 impl Frame {
-    /// Empties the sections, and returns what they held besides `pieces`.
-    pub(super) fn cut(&mut self, pieces: &[Piece<'_>]) -> Vec<Section> {
+    /// Empties the sections, and returns what they held besides `pieces`. Those that are not loaded lie in `file`.
+    pub(super) fn cut(&mut self, file: &[u8], pieces: &[Piece<'_>]) -> Vec<Section> {
         let mut named: HashMap<&str, &Piece> =
             pieces.iter().filter_map(|it| Some((it.name()?, it))).collect();
         let symbols = self.elf.symbols.named().enumerate();
         let found = symbols.filter_map(|(index, (name, symbol))| {
-            Some((symbol.place()?, symbol.size as usize, index, named.remove(name)?.alignment))
+            Some((
+                symbol.place()?,
+                symbol.size as usize,
+                index,
+                named.remove(name)?.alignment as usize,
+            ))
         });
         let mut found: Vec<(Place, usize, usize, usize)> = found.collect();
         found.sort_unstable();
@@ -28,8 +35,10 @@ impl Frame {
             slots.filter(|it| it.table.is_none()).map(|it| it.section).collect();
         for index in contents {
             let (section, key) = (&mut self.elf.sections[index], &self.keys[index]);
-            let (bytes, mut zeros) =
-                (std::mem::take(&mut section.bytes), std::mem::take(&mut section.zeros));
+            let held = std::mem::take(&mut section.bytes);
+            let bytes = if held.is_empty() { section.bytes_in(file) } else { &held };
+            let mut zeros = if section.is_implicit() { section.zeros } else { 0 };
+            section.zeros = 0;
             section.fixups = Default::default();
             let (mut rest, mut end) = (Vec::new(), 0);
             let own = &found[found.partition_point(|it| it.0.section < index)..];
@@ -48,10 +57,10 @@ impl Frame {
                     .edit(symbol, |it| (it.meaning, it.size) = (Meaning::Place(position), 0));
                 self.pieces.push(symbol);
             }
-            let last = pieces.iter().find(|it| it.symbol.is_none() && it.section == *key);
-            let last = last.filter(|it| it.ends(&bytes[end..]) && it.blob.zeros == zeros);
-            rest.extend(&bytes[end..bytes.len() - last.map_or(0, Piece::size)]);
-            zeros -= last.map_or(0, |it| it.blob.zeros);
+            let last = pieces.iter().find(|it| it.name().is_none() && it.section == key);
+            let last = last.filter(|it| it.ends(&bytes[end..]) && it.zeros() == zeros);
+            rest.extend(&bytes[end..bytes.len() - last.map_or(0, Piece::size) as usize]);
+            zeros -= last.map_or(0, |it| it.zeros());
             let is_shared = last.is_some() || !own.is_empty() || RESERVED.contains(&key.as_str());
             if !is_shared || !rest.is_empty() || zeros > 0 {
                 let name = format!("{key}{}", if is_shared { REST } else { "" });
@@ -109,12 +118,13 @@ impl Frame {
             (rests[section], self.elf.sections[section].zeros) = (extra.contents(), extra.zeros);
         }
         let (order, gone) = self.order(pieces)?;
-        let (mut used, mut moves, mut links) = (vec![0; rests.len()], Vec::new(), Vec::new());
+        let (mut used, mut moves, mut linked) = (vec![0; rests.len()], Vec::new(), Vec::new());
         // A section that grew piece by piece would be copied on the way.
         let mut sizes: Vec<usize> = rests.iter().map(|rest| rest.held.len()).collect();
-        order.iter().for_each(|(at, _, it)| {
-            sizes[at.section] += it.blob.bytes.len() + it.tail.held.len() + it.alignment
-        });
+        for (place, _, piece) in &order {
+            let held: usize = piece.runs().map(|run| run.held.len()).sum();
+            sizes[place.section] += held + piece.alignment as usize;
+        }
         self.elf.sections.iter_mut().zip(sizes).for_each(|(it, size)| it.bytes.reserve_exact(size));
         for (place, symbol, piece) in order {
             let (section, rest) = (&mut self.elf.sections[place.section], rests[place.section]);
@@ -122,21 +132,20 @@ impl Frame {
             section
                 .extend_from(rest, std::mem::replace(&mut used[place.section], position)..position);
             let end = section.contents().size();
-            let start = end.next_multiple_of(piece.alignment.max(1) as u64);
+            let start = end.next_multiple_of(piece.alignment.max(1).into());
             section.repeat(&[0], start - end);
-            section.bytes.extend(&piece.blob.bytes);
-            section.extend(piece.tail);
-            section.zeros = section.zeros.saturating_add(piece.blob.zeros);
-            section.alignment = section.alignment.max(piece.blob.alignment);
-            links.extend(piece.blob.links.iter().map(|link| (place.section, start, link)));
+            piece.runs().for_each(|run| section.extend(run));
+            section.zeros = section.zeros.saturating_add(piece.zeros());
+            if let Some(blob) = piece.blob() {
+                section.alignment = section.alignment.max(blob.alignment);
+                linked.extend((!blob.links.is_empty()).then_some((place.section, start, piece)));
+            }
             if let Some(symbol) = symbol {
                 let distance = (section.contents().size() - position) as i64;
                 moves
                     .push((Place { offset: place.offset.max(position as i64), ..place }, distance));
                 let meaning = Meaning::Place(Place { offset: start as i64, ..place });
-                self.elf
-                    .symbols
-                    .edit(symbol, |it| (it.meaning, it.size) = (meaning, piece.size() as u64));
+                self.elf.symbols.edit(symbol, |it| (it.meaning, it.size) = (meaning, piece.size()));
             }
         }
         for ((section, rest), used) in self.elf.sections.iter_mut().zip(rests).zip(used) {
@@ -145,19 +154,7 @@ impl Frame {
         moves.sort_by_key(|&(place, _)| place);
         self.move_others(&moves);
         self.forget(&gone);
-        for (section, start, link) in links {
-            let found = (recipe.refer)(&mut self, link.area, link.addend);
-            let (referent, addend) =
-                found.ok_or_else(|| format!("{:?}", link.area).to_lowercase())?;
-            let (offset, kind) = (start + link.offset, link.kind);
-            self.elf.sections[section].fixups.push(Fixup {
-                offset,
-                kind,
-                referent,
-                addend,
-                for_loader: false,
-            });
-        }
+        self.link(&linked, recipe)?;
         let is_mistyped =
             |it: &Section| if it.is_implicit() { !it.contents().is_empty() } else { it.zeros > 0 };
         if let Some(section) = self.elf.sections.iter().position(is_mistyped) {
@@ -165,6 +162,27 @@ impl Frame {
         }
         let unplaced = self.elf.layout.as_ref().and_then(|layout| self.elf.unplaced(layout));
         unplaced.map_or(Ok(self.elf), Err)
+    }
+
+    /// Makes fixups of the links of some pieces, each of which comes with its section and its offset.
+    fn link(
+        &mut self,
+        pieces: &[(usize, u64, &Piece<'_>)],
+        recipe: &Recipe<'_>,
+    ) -> Result<(), String> {
+        let scratch = pieces.iter().find_map(|(.., piece)| piece.blob()?.links.scratch());
+        for &(section, start, piece) in pieces {
+            if self.elf.sections[section].fixups.is_empty() {
+                self.elf.sections[section].fixups = Pile::in_file(scratch);
+            }
+            for Link { offset, kind, area, addend } in piece.links(start) {
+                let found = (recipe.refer)(self, area, addend);
+                let (referent, addend) = found.ok_or_else(|| format!("{area:?}").to_lowercase())?;
+                let fixup = Fixup { offset, kind, referent, addend, for_loader: false };
+                self.elf.sections[section].fixups.push(fixup);
+            }
+        }
+        Ok(())
     }
 
     /// Each piece with its place and symbol, in the order of their bytes, and the symbols of those
@@ -177,7 +195,7 @@ impl Frame {
             self.pieces.iter().map(|&it| self.elf.symbols.name(it)).collect();
         let is_new = |piece: &&&Piece| piece.name().is_some_and(|name| !known.contains(name));
         for piece in pieces.iter().filter(is_new).collect::<Vec<_>>() {
-            self.section(&piece.section).ok_or(&piece.section)?;
+            self.section(piece.section).ok_or(piece.section)?;
             self.expect(piece);
         }
         let mut named: HashMap<&str, &Piece> =
@@ -190,17 +208,20 @@ impl Frame {
                 None => drop(gone.insert(index)),
             }
         }
-        for &piece in pieces.iter().filter(|it| it.symbol.is_none()) {
-            match self.section(&piece.section) {
+        for &piece in pieces.iter().filter(|it| it.name().is_none()) {
+            match self.section(piece.section) {
                 Some(section) => order.push((Place { section, offset: i64::MAX }, None, piece)),
-                None if piece.size() == 0 && piece.blob.zeros == 0 => {}
-                None => return Err(piece.section.clone()),
+                None if piece.size() == 0 && piece.zeros() == 0 => {}
+                None => return Err(piece.section.into()),
             }
         }
         Ok((order, gone))
     }
 
     fn forget(&mut self, gone: &HashSet<usize>) {
+        if gone.is_empty() {
+            return;
+        }
         let mut numbers = 0..;
         let numbers: Vec<Option<usize>> = (0..self.elf.symbols.len())
             .map(|it| if gone.contains(&it) { None } else { numbers.next() })

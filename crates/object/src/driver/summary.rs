@@ -3,7 +3,7 @@
 use super::{Binary, Config, Kernel, Reading, Setting};
 use crate::{Container, KernelSummary};
 
-impl Binary {
+impl Binary<'_> {
     pub(crate) fn summary(&self) -> Container {
         let platform = self.platform;
         let kernel = |kernel: &Kernel| {

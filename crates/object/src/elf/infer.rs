@@ -65,10 +65,9 @@ impl Elf {
                 format!("they do not fit together: {cause}"),
             )
         })?;
-        let rebuilt = (!plan.gives(bytes)).then(|| plan.bytes());
-        let (elf, mut layout) = plan.into_parts();
-        layout.residue = rebuilt.and_then(|rebuilt| Residue::between(rebuilt, bytes));
-        Ok(Self { layout: Some(layout), ..elf })
+        let residue = Residue::between(&plan, bytes);
+        let (elf, layout) = plan.into_parts();
+        Ok(Self { layout: Some(Layout { residue, ..layout }), ..elf })
     }
 
     /// Makes a section of each segment that lies apart from all sections and headers.

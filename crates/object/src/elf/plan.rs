@@ -4,9 +4,10 @@ use smol_str::SmolStr;
 
 use super::place::{Cursor, Extent};
 use super::raw::{FileHeader, ProgramHeader, SectionHeader};
+use super::residue::Overlay;
 use super::shape::Sink;
 use super::tables::Writer;
-use super::{Elf, Layout, Segment, Slot, abi};
+use super::{Elf, Layout, Residue, Segment, Slot, abi};
 use crate::Error;
 
 /// Beyond this, section numbers have other meanings.
@@ -17,6 +18,7 @@ pub struct Plan {
     writer: Writer,
     section_headers: u64,
     size: u64,
+    overlay: Option<Overlay>,
 }
 
 /// Writes one run of a file's bytes.
@@ -45,7 +47,7 @@ impl Plan {
             }
         }
         let size = cursor.offset;
-        Ok(Self { writer, section_headers, size })
+        Ok(Self { writer, section_headers, size, overlay: None })
     }
 
     /// Applies the fixups that are not left to the loader.
@@ -67,13 +69,19 @@ impl Plan {
         Ok(())
     }
 
+    /// Adds the stray bytes of the file that it came from. Returns whether they still fit.
+    pub(super) fn restore(&mut self, residue: Residue) -> Result<bool, Error> {
+        self.overlay = residue.over(self)?;
+        Ok(self.overlay.is_some())
+    }
+
     /// What it was made of.
     pub(super) fn into_parts(self) -> (Elf, Layout) {
         (self.writer.elf, self.writer.layout)
     }
 
     pub(crate) fn size(&self) -> u64 {
-        self.size
+        self.overlay.as_ref().map_or(self.size, Overlay::size)
     }
 
     /// The name and address of each section.
@@ -124,6 +132,13 @@ impl Plan {
 
     /// Hands out all its bytes in order.
     pub(super) fn stream(&self, out: &mut Sink<'_>) {
+        match &self.overlay {
+            Some(overlay) => overlay.stream(|out| self.rebuild(out), out),
+            None => self.rebuild(out),
+        }
+    }
+
+    fn rebuild(&self, out: &mut Sink<'_>) {
         const ZEROS: &[u8] = &[0; 1 << 12];
         let mut end = 0;
         self.runs(|offset, run| {
@@ -141,14 +156,14 @@ impl Plan {
     /// Whether it is `file`, which shows without a second copy of that.
     pub(crate) fn gives(&self, file: &[u8]) -> bool {
         let mut rest = Some(file);
-        self.size == file.len() as u64 && {
+        self.size() == file.len() as u64 && {
             self.stream(&mut |bytes| rest = rest.and_then(|rest| rest.strip_prefix(bytes)));
             rest.is_some()
         }
     }
 
     pub(crate) fn bytes(&self) -> Vec<u8> {
-        let mut file = Vec::with_capacity(self.size as usize);
+        let mut file = Vec::with_capacity(self.size() as usize);
         self.stream(&mut |bytes| file.extend_from_slice(bytes));
         file
     }

@@ -221,7 +221,22 @@ impl Elf {
     }
 }
 
+impl Elf {
+    /// Gives back the memory of the sections' bytes, which are then [found](Section::bytes_in) in their file.
+    pub(crate) fn unload(&mut self) {
+        for section in self.sections.iter_mut().filter(|section| !section.is_implicit()) {
+            section.zeros += std::mem::take(&mut section.bytes).len() as u64;
+        }
+    }
+}
+
 impl Section {
+    /// Where the bytes of a section that was read lie in its `file`. It need not be loaded.
+    pub(crate) fn bytes_in<'a>(&self, file: &'a [u8]) -> &'a [u8] {
+        let size = if self.is_implicit() { 0 } else { self.size() };
+        within(file, "", self.offset, size).unwrap_or_default()
+    }
+
     /// Gives a section that was read its bytes.
     pub(super) fn load(&mut self, file: &[u8]) -> Result<(), Error> {
         if !self.is_implicit() {

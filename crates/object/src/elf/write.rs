@@ -55,15 +55,11 @@ impl Contents {
         }
     }
 
-    /// The name and address of each section, if they are an ELF file.
+    /// The name and address of each section, if they are a planned ELF file.
     pub fn addresses(&self) -> Vec<(SmolStr, u64)> {
         match self {
             Self::Planned(plan) => plan.addresses().collect(),
-            Self::Whole(bytes) => {
-                let sections = Elf::read(bytes).into_iter().flat_map(|elf| elf.sections);
-                sections.map(|it| (it.name, it.address)).collect()
-            }
-            Self::Bare(_) => Vec::new(),
+            Self::Whole(_) | Self::Bare(_) => Vec::new(),
         }
     }
 
@@ -106,16 +102,15 @@ impl Contents {
 impl Written {
     /// The file of `plan`, with a `residue` if that still fits. `loss` is what it has cost so far.
     pub(crate) fn new(
-        plan: Plan,
-        residue: Option<&Residue>,
+        mut plan: Plan,
+        residue: Option<Residue>,
         loss: Option<Loss>,
     ) -> Result<Self, Error> {
-        let Some(residue) = residue else {
-            return Ok(Self { contents: Contents::Planned(plan.into()), loss });
+        let loss = match residue {
+            Some(residue) => (!plan.restore(residue)?).then(|| loss.unwrap_or(Loss::Residue)),
+            None => loss,
         };
-        let mut bytes = plan.bytes();
-        let loss = (!residue.restore(&mut bytes)?).then(|| loss.unwrap_or(Loss::Residue));
-        Ok(Self { contents: Contents::Whole(bytes), loss })
+        Ok(Self { contents: Contents::Planned(plan.into()), loss })
     }
 }
 
@@ -141,7 +136,7 @@ impl Elf {
     pub fn write(mut self) -> Result<Written, Error> {
         let residue = self.layout.as_mut().and_then(|layout| layout.residue.take());
         let (plan, loss) = self.plan()?;
-        Written::new(plan, residue.as_ref().filter(|_| loss.is_none()), loss)
+        Written::new(plan, residue.filter(|_| loss.is_none()), loss)
     }
 
     /// The bytes for a fixup of a section that lies at `base`. `value` is that of its referent.

@@ -24,7 +24,7 @@ fn label(area: Area) -> &'static str {
     }
 }
 
-fn literal(link: &Link) -> Option<(usize, String)> {
+fn literal(link: Link) -> Option<(usize, String)> {
     let address = match link.addend {
         0 => label(link.area).into(),
         addend => format!("({}{addend:+})", label(link.area)),
@@ -117,11 +117,11 @@ impl ClrxListing {
     }
 }
 
-fn records(writer: &mut Writer<'_>, kernel: &Kernel) {
+fn records(writer: &mut Writer<'_, '_>, kernel: &Kernel) {
     let is_catalyst = writer.format == Format::Catalyst;
-    let usual_data = vec![0; if is_catalyst { catalyst::USUAL_DATA } else { 0 }];
+    let usual_data = is_catalyst.then_some(catalyst::USUAL_DATA);
     for (name, part) in Part::NAMED {
-        let bytes = kernel.records.get(&part).or((part == Part::Data).then_some(&usual_data));
+        let bytes = kernel.records.get(part).or(usual_data.filter(|_| part == Part::Data));
         let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) else { continue };
         if part == Part::Notes {
             return writer.notes(bytes, false);
@@ -130,15 +130,15 @@ fn records(writer: &mut Writer<'_>, kernel: &Kernel) {
         if is_catalyst && part == Part::Metadata {
             code::strings(bytes).for_each(|line| writer.line(&format!("ascii {line}")));
         } else {
-            code::data(writer.out, bytes, INDENTS[1]);
+            writer.out.data(bytes, INDENTS[1]);
         }
     }
 }
 
 /// The kernel's setup must be whole, as it is where a configuration can be read.
-fn hsa_config(writer: &mut Writer<'_>, own: &Config, kernel: &Kernel, platform: Platform) {
-    let header =
-        Descriptor::new(&AMD_KERNEL_CODE_T, platform.target, &kernel.records[&Part::Setup]);
+fn hsa_config(writer: &mut Writer<'_, '_>, own: &Config, kernel: &Kernel, platform: Platform) {
+    let setup = kernel.records.get(Part::Setup).unwrap_or_default();
+    let header = Descriptor::new(&AMD_KERNEL_CODE_T, platform.target, setup);
     let mut settings = config::Config::default();
     settings.add_program(&header, "");
     settings.add_slips(&header, "");

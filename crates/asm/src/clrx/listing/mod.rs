@@ -11,7 +11,7 @@ use code::Code;
 use gfxisa_isa::{Isa, Target, WaveSize};
 use gfxisa_object::driver::Binary;
 use gfxisa_object::{Chip, Descriptor, Format};
-use pages::Pages;
+pub use pages::Pages;
 
 use super::config::{self, CONTROL_BYTES, Config};
 use super::device::Device;

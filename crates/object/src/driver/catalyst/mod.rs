@@ -8,21 +8,22 @@ use std::ops::RangeInclusive;
 
 use gfxisa_isa::containers::{self as spec, CAL_ENCODING, CATALYST_CHIPS, CATALYST_HEADER};
 pub(super) use lines::{metadata_entries, metadata_from};
-pub use notes::{note, split_notes};
 pub(super) use notes::{note_entries, notes_from, user_registers};
+pub use notes::{note_header, split_notes};
 
-use super::frame::{Frame, Piece};
+use super::frame::Frame;
+use super::piece::Piece;
 use super::shell::Recipe;
 use super::{
-    Area, Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Setting,
-    Shell, Slicer, fixed, name_of, nested, number, number_in, padded, part_of,
+    Area, Binary, Config, Context, Kernel, Losses, Made, Part, Platform, Reading, Records, Setting,
+    Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
 };
 use crate::compact::{Scratch, Sparse};
 use crate::elf::{Elf, Header, Info, Plan, Reach, Section, Segment, Strings, Table, abi};
 use crate::{Descriptor, Error, Format};
 
-/// A kernel's `.data` is this many zeros, unless it says otherwise.
-pub const USUAL_DATA: usize = fixed(&spec::CATALYST_DATA_SIZE) as usize;
+/// A kernel's `.data` is these zeros, unless it says otherwise.
+pub const USUAL_DATA: &[u8] = &[0; fixed(&spec::CATALYST_DATA_SIZE) as usize];
 
 /// The driver for a source that names none.
 pub const USUAL_DRIVER: u32 = fixed(&spec::CATALYST_USUAL_DRIVER);
@@ -95,30 +96,34 @@ pub fn header(platform: Platform, is_kernel: bool) -> Header {
     if is_kernel { KERNEL_HEADER } else { own }
 }
 
-pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
-    let elf = Elf::read_exactly(file)?;
-    let mut slicer = Slicer::new(&elf);
+pub(super) fn read(file: &[u8]) -> Result<Binary<'_>, Error> {
+    let mut elf = Elf::read_exactly(file)?;
+    elf.unload();
+    let mut slicer = Slicer::new(&elf, file);
     let options = slicer.bytes(OPTIONS)?.unwrap_or_default();
-    let comment =
-        elf.sections.iter().find(|it| it.name == ".comment").map_or(&[][..], |it| &it.bytes);
-    let maker = comment.strip_prefix(&options[..]).unwrap_or(comment).to_vec();
+    let comment = elf
+        .sections
+        .iter()
+        .find(|it| it.name == ".comment")
+        .map_or(&[][..], |it| it.bytes_in(file));
+    let maker = comment.strip_prefix(options).unwrap_or(comment).to_vec();
     let chip = name_of(&CATALYST_CHIPS, elf.header.machine.into()).unwrap_or_default();
     let platform = Platform::new(Format::Catalyst, chip, elf.header.is_32_bit, driver_in(&maker))
         .ok_or_else(|| Error::UnknownProcessor(chip.into()))?;
-    let mut binary = Binary { options, maker: Some(maker), ..Binary::new(platform) };
-    let name = CONSTANTS.into_iter().find(|name| slicer.by_name.contains_key(name));
+    let mut binary =
+        Binary { options: options.into(), maker: Some(maker), ..Binary::new(platform) };
+    let name = CONSTANTS.into_iter().find(|name| slicer.symbol(name).is_some());
     if let Some(bytes) = slicer.bytes(name.unwrap_or(CONSTANTS[0]))?.filter(|it| !it.is_empty()) {
-        binary.areas.insert(Area::Constants, Blob { bytes, ..Blob::default() });
+        binary.areas.insert(Area::Constants, bytes.into());
     }
     let mut files = Vec::new();
     for name in slicer.names(PREFIX, "_kernel") {
-        let (inner, offset) = slicer.need(&format!("{PREFIX}{name}_kernel"))?;
-        files.push((part_of(file, offset, inner.len()), offset));
+        files.push(slicer.need(&format!("{PREFIX}{name}_kernel"))?);
         let mut kernel = Kernel { name: name.into(), ..Kernel::default() };
         for (part, suffix) in [(Part::Metadata, "metadata"), (Part::Header, "header")] {
-            kernel
-                .records
-                .extend(slicer.bytes(&format!("{PREFIX}{name}_{suffix}"))?.map(|it| (part, it)));
+            if let Some(bytes) = slicer.bytes(&format!("{PREFIX}{name}_{suffix}"))? {
+                kernel.records.add(part, bytes);
+            }
         }
         binary.kernels.push(kernel);
     }
@@ -127,10 +132,10 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
             "it is a Catalyst binary from which the machine code was left out".into(),
         ));
     }
+    drop(slicer);
     binary.platform = named_platform(&binary).unwrap_or(platform);
     let inner = || files.iter().map(|&(file, _)| file.into());
     binary.main = Shell::read(file, elf, &[], |shell| recipe(&binary, shell, inner()))?;
-    // The kernels' files come last, when the outer one's copy of them is gone.
     for (kernel, (file, offset)) in binary.kernels.iter_mut().zip(files) {
         let what = format!("the kernel {:?}", kernel.name);
         read_kernel(kernel, file, platform).map_err(nested(&what, offset))?;
@@ -140,7 +145,7 @@ pub(super) fn read(file: &[u8]) -> Result<Binary, Error> {
 
 /// Of the chips with one number, the one that the first kernel's metadata names.
 fn named_platform(binary: &Binary) -> Option<Platform> {
-    let metadata = str::from_utf8(binary.kernels.first()?.records.get(&Part::Metadata)?).ok()?;
+    let metadata = str::from_utf8(binary.kernels.first()?.records.get(Part::Metadata)?).ok()?;
     let device = metadata.lines().find_map(|line| line.strip_prefix(";device:"))?;
     let Platform { format, chip, is_32_bit, driver, .. } = binary.platform;
     let numbers = CATALYST_CHIPS.words(chip, u128::MAX);
@@ -159,7 +164,11 @@ fn encoding_machine(platform: Platform) -> u64 {
 }
 
 /// Adds to `kernel` what its own `file` holds.
-fn read_kernel(kernel: &mut Kernel, file: &[u8], platform: Platform) -> Result<(), Error> {
+fn read_kernel<'a>(
+    kernel: &mut Kernel<'a>,
+    file: &'a [u8],
+    platform: Platform,
+) -> Result<(), Error> {
     let mut elf = Elf::read_exactly(file)?;
     let segments = elf.layout.as_ref().map(|it| it.segments.clone()).unwrap_or_default();
     let encodings = segments.iter().find(|it| it.kind == PT_ENCODINGS).and_then(|it| it.first);
@@ -185,11 +194,11 @@ fn read_kernel(kernel: &mut Kernel, file: &[u8], platform: Platform) -> Result<(
     let (code, data) = (find(&is_named(".text")), find(&is_named(".data")));
     let notes = find(&|it| it.kind == abi::SHT_NOTE && split_notes(&it.bytes).is_some());
     let code = code.ok_or_else(|| Error::damaged("the file", 0, "it has no section \".text\""))?;
-    kernel.code.bytes.clone_from(&elf.sections[code].bytes);
-    kernel.records.extend(notes.map(|it| (Part::Notes, elf.sections[it].bytes.clone())));
-    let contents = data.map(|it| &elf.sections[it]);
-    if contents.is_none_or(|it| it.entry_size != 0 || it.bytes != [0; USUAL_DATA]) {
-        kernel.records.insert(Part::Data, contents.map(|it| it.bytes.clone()).unwrap_or_default());
+    let bytes_of = |section: usize| elf.sections[section].bytes_in(file);
+    kernel.code = bytes_of(code).into();
+    notes.into_iter().for_each(|notes| kernel.records.add(Part::Notes, bytes_of(notes)));
+    if data.is_none_or(|it| elf.sections[it].entry_size != 0 || bytes_of(it) != USUAL_DATA) {
+        kernel.records.add(Part::Data, data.map(bytes_of).unwrap_or_default());
     }
     let own = [(encodings, ENCODINGS), (notes, NOTES), (Some(code), ".text"), (data, ".data")];
     let own: Vec<(usize, &str)> =
@@ -220,21 +229,21 @@ pub(super) fn recipe<'a>(
     standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     standard.add(".comment", abi::SHT_PROGBITS, 0, 1);
     let mut pieces = Vec::new();
-    let mut add = |section: &str, name: String, bytes: Sparse<'a>| {
+    let mut add = |section: &'static str, name: &str, bytes: Sparse<'a>| {
         let kind = if section == ".text" { abi::STT_FUNC } else { abi::STT_OBJECT };
         pieces.push(Piece::whole(section, bytes).named(name, kind));
     };
     if !binary.options.is_empty() {
-        add(".comment", OPTIONS.into(), binary.options[..].into());
+        add(".comment", OPTIONS, binary.options[..].into());
     }
     if let Some(constants) = binary.areas.get(&Area::Constants) {
         let names = || shell.frame.iter().flat_map(|frame| frame.elf.symbols.names().iter());
         let known = CONSTANTS.into_iter().find(|&name| names().any(|it| it == name));
         let usual = CONSTANTS[usize::from(platform.driver < CONSTANTS_AS_BUFFERS)];
-        add(".rodata", known.unwrap_or(usual).into(), constants.contents());
+        add(".rodata", known.unwrap_or(usual), constants.contents());
     }
     for (kernel, file) in binary.kernels.iter().zip(files) {
-        let record = |part: Part| kernel.records.get(&part).map(|it| it[..].into());
+        let record = |part: Part| kernel.records.contents(part);
         let parts = [
             (".rodata", "metadata", record(Part::Metadata)),
             (".text", "kernel", Some(file)),
@@ -243,7 +252,7 @@ pub(super) fn recipe<'a>(
         for (section, suffix, bytes) in parts {
             bytes
                 .into_iter()
-                .for_each(|it| add(section, format!("{PREFIX}{}_{suffix}", kernel.name), it));
+                .for_each(|it| add(section, &format!("{PREFIX}{}_{suffix}", kernel.name), it));
         }
     }
     let version = format!("{}.{}", platform.driver / 100, platform.driver % 100);
@@ -252,8 +261,8 @@ pub(super) fn recipe<'a>(
     Recipe::new(pieces, standard)
 }
 
-fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
-    let data = kernel.records.get(&Part::Data);
+fn kernel_recipe<'a>(kernel: &'a Kernel<'a>, platform: Platform) -> Recipe<'a> {
+    let data = kernel.records.contents(Part::Data);
     let mut frame = Frame::new(KERNEL_HEADER);
     frame.add(ENCODINGS, abi::SHT_PROGBITS, 0, 1).is_unlisted = true;
     // An empty name pads the table.
@@ -263,7 +272,7 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
     frame.add(NOTES, abi::SHT_NOTE, 0, 1).is_unlisted = true;
     frame.add(".text", abi::SHT_PROGBITS, 0, 0);
     let section = frame.add(".data", abi::SHT_PROGBITS, 0, 0).section;
-    frame.elf.sections[section].entry_size = data.map_or(0, |it| it.len() as u64);
+    frame.elf.sections[section].entry_size = data.map_or(0, Sparse::size);
     frame.add(".symtab", abi::SHT_SYMTAB, 0, 0).info = Info::Nothing;
     frame.add(".strtab", abi::SHT_STRTAB, 0, 0).table =
         Some(Table::Strings(Strings::Listed(Box::new([""].into_iter().collect()))));
@@ -288,9 +297,9 @@ fn kernel_recipe(kernel: &Kernel, platform: Platform) -> Recipe<'_> {
             ENCODINGS,
             encoding.with(&[("machine", encoding_machine(platform))]).bytes().to_vec(),
         ),
-        Piece::made(NOTES, kernel.records.get(&Part::Notes).cloned().unwrap_or_default()),
+        Piece::whole(NOTES, kernel.records.contents(Part::Notes).unwrap_or_default()),
         Piece::whole(".text", kernel.code.contents()),
-        Piece::made(".data", data.cloned().unwrap_or_else(|| vec![0; USUAL_DATA])),
+        Piece::whole(".data", data.unwrap_or(USUAL_DATA.into())),
     ];
     Recipe { finish: locate_encodings, ..Recipe::new(pieces, frame) }
 }
@@ -310,7 +319,7 @@ fn locate_encodings(file: &mut Plan) {
     }
 }
 
-pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Records, String> {
+pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Made, String> {
     let (platform, config) = (context.platform, metadata::settled(config, context)?);
     let private_from = |driver: u32| {
         if platform.driver < driver { 0 } else { config.get(Setting::PrivateSize).into() }
@@ -322,7 +331,7 @@ pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Records,
         ("uses_printf", config.get(Setting::UsesPrintf).into()),
         ("is_64_bit", (!platform.is_32_bit).into()),
     ]);
-    Ok(Records::from([
+    Ok(Made::from([
         (Part::Header, header.bytes().into()),
         (Part::Metadata, metadata::write(&config, context)?.into()),
         (Part::Notes, notes::write(&config, context)?),
@@ -331,9 +340,9 @@ pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Records,
 
 pub(super) fn config(records: &Records, platform: Platform, reading: Reading) -> Option<Config> {
     let mut config =
-        metadata::read(str::from_utf8(records.get(&Part::Metadata)?).ok()?, platform, reading)?;
-    let header = padded(&CATALYST_HEADER, platform.target, records.get(&Part::Header)?);
+        metadata::read(str::from_utf8(records.get(Part::Metadata)?).ok()?, platform, reading)?;
+    let header = padded(&CATALYST_HEADER, platform.target, records.get(Part::Header)?);
     config.set(Setting::UsesPrintf, header.value("uses_printf"));
-    notes::read(&mut config, records.get(&Part::Notes)?, platform, reading)?;
+    notes::read(&mut config, records.get(Part::Notes)?, platform, reading)?;
     Some(config)
 }

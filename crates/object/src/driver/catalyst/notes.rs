@@ -36,14 +36,13 @@ const BUFFER: u64 = constant("uav_buffer") as u64;
 const IMAGE_DIMENSIONS: u64 = constant("image_dimensions") as u64;
 const OLD_IMAGE_FORMAT: u64 = constant("old_image_format") as u64;
 
-/// A note's bytes. Unlike other notes, it has no padding.
-pub fn note(kind: u32, body: &[u8]) -> Vec<u8> {
-    [
-        &[OWNER.len() as u32, body.len() as u32, kind].map(u32::to_le_bytes).concat(),
-        &OWNER[..],
-        body,
-    ]
-    .concat()
+/// What stands before a note's body of `size` bytes. Unlike other notes, it has no padding.
+pub fn note_header(kind: u32, size: u64) -> Vec<u8> {
+    [&bytes_of(&[OWNER.len() as u32, size as u32, kind]), &OWNER[..]].concat()
+}
+
+fn note(kind: u32, body: &[u8]) -> Vec<u8> {
+    [&note_header(kind, body.len() as u64), body].concat()
 }
 
 /// The type and body of each note, if `bytes` are nothing else.

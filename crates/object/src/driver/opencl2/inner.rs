@@ -5,7 +5,8 @@ use gfxisa_isa::Target;
 use gfxisa_isa::containers::{ENTRY_ALIGNMENT, OPENCL2_SAMPLER, OPENCL2_SECTIONS};
 
 use super::{FULL_HEADERS, in_elf, notes, take_setup_and_code};
-use crate::driver::frame::{Frame, Piece};
+use crate::driver::frame::Frame;
+use crate::driver::piece::{Body, Piece};
 use crate::driver::shell::Recipe;
 use crate::driver::{Area, Binary, Blob, Kernel, Link, Part, Platform, Shell, Slicer};
 use crate::elf::{
@@ -42,7 +43,6 @@ const LOADED: [(&str, Option<Area>, u64, u32); 4] = [
     loaded("constants", Some(Area::Constants)),
     loaded("code", None),
 ];
-const AREAS: [Area; 4] = [Area::Variables, Area::Zeros, Area::Constants, Area::Samplers];
 
 const fn loaded(key: &str, area: Option<Area>) -> (&'static str, Option<Area>, u64, u32) {
     let [name, flags, segment] = words_in(&OPENCL2_SECTIONS, key) else { panic!("three words") };
@@ -62,9 +62,10 @@ pub fn sampler(value: u32, target: Target) -> Vec<u8> {
 }
 
 /// Adds the code and data in `elf`, which was read from `file`.
-pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
-    let sections =
-        AREAS.map(|area| (elf.sections.iter().position(|it| it.name == section_of(area)), area));
+pub fn read<'a>(binary: &mut Binary<'a>, mut elf: Elf, file: &'a [u8]) -> Result<(), Error> {
+    elf.unload();
+    let sections = Area::ALL
+        .map(|area| (elf.sections.iter().position(|it| it.name == section_of(area)), area));
     let link = |fixup: Fixup, start: u64| {
         let target = elf.place_of(fixup.referent)?.plus(fixup.addend);
         let &(_, area) = sections.iter().find(|(section, _)| *section == Some(target.section))?;
@@ -78,23 +79,23 @@ pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
             Area::Zeros => {
                 // A source cannot tell 0 from 1.
                 Blob {
-                    zeros: section.zeros,
+                    zeros: if section.is_implicit() { section.zeros } else { 0 },
                     alignment: section.alignment.max(1),
                     ..Blob::default()
                 }
             }
-            _ => Blob { bytes: section.bytes.clone(), links, ..Blob::default() },
+            _ => Blob { links, ..section.bytes_in(file).into() },
         };
         binary.areas.insert(area, blob);
     }
     let known = sampler_places(binary).filter(|it| (it.0 as usize) < binary.sampler_count());
     let samplers: HashMap<i64, u32> = known.map(|(number, offset)| (offset, number)).collect();
-    let mut slicer = Slicer::new(&elf);
+    let mut slicer = Slicer::new(&elf, file);
     for kernel in &mut binary.kernels {
         let name = KERNEL.join(&kernel.name);
         let (bytes, offset) = slicer.need(&name)?;
         take_setup_and_code(kernel, bytes, offset, binary.platform)?;
-        let Some(place) = slicer.by_name[&*name].place() else { continue };
+        let Some(place) = slicer.symbol(&name).and_then(Symbol::place) else { continue };
         let size = kernel.code.bytes.len() as u64;
         let start = place.offset as u64 + bytes.len() as u64 - size;
         let fixups = elf.sections[place.section].fixups_in(start, size);
@@ -109,7 +110,7 @@ pub fn read(binary: &mut Binary, elf: Elf, file: &[u8]) -> Result<(), Error> {
     Ok(())
 }
 
-impl Binary {
+impl Binary<'_> {
     /// How many samplers the program has.
     pub fn sampler_count(&self) -> usize {
         self.areas
@@ -120,7 +121,7 @@ impl Binary {
 
 /// Each sampler's number, and its offset among the constants.
 fn sampler_places(binary: &Binary) -> impl Iterator<Item = (u32, i64)> {
-    let links = binary.areas.get(&Area::Constants).into_iter().flat_map(|it| &it.links);
+    let links = binary.areas.get(&Area::Constants).into_iter().flat_map(|it| it.links.iter());
     let links = links.filter(|it| it.area == Area::Samplers);
     links.map(|it| ((it.addend / OPENCL2_SAMPLER.bytes as i64) as u32, it.offset as i64))
 }
@@ -139,23 +140,13 @@ fn refer(frame: &mut Frame, area: Area, addend: i64) -> Option<(Referent, i64)> 
     Some((Referent::Symbol(symbol), addend - place.offset))
 }
 
-fn kernel_piece(kernel: &Kernel, platform: Platform) -> Piece<'_> {
-    let front = kernel.front(&[Part::Setup]);
-    let start = front.bytes.len() as u64;
-    let links =
-        kernel.code.links.iter().map(|it| Link { offset: start + it.offset, ..*it }).collect();
-    let symbol =
-        Symbol { kind: STT_AMDGPU_HSA_KERNEL, binding: abi::STB_GLOBAL, ..Symbol::default() };
-    Piece {
-        section: CODE.into(),
-        symbol: Some((KERNEL.join(&kernel.name), symbol)),
-        blob: Blob { links, ..front },
-        tail: kernel.code.contents(),
-        alignment: platform.figure(&ENTRY_ALIGNMENT) as usize,
-    }
+fn kernel_piece<'a>(kernel: &'a Kernel<'a>, platform: Platform) -> Piece<'a> {
+    Piece::new(CODE, Body::Kernel(&[Part::Setup], kernel))
+        .named(&KERNEL.join(&kernel.name), STT_AMDGPU_HSA_KERNEL)
+        .exported(platform.figure(&ENTRY_ALIGNMENT))
 }
 
-pub fn recipe(binary: &Binary) -> Recipe<'_> {
+pub fn recipe<'a>(binary: &'a Binary<'a>) -> Recipe<'a> {
     let mut kernels: Vec<&Kernel> = binary.kernels.iter().collect();
     kernels.sort_by_key(|kernel| kernel.rank);
     let mut pieces: Vec<Piece> =
@@ -192,15 +183,7 @@ pub fn recipe(binary: &Binary) -> Recipe<'_> {
         );
     }
     let areas = binary.areas.iter();
-    pieces.extend(areas.map(|(&area, blob)| Piece {
-        blob: Blob {
-            bytes: Vec::new(),
-            absences: Default::default(),
-            links: blob.links.clone(),
-            ..*blob
-        },
-        ..Piece::whole(section_of(area), blob.contents())
-    }));
+    pieces.extend(areas.map(|(&area, blob)| Piece::new(section_of(area), Body::Blob(blob))));
     pieces.push(Piece::made(NOTES, notes::write(binary)));
     Recipe { refer, ..Recipe::new(pieces, standard) }
 }

@@ -15,12 +15,13 @@ pub(super) use metadata::regions;
 pub(super) use setup::requested_registers;
 pub use setup::{argument_size, write as setup};
 
-use super::frame::{Frame, Piece};
+use super::frame::Frame;
+use super::piece::{Body, Piece};
 use super::platform::Clues;
 use super::shell::Recipe;
 use super::{
-    Binary, Blob, Config, Context, Kernel, Losses, Part, Platform, Reading, Records, Shell, Slicer,
-    fixed, nested, number_in, part_of, words,
+    Binary, Config, Context, Kernel, Losses, Made, Part, Platform, Reading, Shell, Slicer, fixed,
+    nested, number_in, words,
 };
 use crate::compact::{Scratch, Sparse};
 use crate::elf::{Elf, Header, Section, Symbol, abi};
@@ -65,26 +66,27 @@ pub fn header(platform: Platform) -> Header {
     }
 }
 
-pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
+pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary<'_>, Error> {
     let mut elf = Elf::read_exactly(file)?;
-    let mut slicer = Slicer::new(&elf);
+    elf.unload();
+    let mut slicer = Slicer::new(&elf, file);
     let mut kernels = Vec::new();
     for name in slicer.names(METADATA[0], METADATA[1]) {
-        let records =
-            Records::from([(Part::Metadata, slicer.need(&METADATA.join(name))?.0.into())]);
-        kernels.push(Kernel { name: name.into(), records, ..Kernel::default() });
+        let kernel = kernels.push_mut(Kernel { name: name.into(), ..Kernel::default() });
+        kernel.records.add(Part::Metadata, slicer.need(&METADATA.join(name))?.0);
     }
     let text = elf.sections.iter().position(|it| it.name == ".text");
     let text = text.filter(|_| slicer.names(OLD_CODE[0], OLD_CODE[1]).is_empty());
     let code = text.map(|text| &elf.sections[text]);
     let within = nested("the inner file", code.map_or(0, |it| it.offset));
-    let inner = code.map(|it| Elf::read_exactly(&it.bytes)).transpose().map_err(&within)?;
+    let inner_file = code.map(|it| it.bytes_in(file));
+    let inner = inner_file.map(Elf::read_exactly).transpose().map_err(&within)?;
     if inner.is_none() && !kernels.is_empty() && !elf.sections.iter().any(|it| it.name == ".text") {
         return Err(Error::Foreign(
             "it is an OpenCL 2.0 binary from which the machine code was left out".into(),
         ));
     }
-    let first = kernels.first().map(|it| &it.records[&Part::Metadata][..]);
+    let first = kernels.first().and_then(|it| it.records.get(Part::Metadata));
     let (is_32_bit, gfxip) = (elf.header.is_32_bit, inner.as_ref().and_then(notes::gfxip));
     let signs = first.and_then(|bytes| metadata::signs(bytes, is_32_bit));
     let least = if signs.is_some_and(|it| it.has_full_header) { FULL_HEADERS } else { 0 };
@@ -101,38 +103,29 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary, Error> {
     let (platform, for_clrx) = (settled(guess).unwrap_or(guess), clues.for_clrx().unwrap_or(guess));
     let mut binary = Binary {
         platform_for_clrx: settled(for_clrx).unwrap_or(for_clrx),
-        options: slicer.bytes(OPTIONS)?.unwrap_or_default(),
-        maker: Some(slicer.bytes(MAKER)?.unwrap_or_default()),
+        options: slicer.bytes(OPTIONS)?.unwrap_or_default().into(),
+        maker: Some(slicer.bytes(MAKER)?.unwrap_or_default().into()),
         revision: [1, 2].map(|place| Some(gfxip?[place])),
         kernels,
         ..Binary::new(platform)
     };
-    let inner_file = code.map_or(&[][..], |it| part_of(file, it.offset, it.bytes.len()));
-    match inner.zip(text) {
-        Some((inner, text)) => {
-            // Meanwhile one copy less of the code is kept.
-            drop(slicer);
-            elf.sections[text].bytes = Vec::new();
-            inner::read(&mut binary, inner, inner_file).map_err(within)?;
-            elf.sections[text].bytes = inner_file.into();
-        }
-        None => binary
-            .kernels
-            .iter_mut()
-            .try_for_each(|it| read_old_kernel(it, &mut slicer, platform))?,
-    }
-    let inner_file = match text {
-        Some(_) => Cow::from(inner_file),
-        None => self::inner_file(&binary, None, &mut None)?.bytes.into(),
+    let inner_file = if let Some((inner, inner_file)) = inner.zip(inner_file) {
+        drop(slicer);
+        inner::read(&mut binary, inner, inner_file).map_err(within)?;
+        Cow::from(inner_file)
+    } else {
+        binary.kernels.iter_mut().try_for_each(|it| read_old_kernel(it, &mut slicer, platform))?;
+        drop(slicer);
+        self::inner_file(&binary, None, &mut None)?.bytes.into()
     };
     binary.main =
         Shell::read(file, elf, &[], |shell| recipe(&binary, shell, inner_file[..].into()))?;
     Ok(binary)
 }
 
-fn read_old_kernel(
-    kernel: &mut Kernel,
-    slicer: &mut Slicer<'_>,
+fn read_old_kernel<'a>(
+    kernel: &mut Kernel<'a>,
+    slicer: &mut Slicer<'_, 'a>,
     platform: Platform,
 ) -> Result<(), Error> {
     let (bytes, offset) = slicer.need(&OLD_CODE.join(&kernel.name))?;
@@ -145,17 +138,17 @@ fn read_old_kernel(
                 "it is longer than the kernel",
             )
         })?;
-    kernel.records.insert(Part::Stub, stub.into());
-    kernel
-        .records
-        .extend(slicer.bytes(&OLD_METADATA.join(&kernel.name))?.map(|it| (Part::IsaMetadata, it)));
+    kernel.records.add(Part::Stub, stub);
+    if let Some(bytes) = slicer.bytes(&OLD_METADATA.join(&kernel.name))? {
+        kernel.records.add(Part::IsaMetadata, bytes);
+    }
     take_setup_and_code(kernel, rest, offset + stub.len() as u64, platform)
 }
 
 /// `bytes` lie at `offset` in their file.
-fn take_setup_and_code(
-    kernel: &mut Kernel,
-    bytes: &[u8],
+fn take_setup_and_code<'a>(
+    kernel: &mut Kernel<'a>,
+    bytes: &'a [u8],
     offset: u64,
     platform: Platform,
 ) -> Result<(), Error> {
@@ -167,18 +160,9 @@ fn take_setup_and_code(
             "its entry lies beyond the kernel",
         )
     })?;
-    kernel.records.insert(Part::Setup, setup.into());
+    kernel.records.add(Part::Setup, setup);
     kernel.code.bytes = code.into();
     Ok(())
-}
-
-impl Kernel {
-    /// The records that stand before its code.
-    fn front(&self, parts: &[Part]) -> Blob {
-        let records: Vec<&[u8]> =
-            parts.iter().filter_map(|part| Some(&self.records.get(part)?[..])).collect();
-        Blob { bytes: records.concat(), ..Blob::default() }
-    }
 }
 
 /// Writes the inner file, which is empty for a driver that has none.
@@ -204,16 +188,15 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
     if has_kernels || !is_old {
         standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     }
-    let object = |section: &str, name: String, bytes: &'a [u8]| {
-        Piece::whole(section, bytes.into()).named(name, abi::STT_OBJECT)
-    };
     let record = |kernel: &'a Kernel, part: Part, name: [&str; 2]| {
-        Some(object(".rodata", name.join(&kernel.name), kernel.records.get(&part)?))
+        let piece = Piece::whole(".rodata", kernel.records.contents(part)?);
+        Some(piece.named(&name.join(&kernel.name), abi::STT_OBJECT))
     };
     let mut pieces = Vec::new();
-    pieces.extend(
-        (!binary.options.is_empty()).then(|| object(".comment", OPTIONS.into(), &binary.options)),
-    );
+    if !binary.options.is_empty() {
+        let options = Piece::whole(".comment", binary.options[..].into());
+        pieces.push(options.named(OPTIONS, abi::STT_OBJECT));
+    }
     pieces.extend(binary.kernels.iter().filter_map(|it| record(it, Part::Metadata, METADATA)));
     pieces.iter().for_each(|piece| standard.expect(piece));
     shell.extras.iter().for_each(|extra| standard.admit(extra));
@@ -222,11 +205,8 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
         standard.place("__BRIG__", symbol, &brig.name, 0);
     }
     for kernel in binary.kernels.iter().filter(|_| is_old) {
-        let (name, blob) = (OLD_CODE.join(&kernel.name), kernel.front(&[Part::Stub, Part::Setup]));
-        pieces.push(Piece {
-            blob,
-            ..Piece::whole(".text", kernel.code.contents()).named(name, abi::STT_FUNC)
-        });
+        let code = Piece::new(".text", Body::Kernel(&[Part::Stub, Part::Setup], kernel));
+        pieces.push(code.named(&OLD_CODE.join(&kernel.name), abi::STT_FUNC));
         pieces.extend(record(kernel, Part::IsaMetadata, OLD_METADATA));
     }
     if !is_old {
@@ -235,13 +215,13 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
     let usual =
         format!("AMD-COMP-LIB-v0.8 (0.0.{})", if is_old { "326" } else { "SC_BUILD_NUMBER" });
     let maker = binary.maker.clone().unwrap_or(usual.into());
-    pieces.push(Piece::made(".comment", maker).named(MAKER.into(), abi::STT_OBJECT));
+    pieces.push(Piece::made(".comment", maker).named(MAKER, abi::STT_OBJECT));
     Recipe::new(pieces, standard)
 }
 
-pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Records, String> {
+pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Made, String> {
     let target = context.platform.target;
-    let mut records = Records::from([
+    let mut records = Made::from([
         (Part::Metadata, metadata::write(config, context)?),
         (Part::Setup, setup::write(config, context.platform).bytes().into()),
     ]);
@@ -257,7 +237,7 @@ pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Records,
 }
 
 /// Makes `header` a kernel's setup, and brings the stub that repeats some of it into step.
-pub fn replace_setup(records: &mut Records, header: &Descriptor, context: &Context<'_>) {
+pub fn replace_setup(records: &mut Made, header: &Descriptor, context: &Context<'_>) {
     records.insert(Part::Setup, header.bytes().into());
     if let Some(bytes) = records.get_mut(&Part::Stub) {
         let (mut config, platform) = (Config::default(), context.platform);
@@ -268,9 +248,9 @@ pub fn replace_setup(records: &mut Records, header: &Descriptor, context: &Conte
 }
 
 pub(super) fn config(kernel: &Kernel, platform: Platform, reading: Reading) -> Option<Config> {
-    let mut config = metadata::read(kernel.records.get(&Part::Metadata)?, platform, reading)?;
+    let mut config = metadata::read(kernel.records.get(Part::Metadata)?, platform, reading)?;
     let header =
-        kernel.records.get(&Part::Setup).filter(|it| it.len() >= AMD_KERNEL_CODE_T.bytes)?;
+        kernel.records.get(Part::Setup).filter(|it| it.len() >= AMD_KERNEL_CODE_T.bytes)?;
     setup::read(
         &mut config,
         &Descriptor::new(&AMD_KERNEL_CODE_T, platform.target, header),

@@ -61,6 +61,8 @@ pub struct Driver {
     is_verbatim: bool,
     /// Each layout, with the place of its first directive among those of all.
     frames: Vec<(Scope, usize)>,
+    /// The bytes of the records that were made so far.
+    made: usize,
 }
 
 #[rustfmt::skip]

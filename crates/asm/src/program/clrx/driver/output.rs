@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, OPENCL2_SAMPLER};
 use gfxisa_object::Descriptor;
+use gfxisa_object::compact::Pile;
 use gfxisa_object::driver::{
     Area, Binary, Blob, Config, Kernel, Link, Part, Platform, REST, Setting, Shell, catalyst,
     opencl2,
@@ -14,14 +15,14 @@ use crate::clrx::config::{self, Builder, Usage};
 use crate::clrx::driver::RELOCATION_FILL;
 use crate::grants::Reserved;
 use crate::program::Program;
-use crate::program::references::{Reference, Subject};
+use crate::program::references::{Reference, Subject, storing};
 use crate::program::sections::Sections;
 use crate::text::Site;
 
 /// From this policy on, `.sgprsnum` counts the registers that are set aside too.
 const UNIFIED_COUNTS: u32 = 200;
 
-fn shell(binary: &mut Binary, scope: Scope) -> &mut Shell {
+fn shell<'b>(binary: &'b mut Binary<'_>, scope: Scope) -> &'b mut Shell {
     match scope {
         Scope::Main => &mut binary.main,
         Scope::Inner => &mut binary.inner,
@@ -83,7 +84,7 @@ impl Program<'_> {
         }
     }
 
-    fn binary(&mut self, start: &Site) -> Result<Binary, String> {
+    fn binary(&mut self, start: &Site) -> Result<Binary<'static>, String> {
         let mut binary = Binary::new(self.platform()?);
         binary.options = std::mem::take(&mut self.driver.options);
         binary.maker = self
@@ -116,7 +117,10 @@ impl Program<'_> {
         };
         self.place_samplers(&mut binary, start);
         let padding = if self.driver.is_verbatim { 0 } else { binary.missing_padding() };
-        binary.areas.entry(Area::Constants).and_modify(|it| it.bytes.extend(vec![0; padding]));
+        binary
+            .areas
+            .entry(Area::Constants)
+            .and_modify(|it| it.bytes.to_mut().extend(vec![0; padding]));
         for (index, usage) in usages.into_iter().enumerate() {
             if let Err(cause) = self.make_records(&mut binary, index, usage) {
                 self.report_at(
@@ -141,13 +145,13 @@ impl Program<'_> {
     }
 
     /// The relocations in each section. Distances within a section are filled in here.
-    fn links(&mut self) -> Result<HashMap<u32, Vec<Link>>, String> {
-        let mut links: HashMap<u32, Vec<Link>> = HashMap::default();
+    fn links(&mut self) -> Result<HashMap<u32, Pile<Link>>, String> {
+        let mut links: HashMap<u32, Pile<Link>> = HashMap::default();
         let purposes: HashMap<u32, &Purpose> =
             self.driver.sections.iter().map(|(purpose, &it)| (it, purpose)).collect();
-        for Reference { section, offset, kind, subject, mut addend, is_explicit } in
-            std::mem::take(&mut self.references).drain()
-        {
+        for (reference, due) in storing(std::mem::take(&mut self.references)) {
+            let Reference { section, offset, kind, subject, mut addend, is_explicit } = reference;
+            due.iter().for_each(|scratch| links.values_mut().for_each(|it| it.store(scratch)));
             let target = match subject {
                 Subject::Section(target, _) => Some(target),
                 Subject::Symbol(symbol) => {
@@ -181,24 +185,22 @@ impl Program<'_> {
     }
 
     /// Puts what the driver will replace in the places of the code's relocations.
-    fn fill_links(&mut self, links: &HashMap<u32, Vec<Link>>) {
+    fn fill_links(&mut self, links: &HashMap<u32, Pile<Link>>) {
         let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
         let own = self.driver.sections.iter().filter(|(it, _)| matches!(it, Purpose::Code(_)));
         for section in own.map(|(_, &section)| section).chain([0]).filter(|_| fill != 0) {
-            for link in links.get(&section).into_iter().flatten() {
+            for link in links.get(&section).into_iter().flat_map(Pile::iter) {
                 self.sections.all[section as usize].overwrite(link.offset, &fill.to_le_bytes());
             }
         }
     }
 
     /// Moves each section's bytes to their place in `binary`.
-    fn distribute(&mut self, binary: &mut Binary, mut links: HashMap<u32, Vec<Link>>) {
+    fn distribute(&mut self, binary: &mut Binary, mut links: HashMap<u32, Pile<Link>>) {
+        let mut notes: HashMap<usize, Section> = HashMap::default();
         for (purpose, number) in std::mem::take(&mut self.driver.sections) {
-            let mut section = std::mem::take(&mut self.sections.all[number as usize]);
+            let section = std::mem::take(&mut self.sections.all[number as usize]);
             let links = links.remove(&number).unwrap_or_default();
-            if matches!(purpose, Purpose::Record(..) | Purpose::Note(..)) {
-                section.spell_out();
-            }
             match purpose {
                 Purpose::Area(_) if section.size() == 0 && self.is_clrx() => {}
                 Purpose::Area(area) => {
@@ -209,24 +211,29 @@ impl Program<'_> {
                     binary.kernels[kernel].code = Blob { links, ..section.into() }
                 }
                 Purpose::Record(kernel, part) => {
-                    drop(binary.kernels[kernel].records.insert(part, section.bytes))
+                    binary.kernels[kernel].records.add_section(part, section)
                 }
                 Purpose::Note(kernel, kind, _) => {
-                    binary.kernels[kernel]
-                        .records
-                        .entry(Part::Notes)
-                        .or_default()
-                        .extend(catalyst::note(kind, &section.bytes));
+                    let all = notes.entry(kernel).or_default();
+                    all.bytes.extend(catalyst::note_header(kind, section.contents().size()));
+                    all.extend(section.contents());
                 }
                 Purpose::Extra(scope, name) => {
                     shell(binary, scope).extras.push(Section { name: name.into(), ..section });
                 }
             }
         }
+        for (kernel, all) in notes {
+            binary.kernels[kernel].records.add_section(Part::Notes, all);
+        }
     }
 
     /// Gives each kernel its part of `.text`, which reaches to the next kernel.
-    fn divide_code(&mut self, binary: &mut Binary, links: &[Link]) -> Result<Vec<Usage>, String> {
+    fn divide_code(
+        &mut self,
+        binary: &mut Binary,
+        links: &Pile<Link>,
+    ) -> Result<Vec<Usage>, String> {
         let found = self.survey_kernels(AMD_KERNEL_CODE_T.bytes).unwrap_or_default();
         let (text, alignment) = (self.sections.all[0].contents(), self.entry_alignment() as usize);
         let mut starts: Vec<usize> =
@@ -243,10 +250,11 @@ impl Program<'_> {
                     kernel.name
                 ));
             }
-            let own = &links[links.partition_point(|it| it.offset < entry as u64)
-                ..links.partition_point(|it| it.offset < end as u64)];
-            let links =
-                own.iter().map(|it| Link { offset: it.offset - entry as u64, ..*it }).collect();
+            let before = |offset: usize| links.partition_point(|it| it.offset < offset as u64);
+            let own = links.range(before(entry)..before(end));
+            let (scratch, mut links) = (links.scratch(), Pile::in_file(links.scratch()));
+            links.extend(own.map(|it| Link { offset: it.offset - entry as u64, ..it }));
+            scratch.iter().for_each(|scratch| links.store(scratch));
             let mut code = Section::default();
             code.extend_from(text, entry as u64..end as u64);
             (kernel.code, kernel.rank) = (Blob { links, ..code.into() }, start as u64);
@@ -256,7 +264,7 @@ impl Program<'_> {
                 .contains_key(&self.kernels.all.get_index_of(&kernel.name).unwrap_or(0))
             {
                 let setup = text.read(start as u64, entry - start).unwrap_or_default();
-                kernel.records.entry(Part::Setup).or_insert(setup.into());
+                kernel.records.add(Part::Setup, setup.into_owned());
             }
         }
         if !found.is_empty()
@@ -317,7 +325,9 @@ impl Program<'_> {
     ) -> Result<(), String> {
         let (platform, kernel) = (binary.platform, &mut binary.kernels[index]);
         if platform.driver >= opencl2::INNER_FILES
-            && [Part::Stub, Part::IsaMetadata].iter().any(|it| kernel.records.contains_key(it))
+            && [Part::Stub, Part::IsaMetadata]
+                .iter()
+                .any(|&it| kernel.records.contents(it).is_some())
         {
             return Err(format!(
                 "from driver {} on there is no `.stub` and no `.isametadata`",
@@ -351,15 +361,16 @@ impl Program<'_> {
         if let Some(header) = self.hsa_setup(index, &config, platform, usage) {
             opencl2::replace_setup(&mut records, &header, &binary.context(index));
         }
-        records.append(&mut binary.kernels[index].records);
-        let granted =
-            match records.get(&Part::Setup).filter(|it| it.len() >= AMD_KERNEL_CODE_T.bytes) {
-                Some(bytes) => Descriptor::new(&AMD_KERNEL_CODE_T, platform.target, bytes),
-                None => opencl2::setup(&config, platform),
-            };
+        let own = &mut binary.kernels[index].records;
+        let setup = own.contents(Part::Setup).or(records.get(&Part::Setup).map(|it| it[..].into()));
+        let granted = match setup.and_then(|setup| setup.read(0, AMD_KERNEL_CODE_T.bytes)) {
+            Some(bytes) => Descriptor::new(&AMD_KERNEL_CODE_T, platform.target, &bytes),
+            None => opencl2::setup(&config, platform),
+        };
         self.check_kernel(index, &granted, (0, usage));
-        records.values_mut().for_each(Vec::shrink_to_fit);
-        binary.kernels[index].records = records;
+        self.driver.made += records.values().map(Vec::len).sum::<usize>();
+        let is_much = self.driver.made > self.limits.most_held;
+        own.add_made(records, self.options.scratch.as_ref().filter(|_| is_much));
         Ok(())
     }
 

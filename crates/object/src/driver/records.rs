@@ -1,0 +1,93 @@
+//! The records of a kernel.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use thin_vec::ThinVec;
+
+use crate::compact::{Absence, Scratch, Sparse};
+use crate::elf::Section;
+
+/// A smaller record takes less time to keep than to store.
+const LEAST_STORED: usize = 1 << 9;
+
+/// A kind of record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    /// A `catalyst_header`.
+    Header,
+    /// The arguments and needs of the kernel: text in a Catalyst binary.
+    Metadata,
+    /// An `opencl2_isa_metadata`.
+    IsaMetadata,
+    /// An `opencl2_stub`.
+    Stub,
+    /// An `amd_kernel_code_t`.
+    Setup,
+    /// A Catalyst kernel's `.data`, if that is not as [`USUAL_DATA`](super::catalyst::USUAL_DATA) says.
+    Data,
+    /// A Catalyst kernel's CAL notes.
+    Notes,
+}
+
+/// The records that a configuration gives.
+pub type Made = BTreeMap<Part, Vec<u8>>;
+
+/// At most one of each kind. A program may have very many kernels, so it has no room to spare.
+#[derive(Clone, Debug, Default)]
+pub struct Records<'a>(Vec<Record<'a>>);
+
+#[derive(Clone, Debug)]
+struct Record<'a> {
+    part: Part,
+    held: Cow<'a, [u8]>,
+    absences: ThinVec<Absence>,
+}
+
+impl<'a> Records<'a> {
+    /// The bytes of one, wherever they are.
+    pub fn contents(&self, part: Part) -> Option<Sparse<'_>> {
+        let Record { held, absences, .. } = self.0.iter().find(|it| it.part == part)?;
+        Some(Sparse { held, absences })
+    }
+
+    /// The bytes of one that was read from a file.
+    pub fn get(&self, part: Part) -> Option<&[u8]> {
+        self.contents(part).map(|contents| contents.held)
+    }
+
+    /// The kinds that it has.
+    pub fn parts(&self) -> impl Iterator<Item = Part> {
+        self.0.iter().map(|it| it.part)
+    }
+
+    /// Adds one, unless it has one of that kind.
+    pub fn add(&mut self, part: Part, bytes: impl Into<Cow<'a, [u8]>>) {
+        self.add_record(Record { part, held: bytes.into(), absences: ThinVec::new() });
+    }
+
+    /// The same for the contents of a section.
+    pub fn add_section(&mut self, part: Part, Section { mut bytes, absences, .. }: Section) {
+        bytes.shrink_to_fit();
+        self.add_record(Record { part, held: bytes.into(), absences });
+    }
+
+    /// The same for each of some. The large ones go to `scratch`.
+    pub fn add_made(&mut self, made: Made, scratch: Option<&Scratch>) {
+        self.0.reserve_exact(made.len());
+        for (part, bytes) in made {
+            let scratch = scratch.filter(|_| bytes.len() >= LEAST_STORED);
+            // A copy leaves no gap behind it, as a shrunken block would.
+            let mut section = Section { bytes: bytes.clone(), ..Section::default() };
+            scratch.into_iter().for_each(|scratch| section.store(scratch));
+            self.add_section(part, section);
+        }
+    }
+
+    fn add_record(&mut self, record: Record<'a>) {
+        if self.contents(record.part).is_none() {
+            self.0.reserve_exact(1);
+            self.0.push(record);
+        }
+    }
+}
