@@ -378,3 +378,14 @@ fn a_file_comes_back_with_any_byte_cleared() {
         });
     }
 }
+
+#[test]
+fn a_section_of_the_inner_file_needs_a_driver_that_has_one() {
+    let source = |version: &str| {
+        format!(".amdcl2\n.gpu Fiji\n{version}\n.inner\n.section .own\n.ascii \"kept\"\n")
+    };
+    let file = container(&source(""), &[]).unwrap().code;
+    assert_eq!(Binary::read(&file, None).unwrap().inner.extras[0].bytes, b"kept");
+    let error = container(&source(".driver_version 180005"), &[]).unwrap_err().to_string();
+    assert!(error.contains("sections of the inner file"), "{error}");
+}

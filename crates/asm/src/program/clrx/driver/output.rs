@@ -50,7 +50,9 @@ impl Program<'_> {
     /// Without a version, the driver is the first that can take the source.
     fn platform(&self) -> Result<Platform, String> {
         let (format, stated) = (self.binary_format(), self.setup.driver_version);
-        let has_data = self.driver.sections.keys().any(|it| matches!(it, Purpose::Area(_)));
+        let is_inner =
+            |it: &Purpose| matches!(it, Purpose::Area(_) | Purpose::Extra(Scope::Inner, _));
+        let has_data = self.driver.sections.keys().any(is_inner);
         let least = match &self.driver.maker {
             Some(maker) if self.is_catalyst() => catalyst::driver_in(maker),
             // CLRX asks the installed driver, and takes 0 where there is none.
@@ -71,7 +73,7 @@ impl Program<'_> {
                 if !self.is_catalyst() && stated < least && least == opencl2::INNER_FILES =>
             {
                 Err(format!(
-                    "global data, samplers and `.hsalayout` need `.driver_version {least}` or later"
+                    "global data, samplers, sections of the inner file and `.hsalayout` need `.driver_version {least}` or later"
                 ))
             }
             (first, Some(stated)) if first != stated && !has_own_header => Err(format!(
