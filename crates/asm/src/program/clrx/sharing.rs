@@ -7,12 +7,17 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use crate::clrx::config::Usage;
 use crate::program::{Done, Program, Reader};
 
+/// The limits on a source keep its counts within 32 bits.
 #[derive(Default)]
 pub struct Sharing {
-    open: Vec<Block>,
+    blocks: Vec<Block>,
+    /// The indices of those that are open.
+    open: Vec<u32>,
     stretches: Vec<Stretch>,
     switches: Vec<Switch>,
 }
@@ -21,31 +26,39 @@ pub struct Sharing {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Family {
     /// It starts with the kernels below this number.
-    kernels: Reverse<usize>,
-    first_stretch: usize,
+    kernels: Reverse<u32>,
+    first_block: u32,
 }
 
 struct Block {
     family: Family,
-    /// The indices of its switches.
-    switches: Range<usize>,
+    /// Its own, and those of the blocks in it.
+    stretches: Range<u32>,
 }
 
-/// The code from one `.kcode` or `.kcodeend` to the next.
+/// The code from a `.kcode`, or from the `.kcodeend` of an inner block, to the next of either.
 struct Stretch {
-    start: u64,
-    /// Without one, it belongs to the kernel of the last label.
-    family: Option<Family>,
+    offsets: Range<u64>,
+    block: u32,
     usage: Usage,
 }
 
 /// A kernel that a block names.
+#[derive(Clone, Copy)]
 struct Switch {
-    kernel: usize,
-    is_added: bool,
-    family: Family,
-    /// Those of the block, with the blocks in it.
-    stretches: Range<usize>,
+    kernel: u32,
+    /// Twice the index of the block, and one more if that adds the kernel.
+    choice: u32,
+}
+
+impl Switch {
+    fn block(self) -> usize {
+        self.choice as usize / 2
+    }
+
+    fn is_added(self) -> bool {
+        self.choice % 2 == 1
+    }
 }
 
 /// What some stretches use. It is a tree with those as its leaves, so that a range is a few nodes.
@@ -76,32 +89,33 @@ impl Coverage {
 impl Sharing {
     /// Where the registers of the instruction at `offset` are noted, if it is shared.
     pub fn usage_at(&mut self, offset: u64) -> Option<&mut Usage> {
-        let count = self.stretches.partition_point(|stretch| stretch.start <= offset);
-        let stretch = self.stretches[..count].last_mut()?;
-        stretch.family.is_some().then_some(&mut stretch.usage)
+        let passed = self.stretches.partition_point(|stretch| stretch.offsets.end <= offset);
+        let stretch = self.stretches.get_mut(passed)?;
+        stretch.offsets.contains(&offset).then_some(&mut stretch.usage)
     }
 
     /// What was noted for each of `count` kernels.
-    pub fn usages(&self, count: usize) -> Vec<Usage> {
-        let shared = self.stretches.iter().enumerate();
-        let mut order: Vec<(Family, usize)> =
-            shared.filter_map(|(index, it)| Some((it.family?, index))).collect();
-        order.sort_unstable();
-        let coverage = Coverage::new(order.iter().map(|&(_, index)| self.stretches[index].usage));
-        let mut switches: Vec<&Switch> = self.switches.iter().collect();
-        switches.sort_by_key(|it| (it.kernel, it.family));
-        let mut switches = switches.into_iter().peekable();
-        let usage_of = |kernel: usize| {
+    pub fn usages(&mut self, count: usize) -> Vec<Usage> {
+        let Self { blocks, stretches, switches, .. } = self;
+        let family_of = |stretch: u32| blocks[stretches[stretch as usize].block as usize].family;
+        let mut order: Vec<u32> = (0..stretches.len() as u32).collect();
+        order.sort_by_key(|&stretch| family_of(stretch));
+        let coverage = Coverage::new(order.iter().map(|&it| stretches[it as usize].usage));
+        switches.sort_unstable_by_key(|it| (it.kernel, blocks[it.block()].family, it.choice));
+        let mut switches = switches.iter().peekable();
+        let usage_of = |kernel: u32| {
             let own = std::iter::from_fn(|| switches.next_if(|it| it.kernel == kernel)).map(|it| {
-                let place = |index: usize| order.partition_point(|&own| own < (it.family, index));
-                (place(it.stretches.start)..place(it.stretches.end), it.is_added)
+                let Block { family, ref stretches } = blocks[it.block()];
+                let place =
+                    |end: u32| order.partition_point(|&own| (family_of(own), own) < (family, end));
+                (place(stretches.start)..place(stretches.end), it.is_added())
             });
-            let unasked = order.partition_point(|(family, _)| family.kernels.0 > kernel);
+            let unasked = order.partition_point(|&own| family_of(own).kernels.0 > kernel);
             let mut usage = Usage::default();
             each_owned(unasked, own, |leaves| coverage.add_to(&mut usage, leaves));
             usage
         };
-        (0..count).map(usage_of).collect()
+        (0..count as u32).map(usage_of).collect()
     }
 }
 
@@ -135,10 +149,11 @@ impl Program<'_> {
     /// `.kcode NAME, -NAME`, where a sign alone stands for all kernels.
     pub(super) fn share_code(&mut self, reader: &mut Reader<'_>) -> Done {
         let (all, sharing) = (&self.kernels.all, &mut self.kernels.sharing);
-        let first_stretch = sharing.stretches.len();
-        let new_family = |kernels: usize| Family { kernels: Reverse(kernels), first_stretch };
-        let mut family = sharing.open.last().map_or(new_family(0), |outer| outer.family);
-        let mut named = Vec::new();
+        let block = sharing.blocks.len() as u32;
+        let new_family =
+            |count: usize| Family { kernels: Reverse(count as u32), first_block: block };
+        let outer = sharing.open.last().map(|&outer| sharing.blocks[outer as usize].family);
+        let (mut family, mut named) = (outer.unwrap_or(new_family(0)), HashMap::default());
         reader.each(|reader| {
             let (start, is_added) =
                 (reader.cursor.at, reader.cursor.eat(b'+') || !reader.cursor.eat(b'-'));
@@ -146,35 +161,39 @@ impl Program<'_> {
                 family = new_family(if is_added { all.len() } else { 0 });
                 named.clear();
             } else if let Some(kernel) = all.get_index_of(&reader.cursor.name_or_string()?) {
-                named.push((kernel, is_added));
+                named.insert(kernel as u32, is_added);
             } else {
                 return reader.refuse_since(start, "no kernel has this name");
             }
             Ok(())
         })?;
-        let first = sharing.switches.len();
-        sharing.switches.extend(named.into_iter().map(|(kernel, is_added)| Switch {
+        let switch = |(kernel, is_added): (u32, bool)| Switch {
             kernel,
-            is_added,
-            family,
-            stretches: first_stretch..usize::MAX,
-        }));
-        sharing.open.push(Block { family, switches: first..sharing.switches.len() });
+            choice: 2 * block + u32::from(is_added),
+        };
+        sharing.switches.extend(named.into_iter().map(switch));
+        sharing.blocks.push(Block { family, stretches: sharing.stretches.len() as u32..u32::MAX });
+        sharing.open.push(block);
         self.begin_stretch();
         Ok(())
     }
 
     pub(super) fn end_shared_code(&mut self, reader: &Reader<'_>) -> Done {
-        let Sharing { open, stretches, switches } = &mut self.kernels.sharing;
+        let Sharing { blocks, open, stretches, .. } = &mut self.kernels.sharing;
         let Some(block) = open.pop() else { return reader.refuse("no `.kcode` is open") };
-        switches[block.switches].iter_mut().for_each(|it| it.stretches.end = stretches.len());
+        blocks[block as usize].stretches.end = stretches.len() as u32;
         self.begin_stretch();
         Ok(())
     }
 
+    /// Ends the last stretch, and begins another if a block is open.
     fn begin_stretch(&mut self) {
-        let (start, sharing) = (self.sections.all[0].size(), &mut self.kernels.sharing);
-        let family = sharing.open.last().map(|block| block.family);
-        sharing.stretches.push(Stretch { start, family, usage: Usage::default() });
+        let (here, sharing) = (self.sections.all[0].size(), &mut self.kernels.sharing);
+        if let Some(last) = sharing.stretches.last_mut() {
+            last.offsets.end = last.offsets.end.min(here);
+        }
+        let stretch =
+            |&block: &u32| Stretch { offsets: here..u64::MAX, block, usage: Usage::default() };
+        sharing.stretches.extend(sharing.open.last().map(stretch));
     }
 }
