@@ -1,6 +1,5 @@
 //! Lists code and data as CLRX does.
 
-use std::collections::BTreeMap;
 use std::iter::Peekable;
 use std::ops::Range;
 
@@ -32,8 +31,10 @@ pub struct Code<'a> {
     pub section: usize,
     /// Whether each instruction starts with a comment that has its words.
     pub encoding: bool,
-    /// What stands for the literal at an offset.
-    pub literals: BTreeMap<usize, String>,
+    /// The offsets of the literals that have relocations, in order.
+    literals: Vec<usize>,
+    /// What stands for the one at an offset.
+    literal_text: Box<dyn Fn(usize) -> Option<String> + 'a>,
     /// The offsets whose labels are still to be written.
     targets: Peekable<roaring::treemap::IntoIter>,
     dialect: Dialect,
@@ -53,11 +54,21 @@ impl<'a> Code<'a> {
             bytes,
             section: 0,
             encoding: false,
-            literals: BTreeMap::new(),
+            literals: Vec::new(),
+            literal_text: Box::new(|_| None),
             targets: targets.into_iter().peekable(),
             dialect: Dialect::new(Sheets::new(isa)),
             phrases: [None, None],
         }
+    }
+
+    /// Has `text` say what stands for the literals at `offsets`, which are in order.
+    pub fn name_literals(
+        &mut self,
+        offsets: Vec<usize>,
+        text: impl Fn(usize) -> Option<String> + 'a,
+    ) {
+        (self.literals, self.literal_text) = (offsets, Box::new(text));
     }
 
     /// Writes all of `bytes` as code.
@@ -108,7 +119,10 @@ impl<'a> Code<'a> {
             }
             if let Some(phrases) = &mut phrases {
                 let label = self.targets.peek().map(|&target| target as usize);
-                let literal = self.literals.range(walk.offset..).next().map(|it| *it.0);
+                let literal = self
+                    .literals
+                    .get(self.literals.partition_point(|&it| it < walk.offset))
+                    .copied();
                 let end = label.into_iter().chain(literal).fold(end, usize::min);
                 let until = Until { end, is_special: |rest: &[u8]| rest.starts_with(&[0; WORD]) };
                 *out += phrases.lines(&mut self.dialect, &mut walk, until);
@@ -157,8 +171,8 @@ impl<'a> Code<'a> {
         };
         let text = raw.and_then(|raw| {
             let label = branch_target(&machine, &raw, line.start).map(|target| self.label(target));
-            let symbol = label.as_ref().or_else(|| self.literals.get(&(line.end - WORD)));
-            self.dialect.sheets.print(machine, &raw, symbol.map(String::as_str))
+            let symbol = label.or_else(|| (self.literal_text)(line.end - WORD));
+            self.dialect.sheets.print(machine, &raw, symbol.as_deref())
         });
         let text =
             text.or_else(|| self.dialect.sheets.print_loan(machine, &self.bytes[line.clone()]));

@@ -24,7 +24,7 @@ fn label(area: Area) -> &'static str {
     }
 }
 
-fn literal(link: Link) -> Option<(usize, String)> {
+fn literal(link: Link) -> Option<String> {
     let address = match link.addend {
         0 => label(link.area).into(),
         addend => format!("({}{addend:+})", label(link.area)),
@@ -34,7 +34,7 @@ fn literal(link: Link) -> Option<(usize, String)> {
         Relocation::ABS32_HI => ">>32",
         _ => return None,
     };
-    Some((link.offset as usize, address + word))
+    Some(address + word)
 }
 
 impl ClrxListing {
@@ -73,7 +73,12 @@ impl ClrxListing {
                 writer.block("text");
                 let mut code =
                     self.code_in(Isa::new(platform.target), bytes, std::iter::once(0..bytes.len()));
-                code.literals.extend(kernel.code.links.iter().filter_map(literal));
+                let links = &kernel.code.links;
+                code.name_literals(links.iter().map(|it| it.offset as usize).collect(), |offset| {
+                    let first = links.partition_point(|it| it.offset < offset as u64);
+                    let own = links.range(first..links.len());
+                    own.take_while(|it| it.offset == offset as u64).filter_map(literal).last()
+                });
                 code.section = sections.next().unwrap_or(0);
                 code.whole(out);
             }

@@ -1,7 +1,7 @@
 //! Lists a Gallium binary in the dialect.
 
 use gfxisa_isa::{Isa, Target, WaveSize};
-use gfxisa_object::elf::Referent;
+use gfxisa_object::elf::Fixup;
 use gfxisa_object::gallium::{Binary, LLVM_WITH_SPILLS, SCRATCH_SYMBOLS, program_info};
 
 use super::pages::Pages;
@@ -42,17 +42,20 @@ impl ClrxListing {
         let before =
             0..kernels.first().map_or(text.bytes.len(), |(kernel, _)| kernel.offset as usize);
         let isa = Isa::new(target).wave_size(WaveSize::W64);
-        let mut code =
-            self.code_in(isa, &text.bytes, ranges.iter().cloned().chain([before.clone()]));
-        code.literals.extend(text.fixups.iter().filter_map(|fixup| {
-            let Referent::Symbol(symbol) = fixup.referent else { return None };
-            let word =
-                SCRATCH_SYMBOLS.iter().position(|&it| binary.elf.symbols.name(symbol) == it)?;
-            Some((fixup.offset as usize, [SCRATCH, WORDS[word]].concat()))
-        }));
-        if !code.literals.is_empty() {
+        let word_of = |fixup: Fixup| {
+            let name = binary.elf.symbols.name(fixup.referent.symbol()?);
+            Some(WORDS[SCRATCH_SYMBOLS.iter().position(|&it| it == name)?])
+        };
+        let offsets = text.fixups.iter().filter_map(|it| word_of(it).and(Some(it.offset as usize)));
+        let offsets: Vec<usize> = offsets.collect();
+        if !offsets.is_empty() {
             *out += &format!(".scratchsym {SCRATCH}\n");
         }
+        let mut code =
+            self.code_in(isa, &text.bytes, ranges.iter().cloned().chain([before.clone()]));
+        code.name_literals(offsets, move |offset| {
+            Some([SCRATCH, text.fixups_in(offset as u64, 1).filter_map(word_of).last()?].concat())
+        });
         self.gallium_kernels(out, &binary, target);
         *out += if text.bytes.is_empty() { "" } else { ".text\n" };
         code.write(out, isa, before);
