@@ -20,6 +20,14 @@ impl Page {
     }
 
     /// Its bytes, unless the file has failed.
+    pub fn into_bytes(self) -> Option<Vec<u8>> {
+        match self {
+            Self::Held(bytes) => Some(bytes),
+            stored => stored.read().map(Cow::into_owned),
+        }
+    }
+
+    /// The same, for one that is kept.
     pub fn read(&self) -> Option<Cow<'_, [u8]>> {
         match self {
             Self::Held(bytes) => Some(bytes.into()),

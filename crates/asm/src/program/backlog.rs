@@ -159,7 +159,7 @@ impl Log {
         let (mut page, mut read) = (Vec::new(), 0);
         std::iter::from_fn(move || {
             if read == page.len() {
-                (page, read) = (self.pages.pop_front()?.read()?.into_owned(), 0);
+                (page, read) = (self.pages.pop_front()?.into_bytes()?, 0);
             }
             let mut rest = &page[read..];
             let task = self.next_task(&mut rest)?;

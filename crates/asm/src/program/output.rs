@@ -202,19 +202,17 @@ impl Program<'_> {
         parser.look_up(name, 0).ok()
     }
 
-    /// Gives each symbol whose definition is still open its last value.
+    /// Gives each symbol whose definition is still open its last value, if a symbol table can hold that.
     fn close_definitions(&mut self) {
-        let closed =
-            |name: &str| self.final_value(name).map_or(Definition::Removed, Definition::known);
-        let values: Vec<Definition> = self
-            .symbols
-            .all
-            .iter()
-            .filter(|(_, it)| it.is_open())
-            .map(|(name, _)| closed(name))
-            .collect();
+        let closed = |name: &str| match self.final_value(name) {
+            Some(value) if !value.is_plain() && value.section().is_none() => None,
+            value => Some(value.map_or(Definition::Removed, Definition::known)),
+        };
+        let open = self.symbols.all.iter().filter(|(_, it)| it.is_open());
+        let values: Vec<Option<Definition>> = open.map(|(name, _)| closed(name)).collect();
         let open = self.symbols.all.values_mut().filter(|it| it.is_open());
-        open.zip(values).for_each(|(history, value)| history.settle(value));
+        open.zip(values)
+            .for_each(|(history, value)| value.into_iter().for_each(|it| history.settle(it)));
         (self.symbols.memos, self.symbols.formulas) = Default::default();
     }
 
@@ -261,8 +259,8 @@ impl Program<'_> {
         let (mut kept, sized) =
             (Packed::default(), draining(symbols).zip(self.symbols.sizes.take()));
         let numbers = sized.enumerate().map(|(number, (history, size))| {
-            let (name, value) = (&texts[number], history.value());
-            let symbol = self.file_symbol(number, name, value, is_named[number], &numbering)?;
+            let symbol =
+                self.file_symbol(number, &texts[number], &history, is_named[number], &numbering)?;
             kept.push(elf::Symbol { size, ..symbol });
             NonZeroU32::new(kept.len() as u32)
         });
@@ -305,18 +303,19 @@ impl Program<'_> {
         &self,
         number: usize,
         name: &str,
-        value: Option<Value>,
+        history: &History,
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
         let Attributes { kind, binding, visibility } = self.symbols.attributes(number);
-        let meaning = match (value, self.symbols.local_alignments.get(&number)) {
+        let meaning = match (history.value(), self.symbols.local_alignments.get(&number)) {
             _ if (is_temporary(name) || self.is_clrx()) && !is_named && binding.is_none() => {
                 return None;
             }
             (_, Some(&alignment)) => Meaning::Special(SHN_AMDGPU_LDS, alignment),
             (Some(value), _) if value.is_plain() => Meaning::Number(value.number as u64),
             (Some(value), _) => Meaning::Place(numbering.place(value.section()?, value.number)?),
+            (None, _) if history.is_open() => return None,
             (None, _) if is_named || binding.is_some() || visibility.is_some() => {
                 Meaning::Undefined
             }

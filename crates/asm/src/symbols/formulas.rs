@@ -29,30 +29,34 @@ pub type FormulaId = u64;
 pub struct Formulas {
     pages: Vec<Page>,
     page: Vec<u8>,
+    size: usize,
     /// The index and the bytes of the last stored page that was read.
     fetched: RefCell<Option<(usize, Vec<u8>)>>,
 }
 
 impl Formulas {
-    /// About how many bytes they take.
+    /// The bytes of their texts and places.
     pub fn size(&self) -> usize {
-        self.pages.len() * PAGE + self.page.len()
+        self.size
     }
 
-    /// If it fills a page, that goes to `scratch`.
+    /// A page that becomes full goes to `scratch`.
     pub fn add(&mut self, formula: &Formula, scratch: Option<&Scratch>) -> FormulaId {
-        let (id, Moment { epoch, section, offset, next_free }) = (self.size(), formula.moment);
+        // A long one has a page of its own, or each use of its neighbours would read it too.
+        if self.page.len() + formula.text.len() >= PAGE && !self.page.is_empty() {
+            self.pages.push(Page::new(self.page.clone(), scratch));
+            self.page.clear();
+        }
+        let (start, Moment { epoch, section, offset, next_free }) =
+            (self.page.len(), formula.moment);
         let words = [epoch, section, next_free.vector, next_free.scalar, formula.is_live.into()];
         // Writing to memory cannot fail.
         for number in words.map(u64::from).into_iter().chain([offset]) {
             _ = rmp::encode::write_uint(&mut self.page, number);
         }
         _ = rmp::encode::write_str(&mut self.page, &formula.text);
-        if self.page.len() >= PAGE {
-            self.pages.push(Page::new(self.page.clone(), scratch));
-            self.page.clear();
-        }
-        id as FormulaId
+        self.size += self.page.len() - start;
+        (self.pages.len() * PAGE + start) as FormulaId
     }
 
     /// The formula, unless the scratch file has failed.

@@ -73,15 +73,12 @@ impl Reading<'_> {
 }
 
 /// Each definition of a symbol that something may still look back to, with its epoch. A source may
-/// be little else than labels, so a first definition with small numbers needs no list.
+/// be little else than labels, so a usual first definition needs no list.
 #[derive(Default)]
 pub enum History {
     #[default]
     Empty,
-    Number {
-        epoch: u32,
-        number: i32,
-    },
+    Number(ShortEpoch, Unaligned<i64>),
     Address {
         epoch: u32,
         section: u16,
@@ -92,16 +89,35 @@ pub enum History {
         epoch: u32,
         formula: u32,
     },
-    Any(Unaligned),
+    Other(ShortEpoch, Unaligned<Box<Value>>),
+    Operand(ShortEpoch, Unaligned<Box<Given>>),
+    Any(Unaligned<Box<List>>),
 }
 
 const _: () = assert!(size_of::<History>() == 12);
 
-/// A pointer that needs no more padding than the other kinds of [`History`].
+/// Eight bytes that need no more padding than the other kinds of [`History`].
 #[repr(Rust, packed(4))]
-pub struct Unaligned(Box<List>);
+pub struct Unaligned<T>(T);
 
-struct List {
+/// An epoch in the three bytes that those leave.
+#[derive(Clone, Copy)]
+pub struct ShortEpoch([u8; 3]);
+
+impl ShortEpoch {
+    fn new(epoch: u32) -> Option<Self> {
+        let [low @ .., 0] = epoch.to_le_bytes() else { return None };
+        Some(Self(low))
+    }
+
+    #[inline]
+    fn get(self) -> u32 {
+        let Self([first, second, third]) = self;
+        u32::from_le_bytes([first, second, third, 0])
+    }
+}
+
+pub struct List {
     /// There is always one.
     recent: SmallVec<[(u32, Definition); 2]>,
     archive: Option<Box<Archive>>,
@@ -166,7 +182,7 @@ impl History {
     #[inline]
     pub fn number_by(&self, epoch: u32) -> Option<i64> {
         match *self {
-            Self::Number { epoch: own, number } => (own <= epoch).then_some(number.into()),
+            Self::Number(own, Unaligned(number)) => (own.get() <= epoch).then_some(number),
             Self::Any(ref list) => match *list.0.recent.last()? {
                 (own, Definition::Number(number)) if own <= epoch => Some(number),
                 _ => None,
@@ -185,9 +201,13 @@ impl History {
 
     /// Its definition with the epoch, if it has no list.
     #[inline]
-    fn sole(&self) -> Option<(u32, Reading<'static>)> {
+    fn sole(&self) -> Option<(u32, Reading<'_>)> {
         Some(match *self {
-            Self::Number { epoch, number } => (epoch, Reading::Known(Value::plain(number.into()))),
+            Self::Number(epoch, Unaligned(number)) => {
+                (epoch.get(), Reading::Known(Value::plain(number)))
+            }
+            Self::Other(epoch, ref value) => (epoch.get(), Reading::Known(*value.0)),
+            Self::Operand(epoch, ref given) => (epoch.get(), Reading::Operand(&*given.0)),
             Self::Address { epoch, section, offset, .. } => {
                 (epoch, Reading::Known(Value::address(section.into(), offset.into())))
             }
@@ -196,26 +216,45 @@ impl History {
         })
     }
 
+    /// The same as a definition.
+    fn into_sole(self) -> Option<(u32, Definition)> {
+        Some(match self {
+            Self::Number(epoch, Unaligned(number)) => (epoch.get(), Definition::Number(number)),
+            Self::Other(epoch, Unaligned(value)) => (epoch.get(), Definition::Other(value)),
+            Self::Operand(epoch, Unaligned(given)) => (epoch.get(), Definition::Operand(given)),
+            Self::Address { epoch, section, offset, .. } => {
+                (epoch, Definition::Address(section.into(), offset.into()))
+            }
+            Self::Open { epoch, formula } => (epoch, Definition::Open(formula.into())),
+            Self::Empty | Self::Any(_) => return None,
+        })
+    }
+
     fn first(epoch: u32, definition: Definition, is_label: bool) -> Self {
+        let short = ShortEpoch::new(epoch).filter(|_| !is_label);
         match definition {
             Definition::Address(section, offset)
                 if let (Ok(section), Ok(offset)) = (section.try_into(), offset.try_into()) =>
             {
                 Self::Address { epoch, section, offset, is_label }
             }
-            Definition::Number(number)
-                if let (Ok(number), false) = (number.try_into(), is_label) =>
-            {
-                Self::Number { epoch, number }
+            Definition::Number(number) if let Some(epoch) = short => {
+                Self::Number(epoch, Unaligned(number))
+            }
+            Definition::Other(value) if let Some(epoch) = short => {
+                Self::Other(epoch, Unaligned(value))
+            }
+            Definition::Operand(given) if let Some(epoch) = short => {
+                Self::Operand(epoch, Unaligned(given))
             }
             Definition::Open(formula) if let Ok(formula) = formula.try_into() => {
                 Self::Open { epoch, formula }
             }
-            other => Self::listing([(epoch, other)], is_label),
+            other => Self::with_list([(epoch, other)], is_label),
         }
     }
 
-    fn listing(definitions: impl IntoIterator<Item = (u32, Definition)>, is_label: bool) -> Self {
+    fn with_list(definitions: impl IntoIterator<Item = (u32, Definition)>, is_label: bool) -> Self {
         let recent = definitions.into_iter().collect();
         Self::Any(Unaligned(Box::new(List { recent, archive: None, is_label })))
     }
@@ -262,16 +301,14 @@ impl History {
 
     #[inline]
     pub(super) fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
-        let first = match *self {
-            Self::Empty => return *self = Self::first(epoch, definition, is_label),
-            Self::Any(ref mut list) => return list.0.push(epoch, definition, is_label),
-            Self::Number { epoch, number } => (epoch, Definition::Number(number.into())),
-            Self::Address { epoch, section, offset, .. } => {
-                (epoch, Definition::Address(section.into(), offset.into()))
+        match self {
+            Self::Empty => *self = Self::first(epoch, definition, is_label),
+            Self::Any(list) => list.0.push(epoch, definition, is_label),
+            _ => {
+                let first = std::mem::take(self).into_sole();
+                *self = Self::with_list(first.into_iter().chain([(epoch, definition)]), is_label);
             }
-            Self::Open { epoch, formula } => (epoch, Definition::Open(formula.into())),
-        };
-        *self = Self::listing([first, (epoch, definition)], is_label);
+        }
     }
 
     /// Moves its old definitions to `scratch`, each time that it has come to have many.
@@ -283,6 +320,35 @@ impl History {
         {
             // `push` replaces the last only if another is before it.
             archive.get_or_insert_default().add(recent.drain(..recent.len() - 2), scratch);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn definitions_of_any_size_hold_from_their_epoch_on() {
+        let numbers = [0, -1, 1 << 31, 1 << 32, i64::MIN];
+        for (epoch, number) in
+            [1, (1 << 24) - 1, 1 << 24].into_iter().flat_map(|it| numbers.map(|n| (it, n)))
+        {
+            let distance = Value { less: Some(2), ..Value::address(1, number as u64) };
+            let addresses = [7, 1 << 16].map(|section| Value::address(section, number as u64));
+            for value in addresses.into_iter().chain([Value::plain(number), distance]) {
+                let mut history = History::default();
+                for (own, next) in [(epoch, value), (epoch + 1, Value::plain(5))] {
+                    history.push(own, Definition::known(next), false);
+                    assert!(history.by(epoch - 1).is_none());
+                    for found in [history.by(epoch), history.after(epoch - 1)] {
+                        assert_eq!(
+                            format!("{:?}", found.unwrap().value().unwrap()),
+                            format!("{value:?}")
+                        );
+                    }
+                }
+            }
         }
     }
 }
