@@ -274,9 +274,9 @@ impl Writer<'_> {
     fn residue(&mut self, layout: &Layout) {
         let Some(residue) = &layout.residue else { return };
         self.line(format_args!(".elf_residue {:#010x}, {}", residue.checksum, residue.size));
-        for (offset, bytes) in &residue.patches {
+        for (offset, bytes) in residue.patches.iter() {
             for (piece, offset) in
-                bytes.chunks(PATCH_BYTES_PER_LINE).zip((*offset..).step_by(PATCH_BYTES_PER_LINE))
+                bytes.chunks(PATCH_BYTES_PER_LINE).zip((offset..).step_by(PATCH_BYTES_PER_LINE))
             {
                 self.line(format_args!("\t.elf_patch {offset:#x}, {}", quoted(piece)));
             }

@@ -353,7 +353,7 @@ impl Arranger<'_> {
         self.layout.residue = Some(Residue {
             checksum: checksum.number()?,
             size: size.number()?,
-            patches: Vec::new(),
+            patches: Default::default(),
         });
         Ok(())
     }
@@ -361,7 +361,7 @@ impl Arranger<'_> {
     fn patch(&mut self, record: &Record) -> Done {
         match (&mut self.layout.residue, &record.items[..]) {
             (Some(residue), [offset, Item { atom: Atom::Text(bytes), .. }]) => {
-                residue.patches.push((offset.number()?, bytes.clone()))
+                residue.patches.push(offset.number()?, bytes)
             }
             _ => return record.refuse("expected an offset and a string, after `.elf_residue`"),
         }

@@ -2,6 +2,7 @@
 
 use thin_vec::ThinVec;
 
+use super::Patches;
 use super::abi::{DynamicTag, ProgramFlags, ProgramType};
 use super::{Entries, Place, Referent};
 use crate::compact::Texts;
@@ -165,8 +166,8 @@ pub struct Residue {
     pub checksum: u32,
     /// The size of the file.
     pub size: u64,
-    /// Offsets in the file, and the bytes there.
-    pub patches: Vec<(u64, Vec<u8>)>,
+    /// Those bytes.
+    pub patches: Patches,
 }
 
 impl Layout {

@@ -33,6 +33,7 @@ pub use object::elf as abi;
 pub use plan::Plan;
 pub(crate) use raw::Raw;
 pub use relocation::Relocation;
+pub use residue::Patches;
 pub use symbols::{Meaning, Symbol, Symbols};
 pub use tables::DYNAMIC_TAGS;
 pub use write::{Contents, Loss, Written};

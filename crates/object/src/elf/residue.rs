@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rangemap::RangeMap;
-
 use super::shape::Sink;
 use super::{Plan, Residue};
 use crate::{Error, LARGEST_OUTPUT};
@@ -13,12 +11,39 @@ const PATCH_GAP: usize = 8;
 /// So many bytes are patched together.
 const WINDOW: usize = 1 << 16;
 
+/// Bytes for some places in a file. Where they overlap, the later count.
+#[derive(Clone, Debug, Default)]
+pub struct Patches {
+    bytes: Vec<u8>,
+    /// Each one's offset in the file, and its start among `bytes`.
+    places: Vec<(u64, usize)>,
+}
+
 /// A residue that fits its file.
 pub(super) struct Overlay {
-    patches: Vec<(u64, Vec<u8>)>,
-    /// The index of the patch that gives some bytes. Where they overlap, the last counts.
-    cover: RangeMap<u64, usize>,
+    patches: Patches,
+    /// Their indices, in the order of their offsets.
+    order: Vec<usize>,
     size: u64,
+}
+
+impl Patches {
+    /// Adds one.
+    pub fn push(&mut self, offset: u64, bytes: &[u8]) {
+        self.places.push((offset, self.bytes.len()));
+        self.bytes.extend(bytes);
+    }
+
+    /// Each with its offset.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        (0..self.places.len()).map(|index| self.at(index))
+    }
+
+    fn at(&self, index: usize) -> (u64, &[u8]) {
+        let (offset, start) = self.places[index];
+        let end = self.places.get(index + 1).map_or(self.bytes.len(), |next| next.1);
+        (offset, &self.bytes[start..end])
+    }
 }
 
 impl Residue {
@@ -27,20 +52,21 @@ impl Residue {
         if plan.gives(original) {
             return None;
         }
-        let (mut ranges, mut expected): (Vec<Range<usize>>, _) = (Vec::new(), (0..).zip(original));
+        let (mut patches, mut last): (Patches, Option<Range<usize>>) = Default::default();
+        let mut add = |range: Range<usize>| patches.push(range.start as u64, &original[range]);
+        let mut expected = (0..).zip(original);
         let mut compare = |rebuilt: &mut dyn Iterator<Item = &u8>| {
             for (_, (offset, _)) in rebuilt.zip(&mut expected).filter(|(own, it)| *own != it.1) {
-                match ranges.last_mut() {
+                match &mut last {
                     Some(last) if offset - last.end < PATCH_GAP => last.end = offset + 1,
-                    _ => ranges.push(offset..offset + 1),
+                    _ => last.replace(offset..offset + 1).into_iter().for_each(&mut add),
                 }
             }
         };
         plan.stream(&mut |bytes| compare(&mut bytes.iter()));
         compare(&mut std::iter::repeat(&0));
-        let patches = ranges.into_iter().map(|it| (it.start as u64, original[it].to_vec()));
-        let (checksum, size) = (checksum(plan), original.len() as u64);
-        Some(Self { checksum, size, patches: patches.collect() })
+        last.into_iter().for_each(add);
+        Some(Self { checksum: checksum(plan), size: original.len() as u64, patches })
     }
 
     /// What it lays over the file of `plan`, if that is the one that was rebuilt.
@@ -48,13 +74,14 @@ impl Residue {
         if checksum(plan) != self.checksum {
             return Ok(None);
         }
-        let ranges = self.patches.iter().map(|(at, it)| *at..at.saturating_add(it.len() as u64));
-        let size = ranges.clone().map(|range| range.end).fold(self.size, u64::max);
+        let ends = self.patches.iter().map(|(at, bytes)| at.saturating_add(bytes.len() as u64));
+        let size = ends.fold(self.size, u64::max);
         if size > LARGEST_OUTPUT {
             return Err(Error::TooLarge { limit: LARGEST_OUTPUT, unit: "bytes" });
         }
-        let cover = ranges.zip(0..).filter(|(range, _)| !range.is_empty()).collect();
-        Ok(Some(Overlay { patches: self.patches, cover, size }))
+        let mut order: Vec<usize> = (0..self.patches.places.len()).collect();
+        order.sort_unstable_by_key(|&index| self.patches.places[index].0);
+        Ok(Some(Overlay { patches: self.patches, order, size }))
     }
 }
 
@@ -73,11 +100,16 @@ impl Overlay {
     /// Hands out what `rebuild` does, with the patches, and cut or padded to its size.
     pub fn stream(&self, rebuild: impl FnOnce(&mut Sink<'_>), out: &mut Sink<'_>) {
         let (mut window, mut start) = (Vec::with_capacity(WINDOW), 0);
+        let (mut waiting, mut begun) = (self.order.iter().peekable(), Vec::new());
         let mut flush = |window: &mut Vec<u8>| {
             window.resize(WINDOW.min((self.size - start) as usize), 0);
-            self.patch(window, start);
+            let end = start + window.len() as u64;
+            let begins = |&&index: &&usize| self.patches.places[index].0 < end;
+            begun.extend(std::iter::from_fn(|| waiting.next_if(begins)));
+            begun.sort_unstable();
+            begun.retain(|&index| self.patch(index, window, start));
             out(window);
-            start += window.len() as u64;
+            start = end;
             window.clear();
             start < self.size
         };
@@ -92,14 +124,14 @@ impl Overlay {
         while flush(&mut window) {}
     }
 
-    /// `window` lies at `start` in the file.
-    fn patch(&self, window: &mut [u8], start: u64) {
-        let end = start + window.len() as u64;
-        for (range, &index) in self.cover.overlapping(start..end) {
-            let ((offset, bytes), first) = (&self.patches[index], range.start.max(start));
-            let own = &bytes[(first - offset) as usize..(range.end.min(end) - offset) as usize];
-            window[(first - start) as usize..][..own.len()].copy_from_slice(own);
-        }
+    /// Applies a patch that has begun to `window`, which lies at `start`. Returns whether it goes on.
+    fn patch(&self, index: usize, window: &mut [u8], start: u64) -> bool {
+        let (offset, bytes) = self.patches.at(index);
+        let rest = &bytes[start.saturating_sub(offset) as usize..];
+        let room = &mut window[offset.saturating_sub(start) as usize..];
+        let length = rest.len().min(room.len());
+        room[..length].copy_from_slice(&rest[..length]);
+        length < rest.len()
     }
 }
 
@@ -124,13 +156,13 @@ mod tests {
             plan.bytes()
         };
         for size in [0, 9, WINDOW, 2 * WINDOW + 1, plain.len(), 6 * WINDOW] {
-            let (mut expected, mut patches) = (plain.clone(), Vec::new());
+            let (mut expected, mut patches) = (plain.clone(), Patches::default());
             expected.resize(size, 0);
             for _ in 0..9 {
                 let (offset, byte) = (random.usize(..=size), random.u8(..));
                 let bytes = &mut expected[offset..random.usize(offset..=size)];
                 bytes.iter_mut().enumerate().for_each(|(at, own)| *own = byte ^ at as u8);
-                patches.push((offset as u64, bytes.to_vec()));
+                patches.push(offset as u64, bytes);
             }
             let checksum = crc32fast::hash(&plain);
             assert!(restored(Residue { checksum, size: size as u64, patches }) == expected);
