@@ -30,13 +30,14 @@ const MOST_STEPS: u64 = 1 << 26;
 const STEPS_PER_BYTE: u64 = 32;
 /// How many bytes of sections stay in memory if there is a scratch file, besides one for four of the source.
 const MOST_HELD: usize = 1 << 21;
-/// About the bytes of a relocation in memory.
-const RECORD_SIZE: usize = 16;
+/// The same for relocations, besides one for 16 bytes of the source. Stored ones take longer, and with so
+/// few that step is small beside the time to start.
+const MOST_HELD_RELOCATIONS: usize = 1 << 12;
 
 pub struct Limits {
+    /// In bytes.
     pub most_held: usize,
-    /// Likewise, how many relocations stay in memory.
-    pub most_records: usize,
+    pub most_held_relocations: usize,
     /// What is left of [`MOST_DATA`].
     pub data_room: u64,
     /// What is left of `most_text`.
@@ -53,7 +54,7 @@ impl Limits {
         let most_text = (MOST_TEXT + TEXT_PER_BYTE * length).min(4 * MOST_TEXT);
         Self {
             most_held: MOST_HELD + source.content.len() / 4,
-            most_records: (MOST_HELD + source.content.len()) / RECORD_SIZE,
+            most_held_relocations: MOST_HELD_RELOCATIONS + source.content.len() / 16,
             data_room: MOST_DATA,
             text_room: most_text,
             most_text,

@@ -121,16 +121,16 @@ impl Subject {
 /// Each reference in turn. If they were stored, every so many come with their file, as the sign to
 /// store what was made of them.
 pub fn storing(all: Pile<Reference>) -> impl Iterator<Item = (Reference, Option<Scratch>)> {
-    const MOST_HELD: usize = 1 << 16;
+    const INTERVAL: usize = 1 << 16;
     let scratch = all.scratch().cloned();
-    let due = (1..).map(move |count| scratch.as_ref().filter(|_| count % MOST_HELD == 0).cloned());
+    let due = (1..).map(move |count| scratch.as_ref().filter(|_| count % INTERVAL == 0).cloned());
     all.drain().zip(due)
 }
 
 impl Program<'_> {
     pub(super) fn add_reference(&mut self, reference: Reference) {
         self.references.push(reference);
-        if self.references.len() == self.limits.most_records {
+        if self.references.len() == self.limits.most_held_relocations {
             self.options.scratch.iter().for_each(|scratch| self.references.store(scratch));
         }
     }

@@ -3,7 +3,7 @@
 use gfxisa_object::compact::{Pack, Pile, Scratch, Stow, Stowed};
 
 /// With so many, they go to the scratch file.
-const MOST_HELD: usize = 1 << 16;
+const MOST_HELD_SIZES: usize = 1 << 13;
 
 /// In the order in which they were given.
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Stow for Size {
 impl Sizes {
     pub fn add(&mut self, symbol: usize, bytes: u64, scratch: Option<&Scratch>) {
         self.0.push(Size { symbol, bytes });
-        if let Some(scratch) = scratch.filter(|_| self.0.len() == MOST_HELD) {
+        if let Some(scratch) = scratch.filter(|_| self.0.len() == MOST_HELD_SIZES) {
             self.0.store(scratch);
         }
     }

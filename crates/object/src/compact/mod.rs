@@ -11,7 +11,7 @@ mod texts;
 pub use fetch::{ahead, prefetch_ends};
 pub use index::HashIndex;
 pub use packed::{Pack, Packed};
-pub use pile::{Pile, Stow, Stowed, Walk};
+pub use pile::{Pile, Runs, Stow, Stowed, Walk};
 pub use scratch::Scratch;
 pub use sparse::{Absence, Sparse};
 pub(crate) use sparse::{Origin, Run};

@@ -10,8 +10,8 @@ use super::{Pack, Packed, Scratch};
 
 /// The most records that are written or read together.
 const PAGE: usize = 1 << 9;
-/// Fewer take no more room than the note of where they went.
-const LEAST_STORED: usize = 16;
+/// With fewer to a page, the notes of where they went would take too much room.
+const LEAST_STORED: usize = 64;
 /// So many are sorted in memory at a time.
 const RUN: usize = 1 << 16;
 
@@ -201,7 +201,7 @@ impl<T: Stow> Pile<T> {
             && let Some(page) = shelf.pages.get(shelf.pages.partition_point(|it| passes(it.last)))
         {
             // Searches mostly follow each other through the list.
-            let bytes = shelf.scratch.remember(page.start, page.count * STOWED_SIZE);
+            let bytes = shelf.scratch.read_cached(page.start, page.count * STOWED_SIZE);
             let records = bytes.as_deref().unwrap_or_default().as_chunks().0;
             return page.first + records.partition_point(|it| passes(record_of(it)));
         }
@@ -235,16 +235,39 @@ impl<T: Stow> Pile<T> {
         } else if self.iter().is_sorted_by_key(&key) {
             return;
         }
-        let starts = (0..self.len()).step_by(RUN);
-        let runs: Vec<Range<usize>> = starts.map(|it| it..self.len().min(it + RUN)).collect();
-        let mut presorted = Self::in_file(self.scratch());
-        for run in &runs {
-            let mut records: Packed<T> = self.range(run.clone()).collect();
-            records.sort_by_key(&key);
-            presorted.extend(records.iter());
+        let empty = Self::in_file(self.scratch());
+        let unsorted = std::mem::replace(self, empty);
+        let runs = Runs::new(unsorted.drain(), self.scratch(), key);
+        self.extend(runs.merged());
+    }
+}
+
+/// Records that are sorted a part at a time.
+pub struct Runs<T: Stow, F> {
+    records: Pile<T>,
+    key: F,
+}
+
+impl<T: Stow, K: Ord, F: Fn(T) -> K> Runs<T, F> {
+    /// Each part but the last goes to `scratch`.
+    pub fn new(unsorted: impl Iterator<Item = T>, scratch: Option<&Scratch>, key: F) -> Self {
+        let (mut unsorted, mut records) = (unsorted.peekable(), Pile::default());
+        while unsorted.peek().is_some() {
+            scratch.into_iter().for_each(|scratch| records.store(scratch));
+            let mut run: Packed<T> = unsorted.by_ref().take(RUN).collect();
+            run.sort_by_key(&key);
+            records.recent.extend(run.iter());
         }
-        *self = Self::in_file(presorted.scratch());
-        self.extend(merged(runs.into_iter().map(|run| presorted.range(run)), key));
+        Self { records, key }
+    }
+
+    /// All of them in order. Those with equal keys keep their order.
+    pub fn merged(&self) -> impl Iterator<Item = T> {
+        let (count, starts) = (self.records.len(), (0..self.records.len()).step_by(RUN));
+        merged(
+            starts.map(move |start| self.records.range(start..count.min(start + RUN))),
+            &self.key,
+        )
     }
 }
 

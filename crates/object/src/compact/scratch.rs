@@ -22,8 +22,8 @@ struct Store {
     /// By the start of their page: the place in that, and the new byte.
     changes: BTreeMap<u64, Vec<(u16, u8)>>,
     change_count: usize,
-    /// The start and the bytes of the last that were [remembered](Scratch::remember).
-    remembered: Option<(u64, Arc<[u8]>)>,
+    /// The start and the bytes of the last [cached read](Scratch::read_cached).
+    cached: Option<(u64, Arc<[u8]>)>,
     /// Why some bytes are lost.
     failure: Option<io::Error>,
 }
@@ -31,9 +31,9 @@ struct Store {
 impl Scratch {
     /// `file` is empty, and open for reading and writing.
     pub fn new(file: File) -> Self {
-        let (changes, remembered, failure) = Default::default();
+        let (changes, cached, failure) = Default::default();
         let store =
-            Store { file, size: 0, is_full: false, changes, change_count: 0, remembered, failure };
+            Store { file, size: 0, is_full: false, changes, change_count: 0, cached, failure };
         Self(Arc::new(Mutex::new(store)))
     }
 
@@ -44,7 +44,7 @@ impl Scratch {
     /// Forgets all its bytes, so that their room is used again.
     pub fn clear(&self) {
         let mut store = self.lock();
-        (store.size, store.changes, store.change_count, store.remembered) = Default::default();
+        (store.size, store.changes, store.change_count, store.cached) = Default::default();
     }
 
     /// Adds `bytes` after the last, and returns where they start. Once the file takes no more, the caller
@@ -77,7 +77,7 @@ impl Scratch {
         let mut store = self.lock();
         let written = store.write(start, bytes);
         store.note(written);
-        store.remembered = None;
+        store.cached = None;
     }
 
     /// Its `length` bytes from `start` on, unless it has failed.
@@ -90,14 +90,13 @@ impl Scratch {
     }
 
     /// The same for bytes that are never [overwritten](Self::overwrite). To ask again at once costs no read.
-    pub fn remember(&self, start: u64, length: usize) -> Option<Arc<[u8]>> {
-        let known =
-            self.lock().remembered.clone().filter(|it| (it.0, it.1.len()) == (start, length));
+    pub fn read_cached(&self, start: u64, length: usize) -> Option<Arc<[u8]>> {
+        let known = self.lock().cached.clone().filter(|it| (it.0, it.1.len()) == (start, length));
         if let Some((_, bytes)) = known {
             return Some(bytes);
         }
         let bytes = Arc::<[u8]>::from(self.read(start, length)?);
-        self.lock().remembered = Some((start, bytes.clone()));
+        self.lock().cached = Some((start, bytes.clone()));
         Some(bytes)
     }
 

@@ -8,7 +8,8 @@ use gfxisa_isa::containers::{
 };
 
 use super::{
-    Amendment, Kernel, Made, Part, Platform, amendment, catalyst, fixed, names, number_in, opencl2,
+    Amendment, Kernel, MadeRecords, Part, Platform, amendment, catalyst, fixed, names, number_in,
+    opencl2,
 };
 use crate::compact::Sparse;
 use crate::hsa::descriptor::{
@@ -171,7 +172,7 @@ impl Config {
     }
 
     /// The records that it gives, or what is wrong with it.
-    pub fn records(&self, context: &Context<'_>) -> Result<Made, String> {
+    pub fn records(&self, context: &Context<'_>) -> Result<MadeRecords, String> {
         self.check(context.platform)?;
         names::check(self, context)?;
         let mut records = match context.platform.format {

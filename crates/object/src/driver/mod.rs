@@ -29,7 +29,7 @@ use gfxisa_core::containers::{Glossary, Record};
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 pub use platform::Platform;
-pub use records::{Made, Part, Records};
+pub use records::{MadeRecords, Part, Records};
 pub use shell::Shell;
 use slicer::Slicer;
 

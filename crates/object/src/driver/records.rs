@@ -31,7 +31,7 @@ pub enum Part {
 }
 
 /// The records that a configuration gives.
-pub type Made = BTreeMap<Part, Vec<u8>>;
+pub type MadeRecords = BTreeMap<Part, Vec<u8>>;
 
 /// At most one of each kind. A program may have very many kernels, so it has no room to spare.
 #[derive(Clone, Debug, Default)]
@@ -53,7 +53,7 @@ impl<'a> Records<'a> {
 
     /// The bytes of one that was read from a file.
     pub fn get(&self, part: Part) -> Option<&[u8]> {
-        self.contents(part).map(|contents| contents.held)
+        self.contents(part).inspect(|it| debug_assert!(it.absences.is_empty())).map(|it| it.held)
     }
 
     /// The kinds that it has.
@@ -73,7 +73,7 @@ impl<'a> Records<'a> {
     }
 
     /// The same for each of some. The large ones go to `scratch`.
-    pub fn add_made(&mut self, made: Made, scratch: Option<&Scratch>) {
+    pub fn add_made(&mut self, made: MadeRecords, scratch: Option<&Scratch>) {
         self.0.reserve_exact(made.len());
         for (part, bytes) in made {
             let scratch = scratch.filter(|_| bytes.len() >= LEAST_STORED);

@@ -11,7 +11,7 @@ use super::{
     Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Symbol,
     Table, abi,
 };
-use crate::compact::{Pile, ahead};
+use crate::compact::{Runs, ahead};
 
 /// The dynamic entries whose values are computed, with their names in a listing.
 pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
@@ -358,10 +358,8 @@ impl Writer {
         if settled.clone().is_sorted_by_key(order) {
             return shape.write(settled.map(entry), out);
         }
-        let mut sorted = Pile::in_file(self.elf.sections.iter().find_map(|it| it.fixups.scratch()));
-        sorted.extend(settled);
-        sorted.sort_by_key(order);
-        shape.write(sorted.drain().map(entry), out);
+        let scratch = self.elf.sections.iter().find_map(|it| it.fixups.scratch());
+        shape.write(Runs::new(settled, scratch, order).merged().map(entry), out);
     }
 
     fn dynamic_value(&self, slot: &Slot, tag: abi::DynamicTag) -> Option<u64> {

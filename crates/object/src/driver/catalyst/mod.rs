@@ -15,8 +15,8 @@ use super::frame::Frame;
 use super::piece::Piece;
 use super::shell::Recipe;
 use super::{
-    Area, Binary, Config, Context, Kernel, Losses, Made, Part, Platform, Reading, Records, Setting,
-    Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
+    Area, Binary, Config, Context, Kernel, Losses, MadeRecords, Part, Platform, Reading, Records,
+    Setting, Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
 };
 use crate::compact::{Scratch, Sparse};
 use crate::elf::{Elf, Header, Info, Plan, Reach, Section, Segment, Strings, Table, abi};
@@ -319,7 +319,7 @@ fn locate_encodings(file: &mut Plan) {
     }
 }
 
-pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Made, String> {
+pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<MadeRecords, String> {
     let (platform, config) = (context.platform, metadata::settled(config, context)?);
     let private_from = |driver: u32| {
         if platform.driver < driver { 0 } else { config.get(Setting::PrivateSize).into() }
@@ -331,7 +331,7 @@ pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Made, St
         ("uses_printf", config.get(Setting::UsesPrintf).into()),
         ("is_64_bit", (!platform.is_32_bit).into()),
     ]);
-    Ok(Made::from([
+    Ok(MadeRecords::from([
         (Part::Header, header.bytes().into()),
         (Part::Metadata, metadata::write(&config, context)?.into()),
         (Part::Notes, notes::write(&config, context)?),

@@ -20,8 +20,8 @@ use super::piece::{Body, Piece};
 use super::platform::Clues;
 use super::shell::Recipe;
 use super::{
-    Binary, Config, Context, Kernel, Losses, Made, Part, Platform, Reading, Shell, Slicer, fixed,
-    nested, number_in, words,
+    Binary, Config, Context, Kernel, Losses, MadeRecords, Part, Platform, Reading, Shell, Slicer,
+    fixed, nested, number_in, words,
 };
 use crate::compact::{Scratch, Sparse};
 use crate::elf::{Elf, Header, Section, Symbol, abi};
@@ -219,9 +219,9 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
     Recipe::new(pieces, standard)
 }
 
-pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Made, String> {
+pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<MadeRecords, String> {
     let target = context.platform.target;
-    let mut records = Made::from([
+    let mut records = MadeRecords::from([
         (Part::Metadata, metadata::write(config, context)?),
         (Part::Setup, setup::write(config, context.platform).bytes().into()),
     ]);
@@ -237,7 +237,7 @@ pub(super) fn records(config: &Config, context: &Context<'_>) -> Result<Made, St
 }
 
 /// Makes `header` a kernel's setup, and brings the stub that repeats some of it into step.
-pub fn replace_setup(records: &mut Made, header: &Descriptor, context: &Context<'_>) {
+pub fn replace_setup(records: &mut MadeRecords, header: &Descriptor, context: &Context<'_>) {
     records.insert(Part::Setup, header.bytes().into());
     if let Some(bytes) = records.get_mut(&Part::Stub) {
         let (mut config, platform) = (Config::default(), context.platform);
