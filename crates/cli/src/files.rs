@@ -102,6 +102,12 @@ pub fn probe(destination: &Path) -> io::Result<()> {
 
 /// A file without a name. It lies beside `output` if it can, since the temporary folder may be memory.
 pub fn scratch(output: &Path) -> io::Result<File> {
+    // Past `ulimit -f`, a write then fails and its bytes stay in memory. Otherwise it would end the process.
+    #[cfg(unix)]
+    {
+        use std::sync::{Arc, atomic::AtomicBool};
+        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default())?;
+    }
     match destination(output)?.as_deref().and_then(Path::parent) {
         Some(folder) => tempfile::tempfile_in(folder),
         None => tempfile::tempfile(),

@@ -138,7 +138,7 @@ fn a_part_of_a_large_file_is_included() {
 fn what_the_scratch_file_has_no_room_for_stays_in_memory() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.s"), source("")).unwrap();
-    let script = "trap '' XFSZ; ulimit -f 6000; exec \"$0\" asm -t gfx900 k.s -o -";
+    let script = "ulimit -f 6000; exec \"$0\" asm -t gfx900 k.s -o -";
     let mut shell = std::process::Command::new("sh");
     let output = shell
         .args(["-c", script, env!("CARGO_BIN_EXE_gfxisa")])
@@ -159,7 +159,7 @@ fn metadata_is_checked_after_a_large_note() {
     assert!(code == 0 && messages.contains("which has no descriptor"), "{messages}");
 }
 
-/// More relocations than stay in memory for a short source.
+/// More relocations than are sorted in memory.
 const MANY: usize = 140_000;
 
 #[test]
@@ -225,4 +225,15 @@ fn old_definitions_of_each_kind_keep_their_values() {
     let (_, messages, code) = assembled(&source, "-t gfx900 --raw");
     let expected = (0..3000u32).flat_map(|i| [16 * (i + 1), 48_000 + 4, 0, 16 * i]);
     assert!(code.into_iter().eq(expected.flat_map(u32::to_le_bytes)), "{messages}");
+}
+
+#[test]
+fn formulas_of_any_length_share_the_file() {
+    let source = format!(
+        ".macro pair\nshort\\+ = z + \\+\nlong\\+ = z /* {} */ - \\+\n.endm\n.rept 600\npair\n.endr\n\
+         z = 7\n.long short599, long598, short0, long599, short598\n",
+        " ".repeat(5000)
+    );
+    let (_, messages, code) = assembled(&source, "-t gfx900 --raw");
+    assert_eq!(code, [606, -591, 7, -592, 605].map(i32::to_le_bytes).concat(), "{messages}");
 }
