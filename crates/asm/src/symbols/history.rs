@@ -2,78 +2,17 @@
 
 use gfxisa_core::Given;
 use gfxisa_object::compact::Scratch;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::archive::Archive;
-use super::formulas::FormulaId;
+use super::{Definition, Reading};
 use crate::value::Value;
 
 /// With so many definitions in its list, a symbol moves most to its archive.
 const LONGEST_LIST: usize = 64;
 
-/// It is kept small, since a loop may give a symbol many.
-pub enum Definition {
-    Number(i64),
-    /// A section and an offset.
-    Address(u32, i64),
-    /// Any other value that is known.
-    Other(Box<Value>),
-    /// It names a later symbol, so each use works it out.
-    Open(FormulaId),
-    /// Registers or a constant, as CLRX's `%` gives them.
-    Operand(Box<Given>),
-    /// `.undef` has ended the last definition.
-    Removed,
-}
-
-impl Definition {
-    #[inline]
-    pub fn known(value: Value) -> Self {
-        match value.section() {
-            _ if value.forward.is_some() || value.suffix.is_some() => Self::Other(Box::new(value)),
-            Some(section) => Self::Address(section, value.number),
-            None if value.is_plain() => Self::Number(value.number),
-            None => Self::Other(Box::new(value)),
-        }
-    }
-
-    #[inline]
-    fn is_removal(&self) -> bool {
-        matches!(self, Self::Removed)
-    }
-
-    #[inline]
-    pub(super) fn reading(&self) -> Option<Reading<'_>> {
-        Some(match self {
-            &Self::Number(number) => Reading::Known(Value::plain(number)),
-            &Self::Address(section, offset) => {
-                Reading::Known(Value::address(section, offset as u64))
-            }
-            Self::Other(value) => Reading::Known(**value),
-            &Self::Open(formula) => Reading::Open(formula),
-            Self::Operand(given) => Reading::Operand(given),
-            Self::Removed => return None,
-        })
-    }
-}
-
-/// What a [`Definition`] gives to a use of its symbol.
-pub enum Reading<'a> {
-    Known(Value),
-    Open(FormulaId),
-    Operand(&'a Given),
-}
-
-impl Reading<'_> {
-    /// Its value, if that needs no working out.
-    #[inline]
-    pub fn value(self) -> Option<Value> {
-        if let Self::Known(value) = self { Some(value) } else { None }
-    }
-}
-
 /// Each definition of a symbol that something may still look back to, with its epoch. A source may
-/// be little else than labels, so a usual first definition needs no list.
+/// be little else than labels, so the usual first and second definitions need no list.
 #[derive(Default)]
 pub enum History {
     #[default]
@@ -91,6 +30,8 @@ pub enum History {
     },
     Other(ShortEpoch, Unaligned<Box<Value>>),
     Operand(ShortEpoch, Unaligned<Box<Given>>),
+    /// Each is of a kind above.
+    Two(Unaligned<Box<[History; 2]>>),
     Any(Unaligned<Box<List>>),
 }
 
@@ -117,6 +58,7 @@ impl ShortEpoch {
     }
 }
 
+#[derive(Default)]
 pub struct List {
     /// There is always one.
     recent: SmallVec<[(u32, Definition); 2]>,
@@ -125,7 +67,24 @@ pub struct List {
     is_label: bool,
 }
 
+impl From<List> for History {
+    fn from(list: List) -> Self {
+        Self::Any(Unaligned(Box::new(list)))
+    }
+}
+
 impl List {
+    fn of(sole: (u32, Definition), is_label: bool) -> Self {
+        Self { recent: smallvec![sole], archive: None, is_label }
+    }
+
+    fn followed_by(mut self, later: Self) -> Self {
+        for (epoch, definition) in later.recent {
+            self.push(epoch, definition, later.is_label);
+        }
+        self
+    }
+
     #[inline]
     fn by(&self, epoch: u32) -> Option<Reading<'_>> {
         match self.recent.last()? {
@@ -174,14 +133,14 @@ impl History {
     pub fn by(&self, epoch: u32) -> Option<Reading<'_>> {
         match self {
             Self::Any(list) => list.0.by(epoch),
-            _ => self.sole().filter(|it| it.0 <= epoch).map(|it| it.1),
+            _ => Some(self.unlisted().rfind(|it| it.0 <= epoch)?.1),
         }
     }
 
     /// Its value in `epoch`, if that is its last and a number.
     #[inline]
     pub fn number_by(&self, epoch: u32) -> Option<i64> {
-        match *self {
+        match *self.latest() {
             Self::Number(own, Unaligned(number)) => (own.get() <= epoch).then_some(number),
             Self::Any(ref list) => match *list.0.recent.last()? {
                 (own, Definition::Number(number)) if own <= epoch => Some(number),
@@ -195,11 +154,24 @@ impl History {
     pub fn after(&self, epoch: u32) -> Option<Reading<'_>> {
         match self {
             Self::Any(list) => list.0.after(epoch),
-            _ => self.sole().filter(|it| it.0 > epoch).map(|it| it.1),
+            _ => Some(self.unlisted().find(|it| it.0 > epoch)?.1),
         }
     }
 
-    /// Its definition with the epoch, if it has no list.
+    /// Its definitions with their epochs, if it has no list.
+    #[inline]
+    fn unlisted(&self) -> impl DoubleEndedIterator<Item = (u32, Reading<'_>)> {
+        let all = if let Self::Two(pair) = self { &*pair.0 } else { std::slice::from_ref(self) };
+        all.iter().filter_map(Self::sole)
+    }
+
+    /// The second of two, or else itself.
+    #[inline]
+    fn latest(&self) -> &Self {
+        if let Self::Two(pair) = self { &pair.0[1] } else { self }
+    }
+
+    /// Its definition with the epoch, if it has just one and no list.
     #[inline]
     fn sole(&self) -> Option<(u32, Reading<'_>)> {
         Some(match *self {
@@ -212,13 +184,14 @@ impl History {
                 (epoch, Reading::Known(Value::address(section.into(), offset.into())))
             }
             Self::Open { epoch, formula } => (epoch, Reading::Open(formula.into())),
-            Self::Empty | Self::Any(_) => return None,
+            Self::Empty | Self::Two(_) | Self::Any(_) => return None,
         })
     }
 
-    /// The same as a definition.
-    fn into_sole(self) -> Option<(u32, Definition)> {
-        Some(match self {
+    fn into_list(self) -> List {
+        let is_label = self.is_label();
+        let sole = match self {
+            Self::Empty => return List::default(),
             Self::Number(epoch, Unaligned(number)) => (epoch.get(), Definition::Number(number)),
             Self::Other(epoch, Unaligned(value)) => (epoch.get(), Definition::Other(value)),
             Self::Operand(epoch, Unaligned(given)) => (epoch.get(), Definition::Operand(given)),
@@ -226,8 +199,13 @@ impl History {
                 (epoch, Definition::Address(section.into(), offset.into()))
             }
             Self::Open { epoch, formula } => (epoch, Definition::Open(formula.into())),
-            Self::Empty | Self::Any(_) => return None,
-        })
+            Self::Two(Unaligned(pair)) => {
+                let [first, second] = *pair;
+                return first.into_list().followed_by(second.into_list());
+            }
+            Self::Any(Unaligned(list)) => return *list,
+        };
+        List::of(sole, is_label)
     }
 
     fn first(epoch: u32, definition: Definition, is_label: bool) -> Self {
@@ -250,13 +228,8 @@ impl History {
             Definition::Open(formula) if let Ok(formula) = formula.try_into() => {
                 Self::Open { epoch, formula }
             }
-            other => Self::with_list([(epoch, other)], is_label),
+            other => List::of((epoch, other), is_label).into(),
         }
-    }
-
-    fn with_list(definitions: impl IntoIterator<Item = (u32, Definition)>, is_label: bool) -> Self {
-        let recent = definitions.into_iter().collect();
-        Self::Any(Unaligned(Box::new(List { recent, archive: None, is_label })))
     }
 
     #[inline]
@@ -271,7 +244,7 @@ impl History {
 
     /// Whether its last definition is that of a label.
     pub fn is_label(&self) -> bool {
-        match self {
+        match self.latest() {
             Self::Address { is_label, .. } => *is_label,
             Self::Any(list) => list.0.is_label,
             _ => false,
@@ -283,13 +256,20 @@ impl History {
     }
 
     pub fn is_reassigned(&self) -> bool {
-        matches!(self, Self::Any(list) if list.0.recent.len() > 1)
+        match self {
+            Self::Any(list) => list.0.recent.len() > 1,
+            _ => matches!(self, Self::Two(_)),
+        }
     }
 
     /// Replaces its last definition, which is [open](Definition::Open).
     pub fn settle(&mut self, definition: Definition) {
         match self {
             Self::Open { epoch, .. } => *self = Self::first(*epoch, definition, false),
+            Self::Two(pair) if let Self::Open { epoch, .. } = pair.0[1] => {
+                *self = std::mem::take(&mut pair.0[0]);
+                self.push(epoch, definition, false);
+            }
             Self::Any(list) => {
                 if let Some(last) = list.0.recent.last_mut() {
                     last.1 = definition;
@@ -304,10 +284,22 @@ impl History {
         match self {
             Self::Empty => *self = Self::first(epoch, definition, is_label),
             Self::Any(list) => list.0.push(epoch, definition, is_label),
-            _ => {
-                let first = std::mem::take(self).into_sole();
-                *self = Self::with_list(first.into_iter().chain([(epoch, definition)]), is_label);
+            _ => self.follow_with(Self::first(epoch, definition, is_label)),
+        }
+    }
+
+    /// Does as [`List::push`] does, for one or two without a list.
+    #[inline]
+    fn follow_with(&mut self, next: Self) {
+        let epoch_of = |history: &Self| history.sole().map(|it| it.0);
+        match self {
+            Self::Two(pair) if epoch_of(&pair.0[1]) == epoch_of(&next) && !next.is_label() => {
+                pair.0[1] = next
             }
+            _ if self.sole().is_some() && next.sole().is_some() => {
+                *self = Self::Two(Unaligned(Box::new([std::mem::take(self), next])))
+            }
+            _ => *self = std::mem::take(self).into_list().followed_by(next.into_list()).into(),
         }
     }
 
@@ -349,6 +341,37 @@ mod tests {
                     }
                 }
             }
+        }
+    }
+
+    #[test]
+    fn a_history_reads_as_a_list_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let definition = |kind: u8| match kind {
+            0 => Definition::Removed,
+            1 => Definition::Open(3),
+            2 => Definition::Address(1 << 16, 4),
+            3..6 => Definition::Address(1, kind.into()),
+            _ => Definition::Number(kind.into()),
+        };
+        let facts = |history: &History| {
+            let read = |it: Option<Reading<'_>>| it.map(Reading::value);
+            let at = |it| (read(history.by(it)), read(history.after(it)), history.number_by(it));
+            let kind = (history.is_label(), history.is_open(), history.is_reassigned());
+            format!("{:?} {kind:?}", [0, 1, 2, 3, 4, 5].map(at))
+        };
+        for _ in 0..2000 {
+            let (mut both, mut epoch) = ([History::Empty, List::default().into()], 0);
+            for _ in 0..random.usize(1..5) {
+                epoch += random.u32(..2);
+                let kind = random.u8(..9);
+                let is_label = (2..6).contains(&kind) && random.bool();
+                both.iter_mut().for_each(|it| it.push(epoch, definition(kind), is_label));
+                assert_eq!(facts(&both[0]), facts(&both[1]));
+            }
+            let kind = random.u8(..9);
+            both.iter_mut().filter(|it| it.is_open()).for_each(|it| it.settle(definition(kind)));
+            assert_eq!(facts(&both[0]), facts(&both[1]));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Labels and symbols, with the values that they have had.
 
 mod archive;
+mod definition;
 mod formulas;
 mod history;
 mod memos;
@@ -9,13 +10,14 @@ mod sizes;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use definition::{Definition, Reading};
 use foldhash::HashMap;
 pub use formulas::{Formula, FormulaId};
 use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
 use gfxisa_object::compact::{Scratch, Texts};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
-pub use history::{Definition, History, Reading};
+pub use history::History;
 use smol_str::SmolStr;
 
 use crate::Syntax;
