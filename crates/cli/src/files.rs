@@ -13,6 +13,16 @@ const LARGEST_FILE: u64 = 4 << 30;
 /// A stream shows its size only by filling memory.
 const LARGEST_STREAM: u64 = 512 << 20;
 
+/// Makes a write past `ulimit -f` fail as on a full disk. Otherwise a signal would end the process.
+pub fn survive_size_limit() {
+    // A valid signal cannot be refused.
+    #[cfg(unix)]
+    {
+        use std::sync::{Arc, atomic::AtomicBool};
+        _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default());
+    }
+}
+
 pub fn is_standard(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
@@ -102,12 +112,6 @@ pub fn probe(destination: &Path) -> io::Result<()> {
 
 /// A file without a name. It lies beside `output` if it can, since the temporary folder may be memory.
 pub fn scratch(output: &Path) -> io::Result<File> {
-    // Past `ulimit -f`, a write then fails and its bytes stay in memory. Otherwise it would end the process.
-    #[cfg(unix)]
-    {
-        use std::sync::{Arc, atomic::AtomicBool};
-        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default())?;
-    }
     match destination(output)?.as_deref().and_then(Path::parent) {
         Some(folder) => tempfile::tempfile_in(folder),
         None => tempfile::tempfile(),

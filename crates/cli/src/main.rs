@@ -81,6 +81,7 @@ impl std::error::Error for Reported {}
 
 fn main() -> ExitCode {
     heap::return_large_blocks();
+    files::survive_size_limit();
     let result = match Command::parse() {
         Command::Targets(options) => targets::run(&options),
         Command::Encode(options) => encode::run(&options),

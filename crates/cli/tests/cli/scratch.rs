@@ -138,14 +138,25 @@ fn a_part_of_a_large_file_is_included() {
 fn what_the_scratch_file_has_no_room_for_stays_in_memory() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.s"), source("")).unwrap();
-    let script = "ulimit -f 6000; exec \"$0\" asm -t gfx900 k.s -o -";
-    let mut shell = std::process::Command::new("sh");
-    let output = shell
-        .args(["-c", script, env!("CARGO_BIN_EXE_gfxisa")])
-        .current_dir(&folder)
-        .output()
-        .unwrap();
+    let output = with_size_limit(folder.path(), 6000, "asm -t gfx900 k.s -o -");
     assert!(output.status.success() && output.stdout == assembled(&source(""), "-t gfx900").2);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_output_past_the_size_limit_is_an_error_and_leaves_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("k.bin"), [0, 0, 0x81, 0xbf].repeat(1000)).unwrap();
+    let output = with_size_limit(folder.path(), 1, "disasm -t gfx900 --raw k.bin -o k.s");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write k.s"));
+    assert_eq!((output.status.code(), fs::read_dir(&folder).unwrap().count()), (Some(1), 1));
+}
+
+#[cfg(unix)]
+fn with_size_limit(folder: &std::path::Path, blocks: u32, command: &str) -> std::process::Output {
+    let script = format!("ulimit -f {blocks}; exec \"$0\" {command}");
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_gfxisa")]).current_dir(folder).output().unwrap()
 }
 
 #[test]
