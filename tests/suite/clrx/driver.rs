@@ -387,5 +387,5 @@ fn a_section_of_the_inner_file_needs_a_driver_that_has_one() {
     let file = container(&source(""), &[]).unwrap().code;
     assert_eq!(Binary::read(&file, None).unwrap().inner.extras[0].bytes, b"kept");
     let error = container(&source(".driver_version 180005"), &[]).unwrap_err().to_string();
-    assert!(error.contains("sections of the inner file"), "{error}");
+    assert!(error.contains("the inner section \".own\" needs"), "{error}");
 }

@@ -47,18 +47,26 @@ impl Program<'_> {
         Contents::default()
     }
 
+    /// Words for the first thing in the source that OpenCL 2.0 keeps in an inner file.
+    fn inner_part(&self) -> Option<String> {
+        let section = self.driver.sections.keys().find_map(|purpose| match purpose {
+            Purpose::Area(_) => Some("global data or a sampler".into()),
+            Purpose::Extra(Scope::Inner, name) => Some(format!("the inner section {name:?}")),
+            _ => None,
+        });
+        section.or_else(|| self.driver.has_hsa_layout.then(|| "`.hsalayout`".into()))
+    }
+
     /// Without a version, the driver is the first that can take the source.
     fn platform(&self) -> Result<Platform, String> {
         let (format, stated) = (self.binary_format(), self.setup.driver_version);
-        let is_inner =
-            |it: &Purpose| matches!(it, Purpose::Area(_) | Purpose::Extra(Scope::Inner, _));
-        let has_data = self.driver.sections.keys().any(is_inner);
+        let inner_part = self.inner_part().filter(|_| !self.is_catalyst());
         let least = match &self.driver.maker {
             Some(maker) if self.is_catalyst() => catalyst::driver_in(maker),
             // CLRX asks the installed driver, and takes 0 where there is none.
             None if self.is_catalyst() && self.is_clrx() => 0,
             None if self.is_catalyst() => catalyst::USUAL_DRIVER,
-            _ if has_data || self.driver.has_hsa_layout => opencl2::INNER_FILES,
+            _ if inner_part.is_some() => opencl2::INNER_FILES,
             _ => opencl2::FIRST_DRIVER,
         };
         let chip = self.device().map_or("", |device| device.name);
@@ -70,11 +78,10 @@ impl Program<'_> {
         let has_own_header = self.driver.frames.iter().any(|&(scope, _)| scope == Scope::Main);
         match (platform.first_driver().ok_or_else(unknown)?, stated) {
             (_, Some(stated))
-                if !self.is_catalyst() && stated < least && least == opencl2::INNER_FILES =>
+                if let Some(part) = inner_part
+                    && stated < least =>
             {
-                Err(format!(
-                    "global data, samplers, sections of the inner file and `.hsalayout` need `.driver_version {least}` or later"
-                ))
+                Err(format!("{part} needs `.driver_version {least}` or later"))
             }
             (first, Some(stated)) if first != stated && !has_own_header => Err(format!(
                 "driver {stated} does not know {chip}: that needs `.driver_version {first}` or later"
