@@ -27,7 +27,7 @@ impl Page {
         }
     }
 
-    /// The same, for one that is kept.
+    /// Its bytes without giving it up, unless the file has failed.
     pub fn read(&self) -> Option<Cow<'_, [u8]>> {
         match self {
             Self::Held(bytes) => Some(bytes.into()),

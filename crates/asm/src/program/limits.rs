@@ -30,8 +30,8 @@ const MOST_STEPS: u64 = 1 << 26;
 const STEPS_PER_BYTE: u64 = 32;
 /// How many bytes of sections stay in memory if there is a scratch file, besides one for four of the source.
 const MOST_HELD: usize = 1 << 21;
-/// The same for relocations, besides one for 16 bytes of the source. Stored ones take longer, and with so
-/// few that step is small beside the time to start.
+/// How many relocations stay in memory then, besides one for 16 bytes of the source. Stored ones take
+/// longer, and with so few that step is small beside the time to start.
 const MOST_HELD_RELOCATIONS: usize = 1 << 12;
 
 pub struct Limits {

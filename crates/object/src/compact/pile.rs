@@ -253,7 +253,9 @@ impl<T: Stow, K: Ord, F: Fn(T) -> K> Runs<T, F> {
     pub fn new(unsorted: impl Iterator<Item = T>, scratch: Option<&Scratch>, key: F) -> Self {
         let (mut unsorted, mut records) = (unsorted.peekable(), Pile::default());
         while unsorted.peek().is_some() {
-            scratch.into_iter().for_each(|scratch| records.store(scratch));
+            if let Some(scratch) = scratch {
+                records.store(scratch);
+            }
             let mut run: Packed<T> = unsorted.by_ref().take(RUN).collect();
             run.sort_by_key(&key);
             records.recent.extend(run.iter());

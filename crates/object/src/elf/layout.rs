@@ -166,7 +166,7 @@ pub struct Residue {
     pub checksum: u32,
     /// The size of the file.
     pub size: u64,
-    /// Those bytes.
+    /// The bytes that differ, with their offsets.
     pub patches: Patches,
 }
 

@@ -65,7 +65,9 @@ impl Residue {
         };
         plan.stream(&mut |bytes| compare(&mut bytes.iter()));
         compare(&mut std::iter::repeat(&0));
-        last.into_iter().for_each(add);
+        if let Some(last) = last {
+            add(last);
+        }
         Some(Self { checksum: checksum(plan), size: original.len() as u64, patches })
     }
 

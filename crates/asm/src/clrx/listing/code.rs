@@ -171,7 +171,8 @@ impl<'a> Code<'a> {
         };
         let text = raw.and_then(|raw| {
             let label = branch_target(&machine, &raw, line.start).map(|target| self.label(target));
-            let symbol = label.or_else(|| (self.literal_text)(line.end - WORD));
+            let literal = self.literals.binary_search(&(line.end - WORD));
+            let symbol = label.or_else(|| (self.literal_text)(self.literals[literal.ok()?]));
             self.dialect.sheets.print(machine, &raw, symbol.as_deref())
         });
         let text =

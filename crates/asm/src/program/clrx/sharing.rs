@@ -52,6 +52,10 @@ struct Switch {
 }
 
 impl Switch {
+    fn new(kernel: u32, block: u32, is_added: bool) -> Self {
+        Self { kernel, choice: 2 * block + u32::from(is_added) }
+    }
+
     fn block(self) -> usize {
         self.choice as usize / 2
     }
@@ -167,10 +171,7 @@ impl Program<'_> {
             }
             Ok(())
         })?;
-        let switch = |(kernel, is_added): (u32, bool)| Switch {
-            kernel,
-            choice: 2 * block + u32::from(is_added),
-        };
+        let switch = |(kernel, is_added): (u32, bool)| Switch::new(kernel, block, is_added);
         sharing.switches.extend(named.into_iter().map(switch));
         sharing.blocks.push(Block { family, stretches: sharing.stretches.len() as u32..u32::MAX });
         sharing.open.push(block);
