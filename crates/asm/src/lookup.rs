@@ -65,11 +65,10 @@ impl Parser<'_> {
             self.symbols.all.names.find(&self.symbols.resolved(name, self.moment.epoch))
         {
             let symbol = &self.symbols.all[number];
-            let earlier = symbol.by(self.moment.epoch).or_else(|| symbol.by(self.now));
-            let is_later = earlier.is_none();
-            if let Some(reading) = earlier.or_else(|| symbol.after(self.now)) {
+            let earlier = symbol.by(self.moment.epoch).map(|reading| (self.moment.epoch, reading));
+            if let Some((epoch, reading)) = earlier.or_else(|| symbol.after(self.moment.epoch)) {
                 let mut value = self.evaluate(reading)?;
-                value.forward = forward.filter(|_| is_later || value.forward.is_some());
+                value.forward = forward.filter(|_| epoch > self.now || value.forward.is_some());
                 if let Some(section) = value.section() {
                     value.base = Some(Base::Section(section, Some(number as u32)));
                 }
@@ -135,10 +134,14 @@ impl Parser<'_> {
         self.is_plain = false;
         let (symbol, epoch) = (self.symbols.all.get(digits), self.moment.epoch);
         let forward = Some(self.cursor.at).filter(|_| self.cursor.byte(digits.len()) == b'f');
-        let value = match symbol
-            .and_then(|it| if forward.is_some() { it.after(epoch) } else { it.by(epoch) }?.value())
-        {
-            Some(value) => Value { forward, ..value },
+        let found = symbol.and_then(|it| match forward {
+            Some(_) => it.after(epoch),
+            None => Some((epoch, it.by(epoch)?)),
+        });
+        let value = match found {
+            Some((own, Reading::Known(value))) => {
+                Value { forward: forward.filter(|_| own > self.now), ..value }
+            }
             _ if forward.is_some() && !self.symbols.complete => {
                 Value { forward, is_pending: true, ..Value::default() }
             }

@@ -55,6 +55,11 @@ impl Value {
         }
     }
 
+    /// Whether an entry of a symbol table can have this value.
+    pub fn fits_symbol_table(&self) -> bool {
+        self.is_plain() || self.section().is_some()
+    }
+
     pub fn is_external(&self) -> bool {
         matches!(self.base, Some(Base::External(_)))
     }

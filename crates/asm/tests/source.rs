@@ -38,6 +38,19 @@ fn a_later_symbol_is_a_literal_and_an_earlier_one_keeps_its_value_of_then() {
 }
 
 #[test]
+fn a_definition_keeps_the_first_value_of_a_later_symbol() {
+    assert_eq!(words("a = b\n.long a\nb = 1\n.long a\nb = 2\n.long a, b"), [1, 1, 1, 2]);
+    assert_eq!(words("a = b\nb = c\nb = 2\n.long a\nc = 3\nc = 4\n.long a"), [3, 3]);
+}
+
+#[test]
+fn a_distance_is_known_once_its_numeric_label_has_passed() {
+    let source =
+        "d = 1f - .\ns_mov_b32 s0, d\n1:\ns_mov_b32 s0, d\n.rept d / 8\n.long 5\n.endr\n1:";
+    assert_eq!(words(source), [0xbe8000ff, 8, 0xbe800088, 5]);
+}
+
+#[test]
 fn operators_bind_as_in_llvm() {
     let source =
         ".long 1 + 2 & 4, 1 + 1 << 2, 2 > 1, !0, -8 >> 60, 010 + 0b11, 7 % -4, 1 || 0 && 0, 'a'";

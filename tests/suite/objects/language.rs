@@ -4,6 +4,7 @@ use std::fs;
 
 use gfxisa_asm::{Assembler, BufferError, Output};
 
+use super::build;
 use crate::data;
 
 fn assembler() -> Assembler {
@@ -151,4 +152,23 @@ fn each_kernel_needs_the_registers_of_all_that_it_reaches() {
     let needs: Vec<_> =
         warnings.iter().map(|it| it.message().rsplit(' ').next().unwrap()).collect();
     assert_eq!(needs, ["41", "41", "10"]);
+}
+
+#[test]
+fn a_value_that_no_symbol_table_holds_is_never_lost_silently() {
+    let object = |source: &str| build("gfx900", 5, Output::Relocatable, source);
+    for value in ["x - y", "y@rel32@lo", "1 / zero", "outside * 2", "d + 1", "outside - y"] {
+        for (before, after) in [("", "y:"), ("y:", "")] {
+            let source = format!(".data\nx:\n.text\n{before}\nd = {value}\n{after}\nzero = 0\n");
+            let error = object(&format!("{source}.globl d")).unwrap_err().to_string();
+            assert!(error.contains("`d` is exported"), "{value}: {error}");
+            assert!(object(&format!("{source}.quad 0\n.reloc y, R_AMDGPU_ABS64, d")).is_err());
+        }
+    }
+    let file = |value: &str| {
+        let source =
+            format!("d = outside + 4\n.globl d\n.quad 0\n.reloc 0, R_AMDGPU_ABS64, {value}");
+        object(&source).unwrap().code
+    };
+    assert!(file("d + 1") == file("outside + 5"));
 }

@@ -130,6 +130,9 @@ impl Program<'_> {
             version: self.object.version.unwrap_or(*VERSIONS.end()),
         };
         let site = self.records.first().map_or(start, |record| &record.site).clone();
+        if !self.is_clrx() {
+            self.check_exports(start);
+        }
         let (entry, (mut elf, numbering)) = (self.entry_point(), self.contents());
         elf.header = identity.header(false);
         let metadata = Metadata::read(&elf).unwrap_or_default();
@@ -202,18 +205,34 @@ impl Program<'_> {
         parser.look_up(name, 0).ok()
     }
 
-    /// Gives each symbol whose definition is still open its last value, if a symbol table can hold that.
-    fn close_definitions(&mut self) {
-        let closed = |name: &str| match self.final_value(name) {
-            Some(value) if !value.is_plain() && value.section().is_none() => None,
-            value => Some(value.map_or(Definition::Removed, Definition::known)),
+    /// Reports each exported symbol whose value no symbol table can hold. Like LLVM, it passes over
+    /// another name for an undefined symbol.
+    fn check_exports(&mut self, start: &Site) {
+        let is_lost = |number: usize| {
+            let (name, history) = (self.symbols.all.names.name(number), &self.symbols.all[number]);
+            let is_alias = |it: Value| it.is_external() && it.less.is_none() && it.suffix.is_none();
+            let value = || history.value().or_else(|| self.final_value(name));
+            history.last().is_some()
+                && !value().is_some_and(|it| it.fits_symbol_table() || is_alias(it))
         };
+        let lost: Vec<usize> = self.symbols.exported().filter(|&number| is_lost(number)).collect();
+        for number in lost {
+            let name = self.symbols.all.names.name(number).escape_debug();
+            let message =
+                format!("`{name}` is exported, so its value must be a number or an address");
+            self.report_at(start, message);
+        }
+    }
+
+    /// Gives each symbol whose definition is still open its last value. One without a value that a symbol
+    /// table can hold becomes as if it had never been named.
+    fn close_definitions(&mut self) {
         let open = self.symbols.all.iter().filter(|(_, it)| it.is_open());
-        let values: Vec<Option<Definition>> = open.map(|(name, _)| closed(name)).collect();
-        let open = self.symbols.all.values_mut().filter(|it| it.is_open());
-        open.zip(values)
-            .for_each(|(history, value)| value.into_iter().for_each(|it| history.settle(it)));
-        (self.symbols.memos, self.symbols.formulas) = Default::default();
+        let closed = |name: &str| self.final_value(name).filter(Value::fits_symbol_table);
+        let values: Vec<Definition> = open
+            .map(|(name, _)| closed(name).map_or(Definition::Removed, Definition::known))
+            .collect();
+        self.symbols.settle_all(values);
     }
 
     /// Takes the sections that reach the file, and gives the index among them of each of the source's.
@@ -259,8 +278,13 @@ impl Program<'_> {
         let (mut kept, sized) =
             (Packed::default(), draining(symbols).zip(self.symbols.sizes.take()));
         let numbers = sized.enumerate().map(|(number, (history, size))| {
-            let symbol =
-                self.file_symbol(number, &texts[number], &history, is_named[number], &numbering)?;
+            let symbol = self.file_symbol(
+                number,
+                &texts[number],
+                history.value(),
+                is_named[number],
+                &numbering,
+            )?;
             kept.push(elf::Symbol { size, ..symbol });
             NonZeroU32::new(kept.len() as u32)
         });
@@ -303,19 +327,18 @@ impl Program<'_> {
         &self,
         number: usize,
         name: &str,
-        history: &History,
+        value: Option<Value>,
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
         let Attributes { kind, binding, visibility } = self.symbols.attributes(number);
-        let meaning = match (history.value(), self.symbols.local_alignments.get(&number)) {
+        let meaning = match (value, self.symbols.local_alignments.get(&number)) {
             _ if (is_temporary(name) || self.is_clrx()) && !is_named && binding.is_none() => {
                 return None;
             }
             (_, Some(&alignment)) => Meaning::Special(SHN_AMDGPU_LDS, alignment),
             (Some(value), _) if value.is_plain() => Meaning::Number(value.number as u64),
             (Some(value), _) => Meaning::Place(numbering.place(value.section()?, value.number)?),
-            (None, _) if history.is_open() => return None,
             (None, _) if is_named || binding.is_some() || visibility.is_some() => {
                 Meaning::Undefined
             }

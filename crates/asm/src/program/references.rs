@@ -292,11 +292,15 @@ impl Program<'_> {
         Ok(reader.cursor.expect_statement_end()?)
     }
 
-    /// A symbol at the start is the relocation's own, whatever it stands for.
+    /// A symbol at the start is the relocation's own, unless no symbol table can hold its value.
     fn exact_subject(&mut self, reader: &mut Reader<'_>, moment: Moment) -> Done<(Subject, i64)> {
         let (start, mut after) = (reader.cursor.at, reader.cursor);
         let name = after.name().ok().filter(|name| !is_temporary(name));
-        if let Some(symbol) = name.and_then(|name| self.symbols.all.names.find(name)) {
+        if let Some(name) = name
+            && let Some(symbol) = self.symbols.all.names.find(name)
+            && (self.symbols.all[symbol].last().is_none()
+                || self.final_value(name).is_some_and(|it| it.fits_symbol_table()))
+        {
             reader.cursor = after;
             let addend =
                 if matches!(after.byte(0), b'+' | b'-') { self.recall(reader, moment)? } else { 0 };

@@ -76,10 +76,12 @@ impl Archive {
         self.reading(block, index)
     }
 
-    /// Its first definition after `epoch`.
-    pub fn after(&self, epoch: u32) -> Option<Reading<'_>> {
+    /// Its first definition after `epoch`, with the epoch of that.
+    pub fn after(&self, epoch: u32) -> Option<(u32, Reading<'_>)> {
         let block = self.blocks.partition_point(|it| it.last_epoch <= epoch);
-        self.reading(block, self.count_by(block, epoch)?)
+        let index = self.count_by(block, epoch)?;
+        let (own, ..) = parts(self.records(block)?.get(index)?);
+        Some((own, self.reading(block, index)?))
     }
 
     /// How many definitions a block has up to `epoch`.

@@ -102,10 +102,14 @@ impl List {
         }
     }
 
-    fn after(&self, epoch: u32) -> Option<Reading<'_>> {
+    fn after(&self, epoch: u32) -> Option<(u32, Reading<'_>)> {
         match self.archive.as_ref().filter(|archive| archive.reaches_beyond(epoch)) {
             Some(archive) => archive.after(epoch),
-            None => self.recent.get(self.recent.partition_point(|it| it.0 <= epoch))?.1.reading(),
+            None => {
+                let (own, next) =
+                    self.recent.get(self.recent.partition_point(|it| it.0 <= epoch))?;
+                Some((*own, next.reading()?))
+            }
         }
     }
 
@@ -113,12 +117,13 @@ impl List {
     fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
         self.is_label = is_label;
         match &mut self.recent[..] {
-            // An earlier use takes the first value, so that one stays.
-            [_, .., last]
+            // An earlier use takes the first value, also after a removal, so that one stays.
+            [.., before, last]
                 if last.0 == epoch
                     && !is_label
-                    && !last.1.is_removal()
-                    && !definition.is_removal() =>
+                    && ![&before.1, &last.1, &definition]
+                        .into_iter()
+                        .any(Definition::is_removal) =>
             {
                 last.1 = definition
             }
@@ -150,11 +155,11 @@ impl History {
         }
     }
 
-    /// Its first definition after `epoch`.
-    pub fn after(&self, epoch: u32) -> Option<Reading<'_>> {
+    /// Its first definition after `epoch`, with the epoch of that.
+    pub fn after(&self, epoch: u32) -> Option<(u32, Reading<'_>)> {
         match self {
             Self::Any(list) => list.0.after(epoch),
-            _ => Some(self.unlisted().find(|it| it.0 > epoch)?.1),
+            _ => self.unlisted().find(|it| it.0 > epoch),
         }
     }
 
@@ -179,6 +184,7 @@ impl History {
                 (epoch.get(), Reading::Known(Value::plain(number)))
             }
             Self::Other(epoch, ref value) => (epoch.get(), Reading::Known(*value.0)),
+            #[allow(clippy::explicit_auto_deref, reason = "a packed field cannot be borrowed")]
             Self::Operand(epoch, ref given) => (epoch.get(), Reading::Operand(&*given.0)),
             Self::Address { epoch, section, offset, .. } => {
                 (epoch, Reading::Known(Value::address(section.into(), offset.into())))
@@ -208,7 +214,7 @@ impl History {
         List::of(sole, is_label)
     }
 
-    fn first(epoch: u32, definition: Definition, is_label: bool) -> Self {
+    fn of(epoch: u32, definition: Definition, is_label: bool) -> Self {
         let short = ShortEpoch::new(epoch).filter(|_| !is_label);
         match definition {
             Definition::Address(section, offset)
@@ -265,7 +271,7 @@ impl History {
     /// Replaces its last definition, which is [open](Definition::Open).
     pub fn settle(&mut self, definition: Definition) {
         match self {
-            Self::Open { epoch, .. } => *self = Self::first(*epoch, definition, false),
+            Self::Open { epoch, .. } => *self = Self::of(*epoch, definition, false),
             Self::Two(pair) if let Self::Open { epoch, .. } = pair.0[1] => {
                 *self = std::mem::take(&mut pair.0[0]);
                 self.push(epoch, definition, false);
@@ -282,9 +288,9 @@ impl History {
     #[inline]
     pub(super) fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
         match self {
-            Self::Empty => *self = Self::first(epoch, definition, is_label),
+            Self::Empty => *self = Self::of(epoch, definition, is_label),
             Self::Any(list) => list.0.push(epoch, definition, is_label),
-            _ => self.follow_with(Self::first(epoch, definition, is_label)),
+            _ => self.follow_with(Self::of(epoch, definition, is_label)),
         }
     }
 
@@ -333,7 +339,7 @@ mod tests {
                 for (own, next) in [(epoch, value), (epoch + 1, Value::plain(5))] {
                     history.push(own, Definition::known(next), false);
                     assert!(history.by(epoch - 1).is_none());
-                    for found in [history.by(epoch), history.after(epoch - 1)] {
+                    for found in [history.by(epoch), history.after(epoch - 1).map(|it| it.1)] {
                         assert_eq!(
                             format!("{:?}", found.unwrap().value().unwrap()),
                             format!("{value:?}")
@@ -345,8 +351,9 @@ mod tests {
     }
 
     #[test]
-    fn a_history_reads_as_a_list_does() {
-        let mut random = fastrand::Rng::with_seed(1);
+    fn a_use_finds_what_it_would_if_every_definition_were_kept() {
+        let (mut random, scratch) = (fastrand::Rng::with_seed(1), tempfile::tempfile().unwrap());
+        let scratch = Scratch::new(scratch);
         let definition = |kind: u8| match kind {
             0 => Definition::Removed,
             1 => Definition::Open(3),
@@ -354,24 +361,30 @@ mod tests {
             3..6 => Definition::Address(1, kind.into()),
             _ => Definition::Number(kind.into()),
         };
-        let facts = |history: &History| {
-            let read = |it: Option<Reading<'_>>| it.map(Reading::value);
-            let at = |it| (read(history.by(it)), read(history.after(it)), history.number_by(it));
-            let kind = (history.is_label(), history.is_open(), history.is_reassigned());
-            format!("{:?} {kind:?}", [0, 1, 2, 3, 4, 5].map(at))
-        };
-        for _ in 0..2000 {
-            let (mut both, mut epoch) = ([History::Empty, List::default().into()], 0);
-            for _ in 0..random.usize(1..5) {
+        let shown =
+            |it: Option<(u32, Reading<'_>)>| format!("{:?}", it.map(|it| (it.0, it.1.value())));
+        for round in 0..2000 {
+            let (mut history, mut all, mut epoch) = (History::Empty, Vec::new(), 1);
+            for _ in 0..random.usize(1..if round % 50 == 0 { 300 } else { 7 }) {
                 epoch += random.u32(..2);
-                let kind = random.u8(..9);
-                let is_label = (2..6).contains(&kind) && random.bool();
-                both.iter_mut().for_each(|it| it.push(epoch, definition(kind), is_label));
-                assert_eq!(facts(&both[0]), facts(&both[1]));
+                // Only what is defined can be removed.
+                let kind = random.u8(u8::from(history.last().is_none())..9);
+                history.push(epoch, definition(kind), false);
+                history.shorten(&scratch);
+                all.push((epoch, definition(kind)));
             }
-            let kind = random.u8(..9);
-            both.iter_mut().filter(|it| it.is_open()).for_each(|it| it.settle(definition(kind)));
-            assert_eq!(facts(&both[0]), facts(&both[1]));
+            if history.is_open() {
+                history.settle(definition(7));
+                *all.last_mut().unwrap() = (epoch, definition(7));
+            }
+            assert_eq!(history.is_reassigned(), all.len() > 1);
+            for used in 0..=epoch {
+                let (before, later) = all.split_at(all.partition_point(|it| it.0 <= used));
+                let expected = before.last().and_then(|it| Some((used, it.1.reading()?)));
+                let next = later.first().and_then(|it| Some((it.0, it.1.reading()?)));
+                let found = history.by(used).map(|it| (used, it)).or_else(|| history.after(used));
+                assert_eq!(shown(found), shown(expected.or(next)));
+            }
         }
     }
 }

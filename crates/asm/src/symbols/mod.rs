@@ -188,6 +188,26 @@ impl Symbols {
         &mut self.attributes[number]
     }
 
+    /// The numbers of those that are global or weak.
+    pub fn exported(&self) -> impl Iterator<Item = usize> {
+        let is_exported = |it: &Attributes| it.binding.is_some_and(|it| it != Binding::Local);
+        (0..).zip(&self.attributes).filter(move |it| is_exported(it.1)).map(|it| it.0)
+    }
+
+    /// Replaces the last definition of each symbol where that is open, by one of `values` in turn. A
+    /// removal takes the symbol's attributes too.
+    pub fn settle_all(&mut self, values: Vec<Definition>) {
+        let open = self.all.values_mut().enumerate().filter(|it| it.1.is_open());
+        for ((number, history), value) in open.zip(values) {
+            if let Some(attributes) = self.attributes.get_mut(number).filter(|_| value.is_removal())
+            {
+                *attributes = Attributes::default();
+            }
+            history.settle(value);
+        }
+        (self.memos, self.formulas) = Default::default();
+    }
+
     /// Gives back the memory of all attributes, once the file has them.
     pub fn forget_attributes(&mut self) {
         (self.attributes, self.local_alignments) = Default::default();
