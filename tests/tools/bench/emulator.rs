@@ -1,8 +1,8 @@
 //! Times `gfxisa run` on three kernels, beside their native time.
 
-use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::{fs, panic, thread};
 
 use anyhow::{Context, Result, ensure};
 use gfxisa_asm::{Assembler, Output};
@@ -29,6 +29,8 @@ struct Row {
     native: f64,
     /// How many times as fast two threads are as one, by the clock.
     two_threads: f64,
+    /// The same for two processes that share nothing: what the host's second core is worth.
+    two_processes: f64,
     /// How many times as long the larger launch takes.
     scaling: f64,
     /// The most bytes held beyond the buffers: on one thread, on two, and in the larger launch.
@@ -46,8 +48,8 @@ pub fn run(shared: &Shared, targets: &[Isa], runs: u32) -> Result<Vec<Race>> {
     ensure!(kernels.len() == KERNELS.len(), "the kernels must include {KERNELS:?}");
     println!("The emulator on {WORK_ITEMS} work-items, best of {runs}");
     println!(
-        "target          kernel            gfxisa    native   ratio  2 threads  {SCALE}x groups  \
-         MB beyond buffers (1 thread, 2, {SCALE}x)"
+        "target          kernel            gfxisa    native   ratio  2 threads  2 processes  \
+         {SCALE}x groups  MB beyond buffers (1 thread, 2, {SCALE}x)"
     );
     let mut races = Vec::new();
     for &isa in targets {
@@ -98,17 +100,18 @@ impl Row {
             seconds: of(&|row| row.seconds),
             native: of(&|row| row.native),
             two_threads: of(&|row| row.two_threads),
+            two_processes: of(&|row| row.two_processes),
             scaling: of(&|row| row.scaling),
             overhead: [0, 1, 2].map(|at| of(&|row| row.overhead[at])),
         }
     }
 
     fn print(&self, target: &str, kernel: &str) {
-        let Self { seconds, native, two_threads, scaling, overhead } = self;
+        let Self { seconds, native, two_threads, two_processes, scaling, overhead } = self;
         let [one, two, larger] = overhead.map(|bytes| bytes / MEGABYTE);
         println!(
             "{target:<16}{kernel:<14}{seconds:>8.3} s{native:>8.3} s{:>8.2}{two_threads:>11.2}\
-             {scaling:>12.2}  {one:.1}, {two:.1}, {larger:.1}",
+             {two_processes:>13.2}{scaling:>12.2}  {one:.1}, {two:.1}, {larger:.1}",
             seconds / native
         );
     }
@@ -125,6 +128,7 @@ impl Timed<'_> {
     fn measure(&self, runs: u32) -> Result<Row> {
         let launches = [(WORK_ITEMS, 1), (WORK_ITEMS, 2), (SCALE * WORK_ITEMS, 1)];
         let (mut native, mut cpu, mut wall) = (f64::MAX, [f64::MAX; 3], [f64::MAX; 3]);
+        let mut side_by_side = f64::MAX;
         for _ in 0..runs {
             native = native.min(self.kernel.native_time(WORK_ITEMS)?.as_secs_f64());
             for (at, launch) in launches.into_iter().enumerate() {
@@ -132,6 +136,7 @@ impl Timed<'_> {
                 cpu[at] = cpu[at].min(times.cpu.as_secs_f64());
                 wall[at] = wall[at].min(times.wall.as_secs_f64());
             }
+            side_by_side = side_by_side.min(self.twice_at_once()?);
         }
         let mut overhead = [0.0; 3];
         for (own, launch) in overhead.iter_mut().zip(launches) {
@@ -142,8 +147,20 @@ impl Timed<'_> {
             seconds: cpu[0],
             native,
             two_threads: wall[0] / wall[1],
+            two_processes: 2.0 * wall[0] / side_by_side,
             scaling: cpu[2] / cpu[0],
             overhead,
+        })
+    }
+
+    /// The seconds by the clock for the slower of two runs at once, each on one thread.
+    fn twice_at_once(&self) -> Result<f64> {
+        let seconds = || -> Result<f64> {
+            Ok(self.launch((WORK_ITEMS, 1), process::time)?.0.wall.as_secs_f64())
+        };
+        thread::scope(|scope| {
+            let other = scope.spawn(seconds);
+            Ok(seconds()?.max(other.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?))
         })
     }
 
