@@ -102,6 +102,24 @@ fn an_edit_gives_the_binary_of_the_edited_source() {
     }
 }
 
+#[test]
+fn constants_keep_the_name_that_another_driver_gives_them() {
+    let renamed = |mut file: Vec<u8>| {
+        let digit = file.windows(8).position(|it| matches!(it, b"0_global" | b"2_global")).unwrap();
+        file[digit] ^= b'0' ^ b'2';
+        file
+    };
+    for kind in [(CATALYST.0, 112_402, 1), CATALYST] {
+        let file = renamed(file(kind));
+        let text = listing(&file);
+        assert!(!text.contains(".rest") && !text.contains(".elf_patch"), "{text}");
+        assert_eq!(again(&text), file);
+        let edited = again(&text.replace(".globaldata\n", ".globaldata\n.long 1\n"));
+        let source = fixture(kind.0).replace(".int 2, 3", ".int 1, 2, 3");
+        assert_eq!(edited, renamed(build(&source, kind)));
+    }
+}
+
 /// A driver's compiler counts a kernel's local memory in `PGM_RSRC2` too. CLRX's configuration drops
 /// that, and the rebuilt kernel has none.
 #[test]

@@ -116,7 +116,7 @@ impl<'a> Binary<'a> {
             file = opencl2::inner_file(self, scratch, &mut loss)?;
             opencl2::recipe(self, &self.main, file.contents())
         };
-        let contents = self.main.write(&recipe, &mut loss)?;
+        let contents = self.main.write(recipe, &mut loss)?;
         Ok(Written { contents, loss })
     }
 

@@ -17,12 +17,14 @@ pub struct Shell {
     pub frame: Option<Box<Frame>>,
 }
 
-/// How an ELF file is made.
+/// The referent and addend for an offset in an area, if the file has that area.
+pub(super) type Refer = fn(&mut Frame, Area, i64) -> Option<(Referent, i64)>;
+
+/// How an ELF file is made. Making it uses the recipe up, since both may be large.
 pub(super) struct Recipe<'a> {
     pub pieces: Vec<Piece<'a>>,
     pub standard: Frame,
-    /// The referent and addend for an offset in an area, if the file has that area.
-    pub refer: fn(&mut Frame, Area, i64) -> Option<(Referent, i64)>,
+    pub refer: Refer,
     /// Fills in what only the file's offsets can tell.
     pub finish: fn(&mut Plan),
 }
@@ -44,36 +46,37 @@ impl Shell {
     ) -> Result<Self, Error> {
         let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Vec::new() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
-        let extras = frame.cut(file, &recipe(&Self::default()).pieces);
-        let mut shell = Self { extras, frame: Some(frame.into()) };
-        let recipe = recipe(&shell);
-        let frame = shell.frame.take();
-        if shell.gives(&recipe, file) {
+        // A frame may give a piece its name, so the standard one is tried without it.
+        let mut shell = Self { extras: Vec::new(), frame: Some(frame.into()) };
+        let (pieces, mut frame) = (recipe(&shell).pieces, shell.frame.take());
+        shell.extras = frame.iter_mut().flat_map(|frame| frame.cut(file, &pieces)).collect();
+        drop(pieces);
+        if shell.gives(recipe(&shell), file) {
             return Ok(shell);
         }
         shell.frame = frame;
-        let residue = Residue::between(&shell.plan(&recipe)?.0, file);
+        let residue = Residue::between(&shell.plan(recipe(&shell))?.0, file);
         if let Some(frame) = &mut shell.frame {
             frame.layout().residue = residue;
         }
         Ok(shell)
     }
 
-    fn gives(&self, recipe: &Recipe<'_>, file: &[u8]) -> bool {
+    fn gives(&self, recipe: Recipe<'_>, file: &[u8]) -> bool {
         self.plan(recipe).is_ok_and(|(plan, _)| plan.gives(file))
     }
 
     /// The pieces in its frame, or else in the standard one.
-    fn filled(&self, recipe: &Recipe<'_>) -> Result<(Elf, Losses), Error> {
+    fn filled(&self, recipe: Recipe<'_>) -> Result<(Elf, Losses), Error> {
+        let Recipe { pieces, mut standard, refer, .. } = recipe;
         let is_replaced = |piece: &Piece| {
             piece.name().is_none() && self.extras.iter().any(|it| it.name == piece.section)
         };
-        let pieces: Vec<&Piece> = recipe.pieces.iter().filter(|it| !is_replaced(it)).collect();
-        let fill = |frame: Frame| frame.filled(&pieces, &self.extras, recipe);
+        let pieces: Vec<&Piece> = pieces.iter().filter(|it| !is_replaced(it)).collect();
+        let fill = |frame: Frame| frame.filled(&pieces, &self.extras, refer);
         Ok(match self.frame.as_deref().cloned().map(fill) {
             Some(Ok(elf)) => (elf, None),
             unfit => {
-                let mut standard = recipe.standard.clone();
                 self.extras.iter().for_each(|extra| standard.admit(extra));
                 let elf = fill(standard).map_err(|section| Error::Link {
                     section,
@@ -85,18 +88,15 @@ impl Shell {
         })
     }
 
-    fn plan(&self, recipe: &Recipe<'_>) -> Result<(Plan, Losses), Error> {
+    fn plan(&self, recipe: Recipe<'_>) -> Result<(Plan, Losses), Error> {
+        let finish = recipe.finish;
         let (elf, loss) = self.filled(recipe)?;
         let (mut plan, _) = elf.plan()?;
-        (recipe.finish)(&mut plan);
+        finish(&mut plan);
         Ok((plan, loss))
     }
 
-    pub(super) fn write(
-        &self,
-        recipe: &Recipe<'_>,
-        losses: &mut Losses,
-    ) -> Result<Contents, Error> {
+    pub(super) fn write(&self, recipe: Recipe<'_>, losses: &mut Losses) -> Result<Contents, Error> {
         let (plan, loss) = self.plan(recipe)?;
         let residue = self.frame.as_ref().and_then(|it| it.elf.layout.as_ref()?.residue.clone());
         let Written { contents, loss } = Written::new(plan, residue, loss)?;

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::Link;
 use super::frame::{Frame, REST};
 use super::piece::Piece;
-use super::shell::Recipe;
+use super::shell::Refer;
 use crate::compact::{Pile, Sparse};
 use crate::elf::abi::{self, SectionFlags};
 use crate::elf::{Elf, Fixup, Meaning, Place, Referent, Section, Table};
@@ -108,7 +108,7 @@ impl Frame {
         mut self,
         pieces: &[&Piece<'_>],
         extras: &[Section],
-        recipe: &Recipe<'_>,
+        refer: Refer,
     ) -> Result<Elf, String> {
         self.layout().residue = None;
         let mut rests = vec![Sparse::default(); self.keys.len()];
@@ -154,7 +154,7 @@ impl Frame {
         moves.sort_by_key(|&(place, _)| place);
         self.move_others(&moves);
         self.forget(&gone);
-        self.link(&linked, recipe)?;
+        self.link(&linked, refer)?;
         let is_mistyped =
             |it: &Section| if it.is_implicit() { !it.contents().is_empty() } else { it.zeros > 0 };
         if let Some(section) = self.elf.sections.iter().position(is_mistyped) {
@@ -165,18 +165,14 @@ impl Frame {
     }
 
     /// Makes fixups of the links of some pieces, each of which comes with its section and its offset.
-    fn link(
-        &mut self,
-        pieces: &[(usize, u64, &Piece<'_>)],
-        recipe: &Recipe<'_>,
-    ) -> Result<(), String> {
+    fn link(&mut self, pieces: &[(usize, u64, &Piece<'_>)], refer: Refer) -> Result<(), String> {
         let scratch = pieces.iter().find_map(|(.., piece)| piece.blob()?.links.scratch());
         for &(section, start, piece) in pieces {
             if self.elf.sections[section].fixups.is_empty() {
                 self.elf.sections[section].fixups = Pile::in_file(scratch);
             }
             for Link { offset, kind, area, addend } in piece.links(start) {
-                let found = (recipe.refer)(self, area, addend);
+                let found = refer(self, area, addend);
                 let (referent, addend) = found.ok_or_else(|| format!("{area:?}").to_lowercase())?;
                 let fixup = Fixup { offset, kind, referent, addend, for_loader: false };
                 self.elf.sections[section].fixups.push(fixup);

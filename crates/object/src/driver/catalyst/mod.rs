@@ -213,7 +213,7 @@ pub(super) fn kernel_files(
     scratch: Option<&Scratch>,
     losses: &mut Losses,
 ) -> Result<Vec<Section>, Error> {
-    let write = |it: &Kernel| it.shell.write(&kernel_recipe(it, binary.platform), losses);
+    let write = |it: &Kernel| it.shell.write(kernel_recipe(it, binary.platform), losses);
     binary.kernels.iter().map(write).map(|file| Ok(file?.into_section(scratch))).collect()
 }
 

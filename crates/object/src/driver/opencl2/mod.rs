@@ -173,7 +173,7 @@ pub(super) fn inner_file(
 ) -> Result<Section, Error> {
     match binary.platform.driver {
         ..INNER_FILES => Ok(Section::default()),
-        _ => Ok(binary.inner.write(&inner::recipe(binary), losses)?.into_section(scratch)),
+        _ => Ok(binary.inner.write(inner::recipe(binary), losses)?.into_section(scratch)),
     }
 }
 
@@ -198,9 +198,10 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
         pieces.push(options.named(OPTIONS, abi::STT_OBJECT));
     }
     pieces.extend(binary.kernels.iter().filter_map(|it| record(it, Part::Metadata, METADATA)));
-    pieces.iter().for_each(|piece| standard.expect(piece));
     shell.extras.iter().for_each(|extra| standard.admit(extra));
     if let Some(brig) = shell.extras.iter().find(|it| it.name == ".brig") {
+        // Its symbol follows these, which would otherwise be added only as the frame is filled.
+        pieces.iter().for_each(|piece| standard.expect(piece));
         let symbol = Symbol { kind: abi::STT_OBJECT, size: brig.size(), ..Symbol::default() };
         standard.place("__BRIG__", symbol, &brig.name, 0);
     }
