@@ -2,7 +2,6 @@
 
 use gfxisa_core::Given;
 use gfxisa_object::compact::Scratch;
-use smallvec::{SmallVec, smallvec};
 
 use super::archive::Archive;
 use super::{Definition, Reading};
@@ -30,9 +29,10 @@ pub enum History {
     },
     Other(ShortEpoch, Unaligned<Box<Value>>),
     Operand(ShortEpoch, Unaligned<Box<Given>>),
+    Rare(Unaligned<Box<Rare>>),
     /// Each is of a kind above.
     Two(Unaligned<Box<[History; 2]>>),
-    Any(Unaligned<Box<List>>),
+    Many(Unaligned<Box<List>>),
 }
 
 const _: () = assert!(size_of::<History>() == 12);
@@ -58,162 +58,181 @@ impl ShortEpoch {
     }
 }
 
-#[derive(Default)]
-pub struct List {
-    /// There is always one.
-    recent: SmallVec<[(u32, Definition); 2]>,
-    archive: Option<Box<Archive>>,
-    /// Whether the last is that of a label.
+/// A definition that the small kinds of [`History`] cannot hold.
+pub struct Rare {
+    epoch: u32,
+    definition: Definition,
     is_label: bool,
 }
 
-impl From<List> for History {
-    fn from(list: List) -> Self {
-        Self::Any(Unaligned(Box::new(list)))
-    }
-}
-
-impl List {
-    fn of(sole: (u32, Definition), is_label: bool) -> Self {
-        Self { recent: smallvec![sole], archive: None, is_label }
-    }
-
-    fn followed_by(mut self, later: Self) -> Self {
-        for (epoch, definition) in later.recent {
-            self.push(epoch, definition, later.is_label);
-        }
-        self
-    }
-
-    #[inline]
-    fn by(&self, epoch: u32) -> Option<Reading<'_>> {
-        match self.recent.last()? {
-            // Nearly every use is of the latest.
-            (own, last) if *own <= epoch => last.reading(),
-            _ => self.older_by(epoch),
-        }
-    }
-
-    #[inline(never)]
-    fn older_by(&self, epoch: u32) -> Option<Reading<'_>> {
-        match self.recent[..self.recent.partition_point(|it| it.0 <= epoch)].last() {
-            Some((_, definition)) => definition.reading(),
-            None => self.archive.as_ref()?.by(epoch),
-        }
-    }
-
-    fn after(&self, epoch: u32) -> Option<(u32, Reading<'_>)> {
-        match self.archive.as_ref().filter(|archive| archive.reaches_beyond(epoch)) {
-            Some(archive) => archive.after(epoch),
-            None => {
-                let (own, next) =
-                    self.recent.get(self.recent.partition_point(|it| it.0 <= epoch))?;
-                Some((*own, next.reading()?))
-            }
-        }
-    }
-
-    #[inline]
-    fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
-        self.is_label = is_label;
-        match &mut self.recent[..] {
-            // An earlier use takes the first value, also after a removal, so that one stays.
-            [.., before, last]
-                if last.0 == epoch
-                    && !is_label
-                    && ![&before.1, &last.1, &definition]
-                        .into_iter()
-                        .any(Definition::is_removal) =>
-            {
-                last.1 = definition
-            }
-            _ => self.recent.push((epoch, definition)),
-        }
-    }
+pub struct List {
+    /// At least two, each a single definition.
+    recent: Vec<History>,
+    archive: Option<Box<Archive>>,
 }
 
 impl History {
     /// Its definition in `epoch`.
     #[inline]
     pub fn by(&self, epoch: u32) -> Option<Reading<'_>> {
-        match self {
-            Self::Any(list) => list.0.by(epoch),
-            _ => Some(self.unlisted().rfind(|it| it.0 <= epoch)?.1),
+        match self.latest() {
+            // Nearly every use is of the latest.
+            latest if latest.epoch() <= epoch => latest.reading(),
+            _ => self.older_by(epoch),
+        }
+    }
+
+    #[inline(never)]
+    fn older_by(&self, epoch: u32) -> Option<Reading<'_>> {
+        match self.split_after(epoch) {
+            ([.., last], _) => last.reading(),
+            _ => self.archive()?.by(epoch),
         }
     }
 
     /// Its value in `epoch`, if that is its last and a number.
     #[inline]
     pub fn number_by(&self, epoch: u32) -> Option<i64> {
-        match *self.latest() {
-            Self::Number(own, Unaligned(number)) => (own.get() <= epoch).then_some(number),
-            Self::Any(ref list) => match *list.0.recent.last()? {
-                (own, Definition::Number(number)) if own <= epoch => Some(number),
-                _ => None,
-            },
-            _ => None,
-        }
+        let Self::Number(own, Unaligned(number)) = *self.latest() else { return None };
+        (own.get() <= epoch).then_some(number)
     }
 
     /// Its first definition after `epoch`, with the epoch of that.
     pub fn after(&self, epoch: u32) -> Option<(u32, Reading<'_>)> {
-        match self {
-            Self::Any(list) => list.0.after(epoch),
-            _ => self.unlisted().find(|it| it.0 > epoch),
+        match self.archive().filter(|archive| archive.reaches_beyond(epoch)) {
+            Some(archive) => archive.after(epoch),
+            None => {
+                let next = self.split_after(epoch).1.first()?;
+                Some((next.epoch(), next.reading()?))
+            }
         }
     }
 
-    /// Its definitions with their epochs, if it has no list.
     #[inline]
-    fn unlisted(&self) -> impl DoubleEndedIterator<Item = (u32, Reading<'_>)> {
-        let all = if let Self::Two(pair) = self { &*pair.0 } else { std::slice::from_ref(self) };
-        all.iter().filter_map(Self::sole)
+    pub fn last(&self) -> Option<Reading<'_>> {
+        self.latest().reading()
     }
 
-    /// The second of two, or else itself.
-    #[inline]
-    fn latest(&self) -> &Self {
-        if let Self::Two(pair) = self { &pair.0[1] } else { self }
+    /// Its last value, if that needs no working out.
+    pub fn value(&self) -> Option<Value> {
+        self.last()?.value()
     }
 
-    /// Its definition with the epoch, if it has just one and no list.
-    #[inline]
-    fn sole(&self) -> Option<(u32, Reading<'_>)> {
-        Some(match *self {
-            Self::Number(epoch, Unaligned(number)) => {
-                (epoch.get(), Reading::Known(Value::plain(number)))
-            }
-            Self::Other(epoch, ref value) => (epoch.get(), Reading::Known(*value.0)),
-            #[allow(clippy::explicit_auto_deref, reason = "a packed field cannot be borrowed")]
-            Self::Operand(epoch, ref given) => (epoch.get(), Reading::Operand(&*given.0)),
-            Self::Address { epoch, section, offset, .. } => {
-                (epoch, Reading::Known(Value::address(section.into(), offset.into())))
-            }
-            Self::Open { epoch, formula } => (epoch, Reading::Open(formula.into())),
-            Self::Empty | Self::Two(_) | Self::Any(_) => return None,
-        })
+    /// Whether its last definition is that of a label.
+    pub fn is_label(&self) -> bool {
+        match self.latest() {
+            Self::Address { is_label, .. } => *is_label,
+            Self::Rare(rare) => rare.0.is_label,
+            _ => false,
+        }
     }
 
-    fn into_list(self) -> List {
-        let is_label = self.is_label();
-        let sole = match self {
-            Self::Empty => return List::default(),
-            Self::Number(epoch, Unaligned(number)) => (epoch.get(), Definition::Number(number)),
-            Self::Other(epoch, Unaligned(value)) => (epoch.get(), Definition::Other(value)),
-            Self::Operand(epoch, Unaligned(given)) => (epoch.get(), Definition::Operand(given)),
-            Self::Address { epoch, section, offset, .. } => {
-                (epoch, Definition::Address(section.into(), offset.into()))
+    pub fn is_open(&self) -> bool {
+        matches!(self.last(), Some(Reading::Open(_)))
+    }
+
+    pub fn is_reassigned(&self) -> bool {
+        self.recent().len() > 1
+    }
+
+    /// Replaces its last definition, which is [open](Definition::Open).
+    pub fn settle(&mut self, definition: Definition) {
+        if let [.., last] = self.recent_mut() {
+            *last = Self::of(last.epoch(), definition, false);
+        }
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
+        let next = Self::of(epoch, definition, is_label);
+        match self.recent_mut() {
+            [] => *self = next,
+            // An earlier use takes the first value, also after a removal, so that one stays.
+            [.., before, last]
+                if last.epoch() == epoch
+                    && !is_label
+                    && ![&*before, last, &next].into_iter().any(Self::is_removal) =>
+            {
+                *last = next
             }
-            Self::Open { epoch, formula } => (epoch, Definition::Open(formula.into())),
+            _ => self.lengthen(next),
+        }
+    }
+
+    fn lengthen(&mut self, next: Self) {
+        *self = match std::mem::take(self) {
+            Self::Many(Unaligned(mut list)) => {
+                // Very many symbols may have a few, so doubling would waste much.
+                if list.recent.len() == list.recent.capacity() {
+                    list.recent.reserve_exact(1 + list.recent.len() / 4);
+                }
+                list.recent.push(next);
+                Self::Many(Unaligned(list))
+            }
             Self::Two(Unaligned(pair)) => {
                 let [first, second] = *pair;
-                return first.into_list().followed_by(second.into_list());
+                Self::Many(Unaligned(Box::new(List {
+                    recent: vec![first, second, next],
+                    archive: None,
+                })))
             }
-            Self::Any(Unaligned(list)) => return *list,
-        };
-        List::of(sole, is_label)
+            first => Self::Two(Unaligned(Box::new([first, next]))),
+        }
     }
 
+    /// Moves its old definitions to `scratch`, each time that it has come to have many.
+    #[inline]
+    pub(super) fn shorten(&mut self, scratch: &Scratch) {
+        if let Self::Many(list) = self
+            && let List { recent, archive } = &mut *list.0
+            && recent.len() >= LONGEST_LIST
+        {
+            // `push` replaces the last only if another is before it.
+            let old = recent.drain(..recent.len() - 2).map(|it| (it.epoch(), it.into_definition()));
+            archive.get_or_insert_default().add(old, scratch);
+        }
+    }
+
+    /// Each definition that is not in its archive.
+    #[inline]
+    fn recent(&self) -> &[Self] {
+        match self {
+            Self::Empty => &[],
+            Self::Two(pair) => &*pair.0,
+            Self::Many(list) => &list.0.recent,
+            single => std::slice::from_ref(single),
+        }
+    }
+
+    #[inline]
+    fn recent_mut(&mut self) -> &mut [Self] {
+        match self {
+            Self::Empty => &mut [],
+            Self::Two(pair) => &mut *pair.0,
+            Self::Many(list) => &mut list.0.recent,
+            single => std::slice::from_mut(single),
+        }
+    }
+
+    /// The recent definitions up to `epoch`, and the later ones.
+    fn split_after(&self, epoch: u32) -> (&[Self], &[Self]) {
+        let recent = self.recent();
+        recent.split_at(recent.partition_point(|it| it.epoch() <= epoch))
+    }
+
+    #[inline]
+    fn latest(&self) -> &Self {
+        self.recent().last().unwrap_or(self)
+    }
+
+    fn archive(&self) -> Option<&Archive> {
+        if let Self::Many(list) = self { list.0.archive.as_deref() } else { None }
+    }
+}
+
+/// These are for a single definition.
+impl History {
+    #[inline]
     fn of(epoch: u32, definition: Definition, is_label: bool) -> Self {
         let short = ShortEpoch::new(epoch).filter(|_| !is_label);
         match definition {
@@ -234,91 +253,53 @@ impl History {
             Definition::Open(formula) if let Ok(formula) = formula.try_into() => {
                 Self::Open { epoch, formula }
             }
-            other => List::of((epoch, other), is_label).into(),
+            definition => Self::Rare(Unaligned(Box::new(Rare { epoch, definition, is_label }))),
+        }
+    }
+
+    fn into_definition(self) -> Definition {
+        match self {
+            Self::Number(_, Unaligned(number)) => Definition::Number(number),
+            Self::Other(_, Unaligned(value)) => Definition::Other(value),
+            Self::Operand(_, Unaligned(given)) => Definition::Operand(given),
+            Self::Address { section, offset, .. } => {
+                Definition::Address(section.into(), offset.into())
+            }
+            Self::Open { formula, .. } => Definition::Open(formula.into()),
+            Self::Rare(Unaligned(rare)) => rare.definition,
+            Self::Empty | Self::Two(_) | Self::Many(_) => Definition::Removed,
         }
     }
 
     #[inline]
-    pub fn last(&self) -> Option<Reading<'_>> {
-        self.by(u32::MAX)
-    }
-
-    /// Its last value, if that needs no working out.
-    pub fn value(&self) -> Option<Value> {
-        self.last()?.value()
-    }
-
-    /// Whether its last definition is that of a label.
-    pub fn is_label(&self) -> bool {
-        match self.latest() {
-            Self::Address { is_label, .. } => *is_label,
-            Self::Any(list) => list.0.is_label,
-            _ => false,
-        }
-    }
-
-    pub fn is_open(&self) -> bool {
-        matches!(self.last(), Some(Reading::Open(_)))
-    }
-
-    pub fn is_reassigned(&self) -> bool {
+    fn epoch(&self) -> u32 {
         match self {
-            Self::Any(list) => list.0.recent.len() > 1,
-            _ => matches!(self, Self::Two(_)),
-        }
-    }
-
-    /// Replaces its last definition, which is [open](Definition::Open).
-    pub fn settle(&mut self, definition: Definition) {
-        match self {
-            Self::Open { epoch, .. } => *self = Self::of(*epoch, definition, false),
-            Self::Two(pair) if let Self::Open { epoch, .. } = pair.0[1] => {
-                *self = std::mem::take(&mut pair.0[0]);
-                self.push(epoch, definition, false);
-            }
-            Self::Any(list) => {
-                if let Some(last) = list.0.recent.last_mut() {
-                    last.1 = definition;
-                }
-            }
-            _ => {}
+            Self::Number(epoch, _) | Self::Other(epoch, _) | Self::Operand(epoch, _) => epoch.get(),
+            Self::Address { epoch, .. } | Self::Open { epoch, .. } => *epoch,
+            Self::Rare(rare) => rare.0.epoch,
+            Self::Empty | Self::Two(_) | Self::Many(_) => 0,
         }
     }
 
     #[inline]
-    pub(super) fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
-        match self {
-            Self::Empty => *self = Self::of(epoch, definition, is_label),
-            Self::Any(list) => list.0.push(epoch, definition, is_label),
-            _ => self.follow_with(Self::of(epoch, definition, is_label)),
-        }
+    #[allow(clippy::explicit_auto_deref, reason = "a packed field cannot be borrowed")]
+    fn reading(&self) -> Option<Reading<'_>> {
+        Some(match *self {
+            Self::Number(_, Unaligned(number)) => Reading::Known(Value::plain(number)),
+            Self::Other(_, ref value) => Reading::Known(*value.0),
+            Self::Operand(_, ref given) => Reading::Operand(&*given.0),
+            Self::Address { section, offset, .. } => {
+                Reading::Known(Value::address(section.into(), offset.into()))
+            }
+            Self::Open { formula, .. } => Reading::Open(formula.into()),
+            Self::Rare(ref rare) => return rare.0.definition.reading(),
+            Self::Empty | Self::Two(_) | Self::Many(_) => return None,
+        })
     }
 
-    /// Does as [`List::push`] does, for one or two without a list.
     #[inline]
-    fn follow_with(&mut self, next: Self) {
-        let epoch_of = |history: &Self| history.sole().map(|it| it.0);
-        match self {
-            Self::Two(pair) if epoch_of(&pair.0[1]) == epoch_of(&next) && !next.is_label() => {
-                pair.0[1] = next
-            }
-            _ if self.sole().is_some() && next.sole().is_some() => {
-                *self = Self::Two(Unaligned(Box::new([std::mem::take(self), next])))
-            }
-            _ => *self = std::mem::take(self).into_list().followed_by(next.into_list()).into(),
-        }
-    }
-
-    /// Moves its old definitions to `scratch`, each time that it has come to have many.
-    #[inline]
-    pub(super) fn shorten(&mut self, scratch: &Scratch) {
-        if let Self::Any(list) = self
-            && let List { recent, archive, .. } = &mut *list.0
-            && recent.len() >= LONGEST_LIST
-        {
-            // `push` replaces the last only if another is before it.
-            archive.get_or_insert_default().add(recent.drain(..recent.len() - 2), scratch);
-        }
+    fn is_removal(&self) -> bool {
+        matches!(self, Self::Rare(rare) if rare.0.definition.is_removal())
     }
 }
 
