@@ -111,10 +111,10 @@ impl<'a> Binary<'a> {
         let (files, file);
         let recipe = if self.platform.format == Format::Catalyst {
             files = catalyst::kernel_files(self, scratch, &mut loss)?;
-            catalyst::recipe(self, &self.main, files.iter().map(Section::contents))
+            catalyst::recipe(self, self.main.frame.as_deref(), files.iter().map(Section::contents))
         } else {
             file = opencl2::inner_file(self, scratch, &mut loss)?;
-            opencl2::recipe(self, &self.main, file.contents())
+            opencl2::recipe(self, &self.main.extras, file.contents())
         };
         let contents = self.main.write(recipe, &mut loss)?;
         Ok(Written { contents, loss })

@@ -37,25 +37,24 @@ impl<'a> Recipe<'a> {
 
 impl Shell {
     /// What `file` has besides the pieces of a `recipe`. `elf` is that file, and `own` gives some of
-    /// its sections their keys.
+    /// its sections their keys. A recipe may depend on the frame and the extras.
     pub(super) fn read<'a>(
         file: &[u8],
         elf: Elf,
         own: &[(usize, &str)],
-        recipe: impl Fn(&Self) -> Recipe<'a>,
+        recipe: impl Fn(Option<&Frame>, &[Section]) -> Recipe<'a>,
     ) -> Result<Self, Error> {
         let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Vec::new() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
-        // A frame may give a piece its name, so the standard one is tried without it.
-        let mut shell = Self { extras: Vec::new(), frame: Some(frame.into()) };
-        let (pieces, mut frame) = (recipe(&shell).pieces, shell.frame.take());
-        shell.extras = frame.iter_mut().flat_map(|frame| frame.cut(file, &pieces)).collect();
+        let pieces = recipe(Some(&frame), &[]).pieces;
+        let mut shell = Self { extras: frame.cut(file, &pieces), frame: None };
         drop(pieces);
-        if shell.gives(recipe(&shell), file) {
+        if shell.gives(recipe(None, &shell.extras), file) {
             return Ok(shell);
         }
-        shell.frame = frame;
-        let residue = Residue::between(&shell.plan(recipe(&shell))?.0, file);
+        let recipe = recipe(Some(&frame), &shell.extras);
+        shell.frame = Some(frame.into());
+        let residue = Residue::between(&shell.plan(recipe)?.0, file);
         if let Some(frame) = &mut shell.frame {
             frame.layout().residue = residue;
         }

@@ -135,7 +135,7 @@ pub(super) fn read(file: &[u8]) -> Result<Binary<'_>, Error> {
     drop(slicer);
     binary.platform = named_platform(&binary).unwrap_or(platform);
     let inner = || files.iter().map(|&(file, _)| file.into());
-    binary.main = Shell::read(file, elf, &[], |shell| recipe(&binary, shell, inner()))?;
+    binary.main = Shell::read(file, elf, &[], |frame, _| recipe(&binary, frame, inner()))?;
     for (kernel, (file, offset)) in binary.kernels.iter_mut().zip(files) {
         let what = format!("the kernel {:?}", kernel.name);
         read_kernel(kernel, file, platform).map_err(nested(&what, offset))?;
@@ -203,7 +203,7 @@ fn read_kernel<'a>(
     let own = [(encodings, ENCODINGS), (notes, NOTES), (Some(code), ".text"), (data, ".data")];
     let own: Vec<(usize, &str)> =
         own.into_iter().filter_map(|(section, key)| Some((section?, key))).collect();
-    kernel.shell = Shell::read(file, elf, &own, |_| kernel_recipe(kernel, platform))?;
+    kernel.shell = Shell::read(file, elf, &own, |_, _| kernel_recipe(kernel, platform))?;
     Ok(())
 }
 
@@ -217,10 +217,10 @@ pub(super) fn kernel_files(
     binary.kernels.iter().map(write).map(|file| Ok(file?.into_section(scratch))).collect()
 }
 
-/// `files` are those of the kernels.
+/// `files` are those of the kernels. The constants keep the name that they have in `frame`.
 pub(super) fn recipe<'a>(
     binary: &'a Binary,
-    shell: &Shell,
+    frame: Option<&Frame>,
     files: impl Iterator<Item = Sparse<'a>>,
 ) -> Recipe<'a> {
     let platform = binary.platform;
@@ -237,7 +237,7 @@ pub(super) fn recipe<'a>(
         add(".comment", OPTIONS, binary.options[..].into());
     }
     if let Some(constants) = binary.areas.get(&Area::Constants) {
-        let names = || shell.frame.iter().flat_map(|frame| frame.elf.symbols.names().iter());
+        let names = || frame.iter().flat_map(|frame| frame.elf.symbols.names().iter());
         let known = CONSTANTS.into_iter().find(|&name| names().any(|it| it == name));
         let usual = CONSTANTS[usize::from(platform.driver < CONSTANTS_AS_BUFFERS)];
         add(".rodata", known.unwrap_or(usual), constants.contents());

@@ -106,7 +106,7 @@ pub fn read<'a>(binary: &mut Binary<'a>, mut elf: Elf, file: &'a [u8]) -> Result
         kernel.samplers.dedup();
     }
     drop(slicer);
-    binary.inner = Shell::read(file, elf, &[], |_| recipe(binary))?;
+    binary.inner = Shell::read(file, elf, &[], |_, _| recipe(binary))?;
     Ok(())
 }
 

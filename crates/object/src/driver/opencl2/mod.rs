@@ -119,7 +119,7 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary<'_>, Error>
         self::inner_file(&binary, None, &mut None)?.bytes.into()
     };
     binary.main =
-        Shell::read(file, elf, &[], |shell| recipe(&binary, shell, inner_file[..].into()))?;
+        Shell::read(file, elf, &[], |_, extras| recipe(&binary, extras, inner_file[..].into()))?;
     Ok(binary)
 }
 
@@ -177,7 +177,11 @@ pub(super) fn inner_file(
     }
 }
 
-pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'a>) -> Recipe<'a> {
+pub(super) fn recipe<'a>(
+    binary: &'a Binary,
+    extras: &[Section],
+    inner_file: Sparse<'a>,
+) -> Recipe<'a> {
     let (platform, has_kernels) = (binary.platform, !binary.kernels.is_empty());
     let is_old = platform.driver < INNER_FILES;
     let mut standard = Frame::outermost(header(platform));
@@ -198,8 +202,8 @@ pub(super) fn recipe<'a>(binary: &'a Binary, shell: &Shell, inner_file: Sparse<'
         pieces.push(options.named(OPTIONS, abi::STT_OBJECT));
     }
     pieces.extend(binary.kernels.iter().filter_map(|it| record(it, Part::Metadata, METADATA)));
-    shell.extras.iter().for_each(|extra| standard.admit(extra));
-    if let Some(brig) = shell.extras.iter().find(|it| it.name == ".brig") {
+    extras.iter().for_each(|extra| standard.admit(extra));
+    if let Some(brig) = extras.iter().find(|it| it.name == ".brig") {
         // Its symbol follows these, which would otherwise be added only as the frame is filled.
         pieces.iter().for_each(|piece| standard.expect(piece));
         let symbol = Symbol { kind: abi::STT_OBJECT, size: brig.size(), ..Symbol::default() };
