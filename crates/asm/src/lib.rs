@@ -36,6 +36,7 @@ mod mnemonic;
 mod name_map;
 mod number;
 mod page;
+mod parking;
 mod patch;
 mod program;
 mod symbols;

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// An argument of a kernel. What its container does not say is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Argument {
     /// Its name in the source.
@@ -50,7 +52,7 @@ impl Argument {
 }
 
 /// The qualifiers of a pointer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Qualifiers {
     /// `const`
@@ -76,7 +78,7 @@ impl Qualifiers {
 macro_rules! named {
     ($(#[doc = $doc:literal] $ty:ident { $($variant:ident = $name:literal),* $(,)? })*) => {$(
         #[doc = $doc]
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum $ty {
             $(#[doc = concat!("`", $name, "`")] $variant),*
@@ -161,7 +163,7 @@ impl Scalar {
 }
 
 /// The type of an argument, or of what it points to. It prints as `uint4`, `image2d` or `sampler`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ArgumentType {
     /// `void`, which only a pointee can be.

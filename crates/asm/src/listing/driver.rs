@@ -226,7 +226,7 @@ impl Author<'_> {
 
     fn kernel(&mut self, index: usize) {
         let (kernel, platform) = (&self.binary.kernels[index], self.binary.platform);
-        let Described { config, raw } = kernel.describe(&self.binary.context(index));
+        let Described { config, raw } = kernel.describe(&self.binary.context(index, kernel));
         self.script.ending += &format!("\n\t.kernel {}\n", name(&kernel.name));
         if let Some(config) = &config {
             self.write(|writer| {

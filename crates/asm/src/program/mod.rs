@@ -19,6 +19,7 @@ mod record;
 mod references;
 mod report;
 mod sections;
+mod site_log;
 
 use std::rc::Rc;
 
@@ -85,7 +86,8 @@ pub fn assemble(
             macros: macros::Macros::default(),
             object: hsa::Object::new(options.scratch.clone()),
             setup: clrx::Setup::new(options),
-            kernels: clrx::Kernels::default(),
+            kernels: clrx::Kernels::new(options.scratch.clone()),
+            site_log: site_log::SiteLog::new(options.scratch.clone()),
             gallium: clrx::Gallium::default(),
             rocm: clrx::Rocm::default(),
             driver: clrx::Driver::default(),
@@ -144,6 +146,7 @@ struct Program<'a> {
     object: hsa::Object,
     setup: clrx::Setup,
     kernels: clrx::Kernels,
+    site_log: site_log::SiteLog,
     gallium: clrx::Gallium,
     rocm: clrx::Rocm,
     driver: clrx::Driver,

@@ -8,7 +8,6 @@ use gfxisa_object::elf::{
     self, Contents, Elf, Fixup, Loss, Meaning, Place, Referent, Section, Written, abi,
 };
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
-use gfxisa_object::hsa::metadata::Metadata;
 
 use super::Program;
 use super::clrx::{COLLECTOR, Format};
@@ -125,6 +124,7 @@ impl Program<'_> {
             Some(Format::Catalyst | Format::OpenCl2) => return self.driver_binary(start),
             _ => {}
         }
+        self.report_logged();
         let identity = Identity {
             target: self.isa.target(),
             version: self.object.version.unwrap_or(*VERSIONS.end()),
@@ -135,8 +135,7 @@ impl Program<'_> {
         }
         let (entry, (mut elf, numbering)) = (self.entry_point(), self.contents());
         elf.header = identity.header(false);
-        let metadata = Metadata::read(&elf).unwrap_or_default();
-        self.check_kernels(&elf, &metadata, &numbering);
+        let metadata = self.check_kernels(&elf, &numbering);
         let metadata_site = std::mem::take(&mut self.object).metadata;
         elf.header = identity.header(self.is_linked());
         elf.header.flags = self.rocm.flags.unwrap_or(elf.header.flags);

@@ -16,8 +16,7 @@ use crate::text::{Site, Text};
 use crate::{Diagnostic, Error, Severity, Unwritten};
 
 /// A file in the wrong language would have an error on every line.
-const MOST_ERRORS: usize = 200;
-const MOST_WARNINGS: usize = 200;
+pub const MOST_OF_A_KIND: usize = 200;
 
 pub type Done<T = ()> = Result<T, Fault>;
 
@@ -50,8 +49,8 @@ impl Reports {
 
     pub fn warn(&mut self, site: Site, message: impl Into<String>) {
         let message = match self.warnings.len() {
-            ..MOST_WARNINGS => message.into(),
-            MOST_WARNINGS => "too many warnings: the rest are not shown".into(),
+            ..MOST_OF_A_KIND => message.into(),
+            MOST_OF_A_KIND => "too many warnings: the rest are not shown".into(),
             _ => return,
         };
         self.warnings
@@ -87,8 +86,8 @@ impl Program<'_> {
     #[cold]
     pub(super) fn report(&mut self, text: &Rc<Text>, fault: Fault) {
         let fault = match (self.reports.errors.len(), fault) {
-            (..MOST_ERRORS, fault) => fault,
-            (MOST_ERRORS, Fault::Found(Failure { span, .. }) | Fault::Said(span, _)) => {
+            (..MOST_OF_A_KIND, fault) => fault,
+            (MOST_OF_A_KIND, Fault::Found(Failure { span, .. }) | Fault::Said(span, _)) => {
                 self.stop = Stop::All;
                 Fault::Said(span, "too many errors: the rest are not shown".into())
             }

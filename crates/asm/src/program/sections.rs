@@ -89,6 +89,17 @@ impl Sections {
         (self.current, self.all[self.current as usize].size())
     }
 
+    /// Goes on in the section with this number.
+    pub fn enter(&mut self, number: u32) {
+        self.previous = std::mem::replace(&mut self.current, number);
+    }
+
+    /// Adds one that no name leads to, and returns its number.
+    pub fn add(&mut self, section: Section) -> u32 {
+        self.all.push(section);
+        self.all.len() as u32 - 1
+    }
+
     /// Replaces bytes that were placed at `moment`, unless an error kept them out.
     pub fn overwrite(&mut self, moment: Moment, bytes: &[u8]) {
         self.all[moment.section as usize].overwrite(moment.offset, bytes);
@@ -145,8 +156,7 @@ impl Program<'_> {
         let sections = &mut self.sections;
         let number = *self.symbols.sections.entry(wanted.name.clone()).or_insert_with(|| {
             if wanted.name != CODE {
-                sections.all.push(wanted);
-                return sections.all.len() as u32 - 1;
+                return sections.add(wanted);
             }
             let code = &mut sections.all[0];
             (code.kind, code.flags, code.entry_size) =
@@ -154,7 +164,7 @@ impl Program<'_> {
             sections.has_code_section = true;
             0
         });
-        sections.previous = std::mem::replace(&mut sections.current, number);
+        sections.enter(number);
     }
 
     /// Does `work` in another section, and comes back.

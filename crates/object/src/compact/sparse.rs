@@ -65,7 +65,7 @@ impl Origin {
     }
 
     /// Adds its first `length` bytes to `bytes`.
-    fn append_to(&self, bytes: &mut Vec<u8>, length: usize) {
+    pub(crate) fn append_to(&self, bytes: &mut Vec<u8>, length: usize) {
         match self {
             Self::Fill(pattern) => {
                 bytes.extend_from_slice(&pattern.repeat(length.div_ceil(pattern.len()))[..length]);

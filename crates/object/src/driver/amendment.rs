@@ -8,6 +8,7 @@ use gfxisa_core::containers::{Record, RecordField};
 use gfxisa_isa::containers::{
     AMD_KERNEL_CODE_T, CATALYST_HEADER, OPENCL2_ISA_METADATA, OPENCL2_STUB,
 };
+use serde::{Deserialize, Serialize};
 
 use super::{Part, Platform, catalyst, opencl2, padded};
 use crate::Format;
@@ -19,7 +20,7 @@ pub(super) const MOST_ENTRIES: usize = 1 << 13;
 const MOST_ADDED: usize = 1 << 18;
 
 /// What an entry holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Value {
     /// A field's bits.
     Number(u64),
@@ -28,7 +29,7 @@ pub enum Value {
 }
 
 /// A change to one entry of a record.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Amendment {
     /// The record.
     pub part: Part,

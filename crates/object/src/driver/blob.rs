@@ -54,6 +54,12 @@ impl<'a> From<&'a [u8]> for Blob<'a> {
     }
 }
 
+impl<'a> From<Sparse<'a>> for Blob<'a> {
+    fn from(Sparse { held, absences }: Sparse<'a>) -> Self {
+        Self { absences: absences.into(), ..held.into() }
+    }
+}
+
 impl From<Section> for Blob<'_> {
     fn from(Section { bytes, absences, zeros, .. }: Section) -> Self {
         Self { bytes: bytes.into(), absences, zeros, ..Self::default() }

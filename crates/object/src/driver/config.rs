@@ -6,6 +6,7 @@ use gfxisa_isa::containers::{
     AMD_KERNEL_CODE_T, ASIDE_FOR_FLAT_SCRATCH, ASIDE_FOR_VCC, CLRX_USUAL_VALUES,
     DRIVER_SCALAR_LIMIT, DRIVER_VECTOR_LIMIT, LOCAL_MEMORY,
 };
+use serde::{Deserialize, Serialize};
 
 use super::{
     Amendment, Kernel, MadeRecords, Part, Platform, amendment, catalyst, fixed, names, number_in,
@@ -24,7 +25,7 @@ pub(super) const MOST_ARGUMENTS: usize = 2048;
 pub const VECTOR_LIMIT: u32 = fixed(&DRIVER_VECTOR_LIMIT);
 
 /// A number or a switch of a configuration.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the manual describes the directive of each")]
 pub enum Setting {
     /// Without those set aside.
@@ -79,7 +80,7 @@ pub(super) const RSRC2: &str = "compute_pgm_rsrc2";
 const USUAL_FLOAT_MODE: u32 = number_in(&CLRX_USUAL_VALUES, "float_mode");
 
 /// The dimensions whose numbers a kernel gets, with a bit for each of X, Y and Z.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Dimensions {
     /// Those of its work-group.
     pub groups: u32,
@@ -88,7 +89,7 @@ pub struct Dimensions {
 }
 
 /// A kernel's configuration.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Config {
     /// What is stated. A switch is 0 or 1.
     pub values: BTreeMap<Setting, u32>,

@@ -104,10 +104,10 @@ impl Frame {
         Some(self.elf.symbols.push(name, Symbol { meaning, ..symbol }))
     }
 
-    /// Adds the symbol of a piece, whose bytes follow those of the others.
-    pub(super) fn expect(&mut self, piece: &Piece<'_>) {
-        let Some(name) = piece.name() else { return };
-        let symbol = self.place(name, piece.symbol(), piece.section, i64::MAX);
-        self.pieces.extend(symbol);
+    /// Adds the symbol of a piece, whose bytes follow those of the others, and returns its index.
+    pub(super) fn expect(&mut self, piece: &Piece<'_>) -> Option<usize> {
+        let symbol = self.place(piece.name()?, piece.symbol(), piece.section, i64::MAX)?;
+        self.pieces.push(symbol);
+        Some(symbol)
     }
 }

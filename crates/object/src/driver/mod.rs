@@ -5,6 +5,7 @@
 
 mod amendment;
 mod blob;
+mod by_name;
 pub mod catalyst;
 mod config;
 mod frame;
@@ -19,6 +20,7 @@ mod slicer;
 mod splice;
 mod summary;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 pub use amendment::{Amendment, Value};
@@ -34,13 +36,13 @@ pub use shell::Shell;
 use slicer::Slicer;
 
 use crate::compact::Scratch;
-use crate::elf::{Loss, Section, Written};
+use crate::elf::{Loss, Written};
 use crate::facts::{fixed, number, number_in};
 use crate::{Chip, Descriptor, Error, Format};
 
 /// A program. One that was read borrows its code, data and records from its file.
 #[derive(Clone, Debug)]
-pub struct Binary<'a> {
+pub struct Binary<'a, K = Vec<Kernel<'a>>> {
     /// What it is for.
     pub platform: Platform,
     /// What CLRX takes it to be for. The file does not always tell.
@@ -54,7 +56,7 @@ pub struct Binary<'a> {
     /// The data that its kernels share.
     pub areas: BTreeMap<Area, Blob<'a>>,
     /// Its kernels.
-    pub kernels: Vec<Kernel<'a>>,
+    pub kernels: K,
     /// The rest of the outermost ELF file.
     pub main: Shell,
     /// The rest of the one that holds the code of an OpenCL 2.0 binary.
@@ -72,16 +74,50 @@ pub struct Kernel<'a> {
     pub code: Blob<'a>,
     /// The numbers of the program's samplers that it uses.
     pub samplers: Vec<u32>,
-    /// Kernels that share a section lie there in the order of this number.
-    pub rank: u64,
     /// The rest of a Catalyst kernel's own ELF file.
     pub shell: Shell,
 }
 
+/// A program's kernels, which need not all be in memory at once.
+pub trait KernelList {
+    /// How many there are.
+    fn count(&self) -> usize;
+
+    /// The one with this number.
+    fn at(&self, index: usize) -> Cow<'_, Kernel<'_>>;
+
+    /// The number of the one that comes at `position` in a section which they share.
+    fn placed_at(&self, position: usize) -> usize {
+        position
+    }
+}
+
+impl KernelList for Vec<Kernel<'_>> {
+    fn count(&self) -> usize {
+        self.len()
+    }
+
+    fn at(&self, index: usize) -> Cow<'_, Kernel<'_>> {
+        Cow::Borrowed(&self[index])
+    }
+}
+
 impl<'a> Binary<'a> {
-    /// One without kernels or data.
-    pub fn new(platform: Platform) -> Self {
-        let (options, maker, revision, areas, kernels, main, inner) = Default::default();
+    /// Reads a file, so that [`Self::write`] gives the same bytes. A `chip` settles what an OpenCL 2.0
+    /// binary leaves open.
+    pub fn read(file: &'a [u8], chip: Option<Chip>) -> Result<Self, Error> {
+        match Format::of(file)? {
+            Format::Catalyst => catalyst::read(file),
+            Format::OpenCl2 => opencl2::read(file, chip),
+            _ => Err(Error::Foreign("it is no Catalyst or OpenCL 2.0 binary".into())),
+        }
+    }
+}
+
+impl<K: KernelList> Binary<'_, K> {
+    /// One without data.
+    pub fn new(platform: Platform, kernels: K) -> Self {
+        let (options, maker, revision, areas, main, inner) = Default::default();
         Self {
             platform,
             platform_for_clrx: platform,
@@ -95,28 +131,18 @@ impl<'a> Binary<'a> {
         }
     }
 
-    /// Reads a file, so that [`Self::write`] gives the same bytes. A `chip` settles what an OpenCL 2.0
-    /// binary leaves open.
-    pub fn read(file: &'a [u8], chip: Option<Chip>) -> Result<Self, Error> {
-        match Format::of(file)? {
-            Format::Catalyst => catalyst::read(file),
-            Format::OpenCl2 => opencl2::read(file, chip),
-            _ => Err(Error::Foreign("it is no Catalyst or OpenCL 2.0 binary".into())),
-        }
-    }
-
-    /// Writes the file. Those within it wait in `scratch`.
+    /// Writes the file. Its long sections and the files within it wait in `scratch`.
     pub fn write(&self, scratch: Option<&Scratch>) -> Result<Written, Error> {
         let mut loss = None;
         let (files, file);
         let recipe = if self.platform.format == Format::Catalyst {
-            files = catalyst::kernel_files(self, scratch, &mut loss)?;
-            catalyst::recipe(self, self.main.frame.as_deref(), files.iter().map(Section::contents))
+            files = catalyst::KernelFiles::write(self, scratch, &mut loss)?;
+            catalyst::recipe(self, self.main.frame.as_deref(), |index| files.at(index))
         } else {
             file = opencl2::inner_file(self, scratch, &mut loss)?;
             opencl2::recipe(self, &self.main.extras, file.contents())
         };
-        let contents = self.main.write(recipe, &mut loss)?;
+        let contents = self.main.write(recipe, scratch, &mut loss)?;
         Ok(Written { contents, loss })
     }
 
@@ -132,9 +158,9 @@ impl<'a> Binary<'a> {
         (size.wrapping_neg() % u64::from(self.platform.figure(&ENTRY_ALIGNMENT).max(1))) as usize
     }
 
-    /// What the records of the kernel with this number depend on, besides its configuration.
-    pub fn context(&self, index: usize) -> Context<'_> {
-        let (kernel, constants) = (&self.kernels[index], self.areas.get(&Area::Constants));
+    /// What the records of `kernel`, which has this number, depend on besides its configuration.
+    pub fn context<'k>(&self, index: usize, kernel: &'k Kernel<'_>) -> Context<'k> {
+        let constants = self.areas.get(&Area::Constants);
         Context {
             platform: self.platform,
             index,

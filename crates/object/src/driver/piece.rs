@@ -1,15 +1,63 @@
 //! What a program puts into a section of an ELF file. Its bytes stay where they are.
 
+use std::borrow::Cow;
+
 use super::{Blob, Kernel, Link, Part};
 use crate::compact::Sparse;
-use crate::elf::{Symbol, abi};
+use crate::elf::{Section, Symbol, abi};
+
+/// The pieces of a file, each with a number. A kernel's are made whenever they are asked for, since
+/// there may be very many.
+#[derive(Default)]
+pub struct Pieces<'a> {
+    /// How many numbers each group takes, and what makes its pieces.
+    groups: Vec<(usize, Maker<'a>)>,
+}
+
+type Maker<'a> = Box<dyn Fn(usize) -> Option<Piece<'a>> + 'a>;
+
+impl<'a> Pieces<'a> {
+    pub fn push(&mut self, piece: Piece<'a>) {
+        self.add(1, move |_| Some(piece.clone()));
+    }
+
+    /// Adds those that `make` gives for the numbers below `count`.
+    pub fn add(&mut self, count: usize, make: impl Fn(usize) -> Option<Piece<'a>> + 'a) {
+        self.groups.push((count, Box::new(make)));
+    }
+
+    pub fn get(&self, mut number: usize) -> Option<Piece<'a>> {
+        for (count, make) in &self.groups {
+            match number.checked_sub(*count) {
+                Some(later) => number = later,
+                None => return make(number),
+            }
+        }
+        None
+    }
+
+    /// Each in turn, with its number.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, Piece<'a>)> {
+        let all = self.groups.iter().flat_map(|(count, make)| (0..*count).map(make));
+        all.enumerate().filter_map(|(number, piece)| Some((number, piece?)))
+    }
+}
+
+impl<'a> FromIterator<Piece<'a>> for Pieces<'a> {
+    fn from_iter<I: IntoIterator<Item = Piece<'a>>>(pieces: I) -> Self {
+        let mut all = Self::default();
+        pieces.into_iter().for_each(|piece| all.push(piece));
+        all
+    }
+}
 
 /// Some of a section's bytes.
+#[derive(Clone)]
 pub struct Piece<'a> {
     /// The key of its section.
     pub section: &'static str,
     /// The name of its symbol. Without one, it ends its section.
-    name: Option<Box<str>>,
+    name: Option<String>,
     kind: abi::SymbolType,
     binding: abi::SymbolBind,
     /// The offset of its symbol is a multiple of this.
@@ -17,13 +65,16 @@ pub struct Piece<'a> {
     body: Body<'a>,
 }
 
+#[derive(Clone)]
 pub enum Body<'a> {
     /// Bytes that were made for it.
-    Made(Vec<u8>),
+    Made(Section),
     Bytes(Sparse<'a>),
     Blob(&'a Blob<'a>),
+    /// A record that the kernel has.
+    Record(Part, Cow<'a, Kernel<'a>>),
     /// Some records of a kernel, and then its code.
-    Kernel(&'static [Part], &'a Kernel<'a>),
+    Kernel(&'static [Part], Cow<'a, Kernel<'a>>),
 }
 
 impl<'a> Piece<'a> {
@@ -33,7 +84,13 @@ impl<'a> Piece<'a> {
     }
 
     pub fn made(section: &'static str, bytes: Vec<u8>) -> Self {
-        Self::new(section, Body::Made(bytes))
+        Self::new(section, Body::Made(Section { bytes, ..Section::default() }))
+    }
+
+    /// A record of `kernel` if it has that, whose symbol has the kernel's name between `affixes`.
+    pub fn record(kernel: Cow<'a, Kernel<'a>>, part: Part, affixes: [&str; 2]) -> Option<Self> {
+        let name = kernel.records.contents(part).map(|_| affixes.join(&kernel.name))?;
+        Some(Self::new(".rodata", Body::Record(part, kernel)).named(name, abi::STT_OBJECT))
     }
 
     pub fn whole(section: &'static str, bytes: Sparse<'a>) -> Self {
@@ -41,7 +98,7 @@ impl<'a> Piece<'a> {
     }
 
     /// The same with a local symbol.
-    pub fn named(self, name: &str, kind: abi::SymbolType) -> Self {
+    pub fn named(self, name: impl Into<String>, kind: abi::SymbolType) -> Self {
         Self { name: Some(name.into()), kind, ..self }
     }
 
@@ -61,9 +118,12 @@ impl<'a> Piece<'a> {
     /// Its bytes, in a few runs.
     pub fn runs(&self) -> impl DoubleEndedIterator<Item = Sparse<'_>> {
         let (front, last) = match &self.body {
-            Body::Made(bytes) => (None, bytes[..].into()),
+            Body::Made(section) => (None, section.contents()),
             Body::Bytes(bytes) => (None, *bytes),
             Body::Blob(blob) => (None, blob.contents()),
+            Body::Record(part, kernel) => {
+                (None, kernel.records.contents(*part).unwrap_or_default())
+            }
             Body::Kernel(parts, kernel) => (Some((parts, kernel)), kernel.code.contents()),
         };
         let front = front.into_iter().flat_map(|(parts, kernel)| {
@@ -77,11 +137,11 @@ impl<'a> Piece<'a> {
     }
 
     /// The code or data that it ends with.
-    pub fn blob(&self) -> Option<&'a Blob<'a>> {
-        match self.body {
+    pub fn blob(&self) -> Option<&Blob<'a>> {
+        match &self.body {
             Body::Blob(blob) => Some(blob),
             Body::Kernel(_, kernel) => Some(&kernel.code),
-            Body::Made(_) | Body::Bytes(_) => None,
+            Body::Made(_) | Body::Bytes(_) | Body::Record(..) => None,
         }
     }
 

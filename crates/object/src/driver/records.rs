@@ -3,16 +3,14 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
-use crate::compact::{Absence, Scratch, Sparse};
+use crate::compact::{Absence, Sparse};
 use crate::elf::Section;
 
-/// A smaller record takes less time to keep than to store.
-const LEAST_STORED: usize = 1 << 9;
-
 /// A kind of record.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Part {
     /// A `catalyst_header`.
     Header,
@@ -66,22 +64,14 @@ impl<'a> Records<'a> {
         self.add_record(Record { part, held: bytes.into(), absences: ThinVec::new() });
     }
 
-    /// The same for the contents of a section.
-    pub fn add_section(&mut self, part: Part, Section { mut bytes, absences, .. }: Section) {
-        bytes.shrink_to_fit();
-        self.add_record(Record { part, held: bytes.into(), absences });
+    /// The same for bytes that need not all be in memory.
+    pub fn add_contents(&mut self, part: Part, Sparse { held, absences }: Sparse<'a>) {
+        self.add_record(Record { part, held: held.into(), absences: absences.into() });
     }
 
-    /// The same for each of some. The large ones go to `scratch`.
-    pub fn add_made(&mut self, made: MadeRecords, scratch: Option<&Scratch>) {
-        self.0.reserve_exact(made.len());
-        for (part, bytes) in made {
-            let scratch = scratch.filter(|_| bytes.len() >= LEAST_STORED);
-            // A copy leaves no gap behind it, as a shrunken block would.
-            let mut section = Section { bytes: bytes.clone(), ..Section::default() };
-            scratch.into_iter().for_each(|scratch| section.store(scratch));
-            self.add_section(part, section);
-        }
+    /// The same for the contents of a section.
+    pub fn add_section(&mut self, part: Part, Section { bytes, absences, .. }: Section) {
+        self.add_record(Record { part, held: bytes.into(), absences });
     }
 
     fn add_record(&mut self, record: Record<'a>) {

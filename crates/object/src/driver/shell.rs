@@ -3,9 +3,10 @@
 use foldhash::HashSet;
 
 use super::frame::{Frame, REST};
-use super::piece::Piece;
+use super::piece::Pieces;
 use super::{Area, Losses};
 use crate::Error;
+use crate::compact::Scratch;
 use crate::elf::{Contents, Elf, Loss, Plan, Referent, Residue, Section, Written};
 
 /// What an ELF file has besides the program.
@@ -22,7 +23,7 @@ pub(super) type Refer = fn(&mut Frame, Area, i64) -> Option<(Referent, i64)>;
 
 /// How an ELF file is made. Making it uses the recipe up, since both may be large.
 pub(super) struct Recipe<'a> {
-    pub pieces: Vec<Piece<'a>>,
+    pub pieces: Pieces<'a>,
     pub standard: Frame,
     pub refer: Refer,
     /// Fills in what only the file's offsets can tell.
@@ -30,7 +31,7 @@ pub(super) struct Recipe<'a> {
 }
 
 impl<'a> Recipe<'a> {
-    pub fn new(pieces: Vec<Piece<'a>>, standard: Frame) -> Self {
+    pub fn new(pieces: Pieces<'a>, standard: Frame) -> Self {
         Self { pieces, standard, refer: |_, _, _| None, finish: |_| {} }
     }
 }
@@ -54,7 +55,7 @@ impl Shell {
         }
         let recipe = recipe(Some(&frame), &shell.extras);
         shell.frame = Some(frame.into());
-        let residue = Residue::between(&shell.plan(recipe)?.0, file);
+        let residue = Residue::between(&shell.plan(recipe, None)?.0, file);
         if let Some(frame) = &mut shell.frame {
             frame.layout().residue = residue;
         }
@@ -62,17 +63,17 @@ impl Shell {
     }
 
     fn gives(&self, recipe: Recipe<'_>, file: &[u8]) -> bool {
-        self.plan(recipe).is_ok_and(|(plan, _)| plan.gives(file))
+        self.plan(recipe, None).is_ok_and(|(plan, _)| plan.gives(file))
     }
 
     /// The pieces in its frame, or else in the standard one.
-    fn filled(&self, recipe: Recipe<'_>) -> Result<(Elf, Losses), Error> {
+    fn filled(
+        &self,
+        recipe: Recipe<'_>,
+        scratch: Option<&Scratch>,
+    ) -> Result<(Elf, Losses), Error> {
         let Recipe { pieces, mut standard, refer, .. } = recipe;
-        let is_replaced = |piece: &Piece| {
-            piece.name().is_none() && self.extras.iter().any(|it| it.name == piece.section)
-        };
-        let pieces: Vec<&Piece> = pieces.iter().filter(|it| !is_replaced(it)).collect();
-        let fill = |frame: Frame| frame.filled(&pieces, &self.extras, refer);
+        let fill = |frame: Frame| frame.filled(&pieces, &self.extras, refer, scratch);
         Ok(match self.frame.as_deref().cloned().map(fill) {
             Some(Ok(elf)) => (elf, None),
             unfit => {
@@ -87,16 +88,21 @@ impl Shell {
         })
     }
 
-    fn plan(&self, recipe: Recipe<'_>) -> Result<(Plan, Losses), Error> {
+    fn plan(&self, recipe: Recipe<'_>, scratch: Option<&Scratch>) -> Result<(Plan, Losses), Error> {
         let finish = recipe.finish;
-        let (elf, loss) = self.filled(recipe)?;
+        let (elf, loss) = self.filled(recipe, scratch)?;
         let (mut plan, _) = elf.plan()?;
         finish(&mut plan);
         Ok((plan, loss))
     }
 
-    pub(super) fn write(&self, recipe: Recipe<'_>, losses: &mut Losses) -> Result<Contents, Error> {
-        let (plan, loss) = self.plan(recipe)?;
+    pub(super) fn write(
+        &self,
+        recipe: Recipe<'_>,
+        scratch: Option<&Scratch>,
+        losses: &mut Losses,
+    ) -> Result<Contents, Error> {
+        let (plan, loss) = self.plan(recipe, scratch)?;
         let residue = self.frame.as_ref().and_then(|it| it.elf.layout.as_ref()?.residue.clone());
         let Written { contents, loss } = Written::new(plan, residue, loss)?;
         *losses = losses.take().or(loss);

@@ -1,7 +1,6 @@
 //! Finds a program's pieces in an ELF file by their symbols.
 
-use foldhash::{HashMap, HashSet};
-
+use super::by_name::ByName;
 use crate::Error;
 use crate::elf::{Elf, Symbol, abi};
 
@@ -9,29 +8,30 @@ use crate::elf::{Elf, Symbol, abi};
 pub struct Slicer<'e, 'f> {
     elf: &'e Elf,
     file: &'f [u8],
-    /// The index of the first symbol with each name.
-    by_name: HashMap<&'e str, usize>,
+    by_name: ByName,
     room: u64,
 }
 
 impl<'e, 'f> Slicer<'e, 'f> {
     /// `elf` was read from `file`.
     pub fn new(elf: &'e Elf, file: &'f [u8]) -> Self {
-        let by_name = elf.symbols.names().iter().zip(0..elf.symbols.len()).rev().collect();
+        let by_name = ByName::new(&elf.symbols, 0..elf.symbols.len());
         let room = elf.sections.iter().map(|it| it.bytes_in(file).len() as u64).sum();
         Self { elf, file, by_name, room }
     }
 
     pub fn symbol(&self, name: &str) -> Option<Symbol> {
-        self.by_name.get(name).map(|&index| self.elf.symbols.at(index))
+        self.by_name.find(&self.elf.symbols, name).map(|index| self.elf.symbols.at(index))
     }
 
     /// What stands between `prefix` and `suffix` in the names of symbols, each once.
-    pub fn names(&self, prefix: &str, suffix: &str) -> Vec<&'e str> {
-        let names = self.elf.symbols.names().iter();
-        let mut seen = HashSet::default();
-        let names = names.filter_map(|name| name.strip_prefix(prefix)?.strip_suffix(suffix));
-        names.filter(|name| !name.is_empty() && seen.insert(*name)).collect()
+    pub fn names(&self, [prefix, suffix]: [&str; 2]) -> Vec<&'e str> {
+        let symbols = &self.elf.symbols;
+        let stem = |(index, name): (usize, &'e str)| {
+            let stem = name.strip_prefix(prefix)?.strip_suffix(suffix)?;
+            (!stem.is_empty() && self.by_name.find(symbols, name) == Some(index)).then_some(stem)
+        };
+        symbols.names().iter().enumerate().filter_map(stem).collect()
     }
 
     /// The bytes of the symbol `name` and their offset in the file, if it exists.

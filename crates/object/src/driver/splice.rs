@@ -1,12 +1,13 @@
 //! Takes a program's pieces out of an ELF file, and puts them into a frame.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::Link;
+use super::by_name::ByName;
 use super::frame::{Frame, REST};
-use super::piece::Piece;
+use super::piece::{Piece, Pieces};
 use super::shell::Refer;
-use crate::compact::{Pile, Sparse};
+use crate::compact::{Pile, Scratch, Sparse};
 use crate::elf::abi::{self, SectionFlags};
 use crate::elf::{Elf, Fixup, Meaning, Place, Referent, Section, Table};
 
@@ -15,19 +16,19 @@ const RESERVED: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
 
 impl Frame {
     /// Empties the sections, and returns what they held besides `pieces`. Those that are not loaded lie in `file`.
-    pub(super) fn cut(&mut self, file: &[u8], pieces: &[Piece<'_>]) -> Vec<Section> {
-        let mut named: HashMap<&str, &Piece> =
-            pieces.iter().filter_map(|it| Some((it.name()?, it))).collect();
-        let symbols = self.elf.symbols.named().enumerate();
-        let found = symbols.filter_map(|(index, (name, symbol))| {
-            Some((
-                symbol.place()?,
-                symbol.size as usize,
-                index,
-                named.remove(name)?.alignment as usize,
-            ))
-        });
-        let mut found: Vec<(Place, usize, usize, usize)> = found.collect();
+    pub(super) fn cut(&mut self, file: &[u8], pieces: &Pieces<'_>) -> Vec<Section> {
+        let symbols = &self.elf.symbols;
+        let by_name = ByName::placed(symbols, 0..symbols.len());
+        let (mut found, mut unnamed) = (Vec::new(), Vec::new());
+        for (_, piece) in pieces.iter() {
+            match piece.name() {
+                Some(name) => found.extend(by_name.find(symbols, name).and_then(|index| {
+                    let symbol = symbols.at(index);
+                    Some((symbol.place()?, symbol.size as usize, index, piece.alignment as usize))
+                })),
+                None => unnamed.push(piece),
+            }
+        }
         found.sort_unstable();
         let (mut extras, mut moves) = (Vec::new(), Vec::new());
         let slots = self.layout().slots.iter();
@@ -57,7 +58,7 @@ impl Frame {
                     .edit(symbol, |it| (it.meaning, it.size) = (Meaning::Place(position), 0));
                 self.pieces.push(symbol);
             }
-            let last = pieces.iter().find(|it| it.name().is_none() && it.section == key);
+            let last = unnamed.iter().find(|it| it.section == key);
             let last = last.filter(|it| it.ends(&bytes[end..]) && it.zeros() == zeros);
             rest.extend(&bytes[end..bytes.len() - last.map_or(0, Piece::size) as usize]);
             zeros -= last.map_or(0, |it| it.zeros());
@@ -87,11 +88,11 @@ impl Frame {
 
     /// Moves each symbol that has a size, and is no piece, as far as the last of `moves` before it says.
     fn move_others(&mut self, moves: &[(Place, i64)]) {
-        let pieces: HashSet<usize> = self.pieces.iter().copied().collect();
-        for index in 0..self.elf.symbols.len() {
+        let mut is_piece = vec![false; self.elf.symbols.len()];
+        self.pieces.iter().for_each(|&index| is_piece[index] = true);
+        for index in (0..is_piece.len()).filter(|&index| !is_piece[index]) {
             let symbol = self.elf.symbols.at(index);
-            if let Some(place) =
-                symbol.place().filter(|_| symbol.size > 0 && !pieces.contains(&index))
+            if let Some(place) = symbol.place().filter(|_| symbol.size > 0)
                 && let Some((from, distance)) =
                     moves[..moves.partition_point(|it| it.0 <= place)].last()
                 && from.section == place.section
@@ -103,12 +104,14 @@ impl Frame {
         }
     }
 
-    /// The whole file, or the key of a section for which the frame has no place.
+    /// The whole file, or the key of a section for which the frame has no place. Long sections
+    /// go to `scratch`.
     pub(super) fn filled(
         mut self,
-        pieces: &[&Piece<'_>],
+        pieces: &Pieces<'_>,
         extras: &[Section],
         refer: Refer,
+        scratch: Option<&Scratch>,
     ) -> Result<Elf, String> {
         self.layout().residue = None;
         let mut rests = vec![Sparse::default(); self.keys.len()];
@@ -117,16 +120,16 @@ impl Frame {
             let section = self.section(key).ok_or(key)?;
             (rests[section], self.elf.sections[section].zeros) = (extra.contents(), extra.zeros);
         }
-        let (order, gone) = self.order(pieces)?;
+        let Order { steps, gone, sizes } = self.order(pieces, extras)?;
         let (mut used, mut moves, mut linked) = (vec![0; rests.len()], Vec::new(), Vec::new());
         // A section that grew piece by piece would be copied on the way.
-        let mut sizes: Vec<usize> = rests.iter().map(|rest| rest.held.len()).collect();
-        for (place, _, piece) in &order {
-            let held: usize = piece.runs().map(|run| run.held.len()).sum();
-            sizes[place.section] += held + piece.alignment as usize;
+        for (index, size) in sizes.into_iter().enumerate().filter(|_| scratch.is_none()) {
+            self.elf.sections[index].bytes.reserve_exact(rests[index].held.len() + size);
         }
-        self.elf.sections.iter_mut().zip(sizes).for_each(|(it, size)| it.bytes.reserve_exact(size));
-        for (place, symbol, piece) in order {
+        for (number, symbol) in steps {
+            let symbol = symbol.map(|it| it as usize);
+            let Some(piece) = pieces.get(number as usize) else { continue };
+            let place = self.place_of(&piece, symbol).ok_or(piece.section)?;
             let (section, rest) = (&mut self.elf.sections[place.section], rests[place.section]);
             let position = (place.offset as u64).clamp(used[place.section], rest.size());
             section
@@ -134,11 +137,11 @@ impl Frame {
             let end = section.contents().size();
             let start = end.next_multiple_of(piece.alignment.max(1).into());
             section.repeat(&[0], start - end);
-            piece.runs().for_each(|run| section.extend(run));
+            piece.runs().for_each(|run| section.gather(run, scratch));
             section.zeros = section.zeros.saturating_add(piece.zeros());
             if let Some(blob) = piece.blob() {
                 section.alignment = section.alignment.max(blob.alignment);
-                linked.extend((!blob.links.is_empty()).then_some((place.section, start, piece)));
+                linked.extend((!blob.links.is_empty()).then_some((place.section, start, number)));
             }
             if let Some(symbol) = symbol {
                 let distance = (section.contents().size() - position) as i64;
@@ -154,7 +157,10 @@ impl Frame {
         moves.sort_by_key(|&(place, _)| place);
         self.move_others(&moves);
         self.forget(&gone);
-        self.link(&linked, refer)?;
+        for (section, start, number) in linked {
+            let piece = pieces.get(number as usize);
+            piece.iter().try_for_each(|piece| self.link(section, start, piece, refer, scratch))?;
+        }
         let is_mistyped =
             |it: &Section| if it.is_implicit() { !it.contents().is_empty() } else { it.zeros > 0 };
         if let Some(section) = self.elf.sections.iter().position(is_mistyped) {
@@ -164,54 +170,69 @@ impl Frame {
         unplaced.map_or(Ok(self.elf), Err)
     }
 
-    /// Makes fixups of the links of some pieces, each of which comes with its section and its offset.
-    fn link(&mut self, pieces: &[(usize, u64, &Piece<'_>)], refer: Refer) -> Result<(), String> {
-        let scratch = pieces.iter().find_map(|(.., piece)| piece.blob()?.links.scratch());
-        for &(section, start, piece) in pieces {
-            if self.elf.sections[section].fixups.is_empty() {
-                self.elf.sections[section].fixups = Pile::in_file(scratch);
-            }
-            for Link { offset, kind, area, addend } in piece.links(start) {
-                let found = refer(self, area, addend);
-                let (referent, addend) = found.ok_or_else(|| format!("{area:?}").to_lowercase())?;
-                let fixup = Fixup { offset, kind, referent, addend, for_loader: false };
-                self.elf.sections[section].fixups.push(fixup);
-            }
+    /// Makes fixups of the links of a piece that lies at `start` of `section`.
+    fn link(
+        &mut self,
+        section: usize,
+        start: u64,
+        piece: &Piece<'_>,
+        refer: Refer,
+        scratch: Option<&Scratch>,
+    ) -> Result<(), String> {
+        if self.elf.sections[section].fixups.is_empty() {
+            self.elf.sections[section].fixups = Pile::in_file(scratch);
+        }
+        for Link { offset, kind, area, addend } in piece.links(start) {
+            let found = refer(self, area, addend);
+            let (referent, addend) = found.ok_or_else(|| format!("{area:?}").to_lowercase())?;
+            let fixup = Fixup { offset, kind, referent, addend, for_loader: false };
+            self.elf.sections[section].fixups.push(fixup);
         }
         Ok(())
     }
 
-    /// Each piece with its place and symbol, in the order of their bytes, and the symbols of those
-    /// that are gone.
-    fn order<'a>(
-        &mut self,
-        pieces: &[&'a Piece<'a>],
-    ) -> Result<(Vec<Placed<'a>>, HashSet<usize>), String> {
-        let known: HashSet<&str> =
-            self.pieces.iter().map(|&it| self.elf.symbols.name(it)).collect();
-        let is_new = |piece: &&&Piece| piece.name().is_some_and(|name| !known.contains(name));
-        for piece in pieces.iter().filter(is_new).collect::<Vec<_>>() {
-            self.section(piece.section).ok_or(piece.section)?;
-            self.expect(piece);
+    /// Where a piece goes among the other bytes, if its section exists.
+    fn place_of(&self, piece: &Piece<'_>, symbol: Option<usize>) -> Option<Place> {
+        match symbol {
+            Some(symbol) => self.elf.symbols.at(symbol).place(),
+            None => Some(Place { section: self.section(piece.section)?, offset: i64::MAX }),
         }
-        let mut named: HashMap<&str, &Piece> =
-            pieces.iter().filter_map(|&it| Some((it.name()?, it))).collect();
-        let (mut order, mut gone) = (Vec::new(), HashSet::default());
-        for &index in &self.pieces {
-            let (name, symbol) = (self.elf.symbols.name(index), self.elf.symbols.at(index));
-            match symbol.place().and_then(|place| Some((place, named.remove(name)?))) {
-                Some((place, piece)) => order.push((place, Some(index), piece)),
-                None => drop(gone.insert(index)),
-            }
-        }
-        for &piece in pieces.iter().filter(|it| it.name().is_none()) {
-            match self.section(piece.section) {
-                Some(section) => order.push((Place { section, offset: i64::MAX }, None, piece)),
-                None if piece.size() == 0 && piece.zeros() == 0 => {}
+    }
+
+    /// Finds or adds each piece's symbol. A piece without a name gives way to one of `extras`.
+    fn order(&mut self, pieces: &Pieces<'_>, extras: &[Section]) -> Result<Order, String> {
+        let known = ByName::placed(&self.elf.symbols, self.pieces.iter().copied());
+        let mut order = Order { sizes: vec![0; self.keys.len()], ..Order::default() };
+        let (mut numbers, mut unnamed) = (Vec::new(), Vec::new());
+        for (number, piece) in pieces.iter() {
+            let symbol = match piece.name() {
+                Some(name) => known.find(&self.elf.symbols, name).or_else(|| self.expect(&piece)),
+                None if extras.iter().any(|it| it.name == piece.section) => continue,
+                None => None,
+            };
+            let section = match self.place_of(&piece, symbol) {
+                Some(place) => place.section,
+                None if piece.name().is_none() && piece.size() == 0 && piece.zeros() == 0 => {
+                    continue;
+                }
                 None => return Err(piece.section.into()),
+            };
+            let held: usize = piece.runs().map(|run| run.held.len()).sum();
+            order.sizes[section] += held + piece.alignment as usize;
+            numbers.resize(self.elf.symbols.len(), None);
+            match symbol {
+                Some(symbol) => numbers[symbol] = Some(number as u32),
+                None => unnamed.push((number as u32, None)),
             }
         }
-        Ok((order, gone))
+        for &symbol in &self.pieces {
+            match numbers.get_mut(symbol).and_then(Option::take) {
+                Some(number) => order.steps.push((number, Some(symbol as u32))),
+                None => drop(order.gone.insert(symbol)),
+            }
+        }
+        order.steps.extend(unnamed);
+        Ok(order)
     }
 
     fn forget(&mut self, gone: &HashSet<usize>) {
@@ -235,4 +256,13 @@ impl Frame {
     }
 }
 
-type Placed<'a> = (Place, Option<usize>, &'a Piece<'a>);
+/// How pieces go into a frame.
+#[derive(Default)]
+struct Order {
+    /// The number and the symbol of each, in the order of their bytes.
+    steps: Vec<(u32, Option<u32>)>,
+    /// The symbols of those that the program no longer has.
+    gone: HashSet<usize>,
+    /// The most bytes that they add to those which each section holds.
+    sizes: Vec<usize>,
+}

@@ -9,6 +9,9 @@ use crate::compact::{Absence, Origin, Run, Scratch, Sparse};
 const SHORTEST_FILL: u64 = 1 << 12;
 /// Fewer bytes take no more room than the note of where they went.
 const LEAST_STORED: usize = 1 << 7;
+/// A section that gathers bytes holds so many, and copies runs that are shorter than the second.
+const MOST_GATHERED: usize = 1 << 19;
+const LEAST_SHARED: usize = 1 << 14;
 
 impl Section {
     /// Its bytes, wherever they are.
@@ -49,6 +52,24 @@ impl Section {
     /// The same for all of them.
     pub fn extend(&mut self, other: Sparse<'_>) {
         self.extend_from(other, 0..other.size());
+    }
+
+    /// The same for a section that is made of very many parts. With `scratch`, it holds few bytes and
+    /// has few absences.
+    pub fn gather(&mut self, other: Sparse<'_>, scratch: Option<&Scratch>) {
+        let Some(scratch) = scratch else { return self.extend(other) };
+        for run in other.runs(0..other.size()) {
+            match run {
+                Run::Held(indices) => self.bytes.extend_from_slice(&other.held[indices]),
+                Run::Absent(origin, size @ ..LEAST_SHARED) => {
+                    origin.append_to(&mut self.bytes, size)
+                }
+                Run::Absent(origin, size) => self.add_absent(origin, size as u64),
+            }
+            if self.bytes.len() > MOST_GATHERED {
+                self.store(scratch);
+            }
+        }
     }
 
     /// Moves the bytes that it holds to `scratch`, unless they are few.

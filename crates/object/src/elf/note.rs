@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Elf, abi};
+use super::{Elf, Section, abi};
+use crate::compact::Sparse;
 
 const HEADER: usize = 12;
 
@@ -54,13 +55,19 @@ impl<'a> Note<'a> {
 
     /// Its bytes, with padding.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let header = [self.owner.len() as u32, self.body.len() as u32, self.kind];
-        let mut bytes = header.map(u32::to_le_bytes).concat();
-        for part in [self.owner, self.body] {
-            bytes.extend(part);
-            bytes.resize(bytes.len().next_multiple_of(4), 0);
+        Self::around(self.owner, self.kind, self.body.into()).bytes
+    }
+
+    /// The same for a body that need not be in memory.
+    pub fn around(owner: &[u8], kind: u32, body: Sparse<'_>) -> Section {
+        let header = [owner.len() as u32, body.size() as u32, kind];
+        let mut note =
+            Section { bytes: header.map(u32::to_le_bytes).concat(), ..Section::default() };
+        for part in [owner.into(), body] {
+            note.extend(part);
+            note.repeat(&[0], part.size().wrapping_neg() % 4);
         }
-        bytes
+        note
     }
 }
 

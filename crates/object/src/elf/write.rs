@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use smol_str::SmolStr;
 
+use super::shape::Sink;
 use super::tables::Writer;
 use super::{Elf, Fixup, Plan, Referent, Residue, Section, abi};
 use crate::compact::Scratch;
@@ -65,36 +66,35 @@ impl Contents {
 
     /// As the contents of a section, to go into another file. With `scratch`, few of them stay in memory.
     pub fn into_section(self, scratch: Option<&Scratch>) -> Section {
-        const MOST_HELD: usize = 1 << 20;
         let mut section = Section::default();
-        match (self, scratch) {
-            (Self::Planned(plan), Some(scratch)) => {
-                plan.stream(&mut |bytes| {
-                    section.bytes.extend_from_slice(bytes);
-                    if section.bytes.len() > MOST_HELD {
-                        section.store(scratch);
-                    }
-                });
-                section.store(scratch);
-            }
-            (other, _) => section.bytes = other.into_vec(),
+        match scratch {
+            Some(_) => self.append_to(&mut section, scratch),
+            None => section.bytes = self.into_vec(),
         }
         section
+    }
+
+    /// The same at the end of `section`.
+    pub fn append_to(&self, section: &mut Section, scratch: Option<&Scratch>) {
+        self.stream(&mut |bytes| section.gather(bytes.into(), scratch));
+    }
+
+    fn stream(&self, out: &mut Sink<'_>) {
+        match self {
+            Self::Whole(bytes) => out(bytes),
+            Self::Bare(section) => section.contents().windows().for_each(|it| out(&it)),
+            Self::Planned(plan) => plan.stream(out),
+        }
     }
 
     /// Writes them, some in small pieces.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let mut result = Ok(());
-        let mut write = |bytes: &[u8]| {
+        self.stream(&mut |bytes| {
             if result.is_ok() {
                 result = out.write_all(bytes);
             }
-        };
-        match self {
-            Self::Whole(bytes) => write(bytes),
-            Self::Bare(section) => section.contents().windows().for_each(|it| write(&it)),
-            Self::Planned(plan) => plan.stream(&mut write),
-        }
+        });
         result.and_then(|()| out.flush())
     }
 }

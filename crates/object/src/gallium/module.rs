@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use gfxisa_core::containers::RecordField;
 use gfxisa_isa::containers::{GALLIUM_ARGUMENT, GALLIUM_PARTS, GALLIUM_SEMANTICS};
+use serde::{Deserialize, Serialize};
 
 use super::MESA_WITH_EXECUTABLES;
 use crate::Error;
@@ -20,7 +21,7 @@ const CODE_TYPES: [u32; 2] =
 const LONGEST_FIRST_NAME: usize = 4096;
 
 /// A `gallium_argument`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the reference describes each")]
 pub struct Argument {
     pub kind: u32,

@@ -1,5 +1,7 @@
 //! The notes that HSA defines.
 
+use crate::compact::Sparse;
+use crate::elf::Section;
 use crate::elf::note::Note;
 
 /// Who defines a note, and its type.
@@ -25,8 +27,8 @@ impl Kind {
     }
 
     /// The bytes of such a note.
-    pub fn with(self, body: &[u8]) -> Vec<u8> {
-        Note { owner: self.0, kind: self.1, body }.to_bytes()
+    pub fn with(self, body: Sparse<'_>) -> Section {
+        Note::around(self.0, self.1, body)
     }
 }
 

@@ -139,16 +139,33 @@ fn guess(text: &str) -> Option<Value> {
     }
 }
 
-/// Writes a document, with the lines that open and close it.
+/// The line that opens a document.
+pub const OPENING: &str = "---\n";
+/// The line that closes one.
+pub const CLOSING: &str = "...\n";
+
+/// Writes a document, with those lines.
 pub fn document(document: Node<'_>) -> String {
-    let mut text = String::from("---\n");
+    let mut text = String::from(OPENING);
     node(&mut text, document, 0);
-    text + "...\n"
+    text + CLOSING
 }
 
-/// As [`document`], for one that nests no deeper than a file's may.
-pub fn write(value: &Value) -> String {
-    Node::read(&pack(value)).map(document).unwrap_or_default()
+/// The lines for some of a document's keys, each with its value.
+pub fn pairs(pairs: Vec<(Value, Value)>) -> String {
+    if pairs.is_empty() { String::new() } else { lines(&Value::Map(pairs), "") }
+}
+
+/// The lines for an item of a list that is such a value.
+pub fn list_item(item: &Value) -> String {
+    lines(item, "  - ")
+}
+
+/// The lines for a value that nests no deeper than a file's may. The first has a `lead`.
+fn lines(value: &Value, lead: &str) -> String {
+    let mut text = String::from(lead);
+    Node::read(&pack(value)).into_iter().for_each(|value| node(&mut text, value, lead.len()));
+    text
 }
 
 /// The line is begun, and the node's own lines start in column `indent`.
@@ -238,8 +255,10 @@ mod tests {
         let texts = ["", "n", "1.5", "a: b", "é\n\"\\", "- x", "...", "#", "float*", " "];
         let list =
             Value::Array(texts.map(|text| Value::Map(vec![(text.into(), text.into())])).into());
-        let document = Value::Map(vec![("list".into(), list)]);
-        assert_eq!(read(&write(&document)).unwrap(), document);
+        let items: String = list.as_array().unwrap().iter().map(list_item).collect();
+        let all = vec![("list".into(), list)];
+        assert_eq!(pairs(all.clone()), format!("list:\n{items}"));
+        assert_eq!(read(&pairs(all.clone())).unwrap(), Value::Map(all));
     }
 
     #[test]

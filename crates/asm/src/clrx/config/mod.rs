@@ -16,6 +16,7 @@ use gfxisa_object::hsa::descriptor::{
 };
 use indexmap::IndexMap;
 pub use list::{axes, write};
+use serde::{Deserialize, Serialize};
 
 /// Stands before a setting of [`PROGRAM`] that is for the header alone.
 pub const FOR_HEADER: &str = "hsa_";
@@ -25,7 +26,7 @@ pub const CONTROL_BYTES: usize = 128;
 pub const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// The values of each setting, by its directive without the dot.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Config(pub IndexMap<String, Vec<u64>>);
 
 impl Config {

@@ -171,8 +171,9 @@ impl Program<'_> {
             // The driver takes every global symbol for a kernel.
             self.symbols.attributes_of_defined().for_each(|it| it.binding = None);
             self.kernels
-                .all
-                .keys()
+                .names
+                .texts
+                .iter()
                 .for_each(|name| self.symbols.attributes_of(name).binding = Some(Binding::Global));
         }
         self.split_scratch_address();
@@ -185,7 +186,7 @@ impl Program<'_> {
         place: (usize, crate::clrx::config::Usage),
         llvm_version: u32,
     ) -> Vec<u8> {
-        let (kernel, target) = (&self.kernels.all[index], self.isa.target());
+        let (kernel, target) = (&self.kernels.get(index), self.isa.target());
         let none = if self.is_clrx() { Config::for_bare_kernel() } else { Config::default() };
         let recipe = Recipe {
             target,
@@ -199,22 +200,22 @@ impl Program<'_> {
         let (info, header) = match recipe.records(kernel.config.as_ref().unwrap_or(&none)) {
             Ok(records) => records,
             Err(misfit) => {
-                self.report_misfit(index, misfit);
+                self.report_misfit(kernel, misfit);
                 return Vec::new();
             }
         };
         if let Some(header) = header.filter(|_| has_config) {
-            self.place_header(index, header, place.0);
+            self.place_header(kernel, header, place.0);
         }
         if self.is_clrx() && given.as_ref().is_some_and(|given| given.len() != info.len()) {
             let message = format!(
                 "this kernel's `.proginfo` needs {} entries with this `.llvm_version`",
                 info.len() / (2 * WORD as usize)
             );
-            self.report_at(&self.kernels.all[index].site.clone(), message);
+            self.site_log.refuse(kernel.site, message);
         }
         let info = given.unwrap_or(info);
-        self.check_kernel(index, &gallium::program_info(&info, target), place);
+        self.check_kernel((index, kernel), &gallium::program_info(&info, target), place);
         info
     }
 
@@ -236,7 +237,7 @@ impl Program<'_> {
         elf: &Elf,
         numbering: &Numbering,
     ) -> Vec<Option<usize>> {
-        self.kernels.all.keys().map(|name| numbering.named(&elf.symbols, name)).collect()
+        self.kernels.names.texts.iter().map(|name| numbering.named(&elf.symbols, name)).collect()
     }
 
     /// Gives `elf` its header and layout if the source has none, and returns the module around it.
@@ -246,9 +247,9 @@ impl Program<'_> {
         kernel_symbols: Vec<Option<usize>>,
         start: &Site,
     ) -> Module {
-        let numbered = self.kernels.all.values().zip(kernel_symbols);
+        let numbered = kernel_symbols.into_iter().enumerate();
         let mut kernels: Vec<(usize, gallium::Kernel)> = numbered
-            .filter_map(|(kernel, number)| {
+            .filter_map(|(index, number)| {
                 let number = number?;
                 let (name, offset) = (
                     elf.symbols.name(number).into(),
@@ -256,7 +257,7 @@ impl Program<'_> {
                 );
                 Some((
                     number,
-                    gallium::Kernel { name, offset, arguments: kernel.arguments.clone() },
+                    gallium::Kernel { name, offset, arguments: self.kernels.get(index).arguments },
                 ))
             })
             .collect();

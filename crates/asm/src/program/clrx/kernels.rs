@@ -1,49 +1,21 @@
 //! The kernels of a source for Gallium or ROCm, whose code lies in one section.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use foldhash::HashMap;
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
+use gfxisa_object::Descriptor;
 use gfxisa_object::compact::Sparse;
 use gfxisa_object::elf::{Section, abi};
-use gfxisa_object::hsa::metadata::Value;
-use gfxisa_object::{Descriptor, gallium};
-use indexmap::IndexMap;
 
-use super::sharing::Sharing;
-use crate::clrx::config::{AXES, CONTROL_BYTES, Config, Misfit, Setting, Style, Usage};
+use super::roster::Kernel;
+use crate::clrx::config::{AXES, CONTROL_BYTES, Misfit, Setting, Style, Usage};
 use crate::program::directives::Handler;
+use crate::program::site_log::Logged;
 use crate::program::{Done, Program, Reader, sections};
 use crate::symbols::Moment;
-use crate::text::Site;
 
 /// Starts the name of a section that only collects bytes for a record, and is in no file.
 pub const COLLECTOR: char = '*';
-
-#[derive(Default)]
-pub struct Kernels {
-    pub all: IndexMap<String, Kernel>,
-    pub current: Option<usize>,
-    pub(super) sharing: Sharing,
-    /// The name of the last section that was no collector.
-    outside: Option<String>,
-    /// The minor version and the stepping, where the source gives them.
-    pub version: [Option<u32>; 2],
-}
-
-pub struct Kernel {
-    pub site: Site,
-    /// Its settings, once it has a `.config`.
-    pub config: Option<Config>,
-    sites: HashMap<String, Site>,
-    /// The bits of its header that are inverted last.
-    pub inverted: Vec<usize>,
-    pub arguments: Vec<gallium::Argument>,
-    pub program_info: Option<Vec<u8>>,
-    pub metadata: Value,
-    pub is_function: bool,
-}
 
 #[rustfmt::skip]
 pub const DIRECTIVES: &[(&[&str], Handler)] = &[
@@ -62,24 +34,14 @@ pub const DIRECTIVES: &[(&[&str], Handler)] = &[
 impl Program<'_> {
     pub(super) fn choose_kernel(&mut self, reader: &mut Reader<'_>) -> Done {
         let start = reader.cursor.at;
-        let entry = self.kernels.all.entry(reader.cursor.name_or_string()?);
-        self.kernels.current = Some(entry.index());
-        entry.or_insert_with(|| Kernel {
-            site: reader.site(reader.cursor.since(start)),
-            config: None,
-            sites: HashMap::default(),
-            inverted: Vec::new(),
-            arguments: Vec::new(),
-            program_info: None,
-            metadata: Value::Nil,
-            is_function: false,
-        });
+        let name = reader.cursor.name_or_string()?;
+        self.kernels.choose(&name, || self.site_log.add(reader.site(reader.cursor.since(start))));
         self.kernel_block(reader).map(drop)
     }
 
     pub(super) fn kernel(&mut self, reader: &Reader<'_>) -> Done<&mut Kernel> {
-        match self.kernels.current {
-            Some(index) => Ok(&mut self.kernels.all[index]),
+        match self.kernels.current_mut() {
+            Some(kernel) => Ok(kernel),
             None => reader.refuse("this belongs to a kernel, so a `.kernel` must come first"),
         }
     }
@@ -96,29 +58,23 @@ impl Program<'_> {
         }
     }
 
-    /// Goes on in the section that collects the bytes for `purpose`.
-    pub(super) fn collect(&mut self, purpose: &str) -> Done {
+    /// Goes on in a section that collects bytes, which is new unless it is `known`. Returns its number.
+    pub(super) fn collect(&mut self, known: Option<u32>) -> u32 {
         let name = &self.sections.current().name;
         if !name.starts_with(COLLECTOR) {
             self.kernels.outside = Some(name.to_string());
         }
-        self.switch_to(Section::new(
-            &format!("{COLLECTOR}{purpose}"),
-            abi::SHT_PROGBITS,
-            abi::SHF_EXCLUDE,
-        ));
-        Ok(())
-    }
-
-    pub(super) fn collected(&self, purpose: &str) -> Option<Cow<'_, [u8]>> {
-        let &section = self.symbols.sections.get(&*format!("{COLLECTOR}{purpose}"))?;
-        let contents = self.sections.all[section as usize].contents();
-        contents.read(0, contents.size() as usize)
+        let new =
+            || Section::new(&format!("{COLLECTOR}record"), abi::SHT_PROGBITS, abi::SHF_EXCLUDE);
+        let number = known.unwrap_or_else(|| self.sections.add(new()));
+        self.sections.enter(number);
+        number
     }
 
     fn collect_control(&mut self, reader: &Reader<'_>) -> Done {
-        self.kernel(reader)?;
-        self.collect(&format!("control {}", self.kernels.current.unwrap_or(0)))
+        let known = self.kernel(reader)?.control;
+        self.kernel(reader)?.control = Some(self.collect(known));
+        Ok(())
     }
 
     fn invert(&mut self, reader: &mut Reader<'_>) -> Done {
@@ -154,13 +110,13 @@ impl Program<'_> {
                 }
             }
         }
-        let site = reader.site(reader.cursor.since(reader.head.start));
+        let site = self.site_log.add(reader.site(reader.cursor.since(reader.head.start)));
         let kernel = self.kernel(reader)?;
         let Some(config) = &mut kernel.config else {
             return reader.refuse("this belongs in a `.config`");
         };
         config.0.insert(name.into(), values);
-        kernel.sites.insert(name.into(), site);
+        kernel.setting_sites.insert(name.into(), site);
         Ok(())
     }
 
@@ -176,20 +132,22 @@ impl Program<'_> {
     /// `skip` bytes. Nothing, after an error.
     pub(super) fn survey_kernels(&mut self, skip: usize) -> Option<Vec<(usize, Usage)>> {
         let (size, mut kernels) = (self.sections.all[0].contents().size() as usize, Vec::new());
-        for index in 0..self.kernels.all.len() {
-            let (name, kernel) = self.kernels.all.get_index(index)?;
-            let label = self.final_value(name).filter(|value| value.section() == Some(0));
-            match label.and_then(|value| usize::try_from(value.number).ok()) {
-                Some(start) if start + skip <= size => kernels.push((start, Usage::default())),
-                Some(_) => self.report_at(
-                    &kernel.site.clone(),
-                    format!("this kernel's label needs `.skip {skip}` after it, for its header"),
-                ),
-                None => self
-                    .report_at(&kernel.site.clone(), "no label in `.text` has this kernel's name"),
-            }
+        for index in 0..self.kernels.count() {
+            let label = self.final_value(self.kernels.names.name(index));
+            let label = label.filter(|value| value.section() == Some(0));
+            let fault = match label.and_then(|value| usize::try_from(value.number).ok()) {
+                Some(start) if start + skip <= size => {
+                    kernels.push((start, Usage::default()));
+                    continue;
+                }
+                Some(_) => {
+                    format!("this kernel's label needs `.skip {skip}` after it, for its header")
+                }
+                None => "no label in `.text` has this kernel's name".into(),
+            };
+            self.site_log.refuse(self.kernels.get(index).site, fault);
         }
-        if self.reports.has_errors() {
+        if self.reports.has_errors() || self.site_log.has_errors() {
             return None;
         }
         let mut starts: Vec<(usize, usize)> = kernels.iter().map(|it| it.0).zip(0..).collect();
@@ -213,21 +171,22 @@ impl Program<'_> {
         Some(kernels)
     }
 
-    pub(super) fn report_misfit(&mut self, kernel: usize, (setting, message): Misfit) {
-        let kernel = &self.kernels.all[kernel];
-        self.report_at(&kernel.sites.get(&setting).unwrap_or(&kernel.site).clone(), message);
+    pub(super) fn report_misfit(&mut self, kernel: &Kernel, (setting, message): Misfit) {
+        self.site_log.refuse(kernel.site_of(&setting), message);
     }
 
     /// Warns of a kernel that `record` grants too few registers, or that starts at a bad place.
     pub(super) fn check_kernel(
         &mut self,
-        kernel: usize,
+        (index, kernel): (usize, &Kernel),
         record: &Descriptor,
         (start, usage): (usize, Usage),
     ) {
-        let site =
-            self.object.patched.as_ref().map_or(&self.kernels.all[kernel].site, |it| &it.0).clone();
-        let name = self.kernels.all.get_index(kernel).map_or("", |it| it.0);
+        let (name, alignment) = (self.kernels.names.name(index), self.entry_alignment());
+        let mut warn = |own: Option<Logged>, message: String| match (own, &self.object.patched) {
+            (None, Some((new_code, ..))) => self.reports.warn(new_code.clone(), message),
+            _ => self.site_log.warn(own.unwrap_or(kernel.site), message),
+        };
         let scalars = record
             .scalar_registers()
             .map(|count| count - crate::grants::Reserved::for_vcc(record.target()));
@@ -238,20 +197,18 @@ impl Program<'_> {
                 let message = format!(
                     "the configuration of {name:?} grants {granted} `{file}` registers, and its code needs {needed}"
                 );
-                self.reports.warn(site.clone(), message);
+                warn(None, message);
             }
         }
-        let own = &self.kernels.all[kernel];
-        for (setting, message) in own.config.iter().flat_map(|it| it.excesses(record.target())) {
-            self.reports.warn(own.sites.get(&setting).unwrap_or(&site).clone(), message);
+        for (setting, message) in kernel.config.iter().flat_map(|it| it.excesses(record.target())) {
+            warn(kernel.setting_sites.get(&setting).copied(), message);
         }
-        let alignment = self.entry_alignment();
         if !(start as u64).is_multiple_of(alignment) {
             let message = format!(
                 "a kernel must start at a multiple of {alignment} bytes: put `.p2align {}` before {name:?}",
                 alignment.ilog2()
             );
-            self.reports.warn(site, message);
+            warn(None, message);
         }
     }
 
@@ -270,7 +227,7 @@ impl Program<'_> {
     }
 
     /// Puts a kernel's header at `offset` of `.text`.
-    pub(super) fn place_header(&mut self, kernel: usize, header: Descriptor, offset: usize) {
+    pub(super) fn place_header(&mut self, kernel: &Kernel, header: Descriptor, offset: usize) {
         let header = self.finish_header(kernel, header);
         self.open_fill(0, offset as u64);
         self.sections
@@ -278,26 +235,21 @@ impl Program<'_> {
     }
 
     /// A kernel's header with its control directives.
-    pub(super) fn finish_header(&mut self, kernel: usize, mut header: Descriptor) -> Descriptor {
-        let control = self.collected(&format!("control {kernel}"));
+    pub(super) fn finish_header(&mut self, kernel: &Kernel, mut header: Descriptor) -> Descriptor {
+        let control = kernel.control.map(|it| self.sections.all[it as usize].contents());
+        let control = control.and_then(|it| it.read(0, it.size() as usize));
         match (
             control.as_deref().map(<&[u8; CONTROL_BYTES]>::try_from),
             header.bytes_mut().last_chunk_mut(),
         ) {
             (Some(Ok(control)), Some(room)) => *room = *control,
-            (Some(_), _) => {
-                let site = self.kernels.all[kernel].site.clone();
-                self.report_at(
-                    &site,
-                    format!("this kernel's `.control_directive` must have {CONTROL_BYTES} bytes"),
-                );
-            }
+            (Some(_), _) => self.site_log.refuse(
+                kernel.site,
+                format!("this kernel's `.control_directive` must have {CONTROL_BYTES} bytes"),
+            ),
             (None, _) => {}
         }
-        self.kernels.all[kernel]
-            .inverted
-            .iter()
-            .for_each(|bit| header.bytes_mut()[bit / 8] ^= 1 << (bit % 8));
+        kernel.inverted.iter().for_each(|bit| header.bytes_mut()[bit / 8] ^= 1 << (bit % 8));
         header
     }
 }

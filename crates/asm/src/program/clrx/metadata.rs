@@ -34,7 +34,7 @@ impl Program<'_> {
 
     fn describe(&mut self, reader: &Reader<'_>, key: Key, value: Value) -> Done {
         let key = self.key(key);
-        self.kernel(reader).map(|kernel| set(&mut kernel.metadata, key, value))
+        self.kernel(reader).map(|kernel| set(&mut kernel.metadata.0, key, value))
     }
 
     fn metadata_value(&self, reader: &mut Reader<'_>, shape: Shape) -> Done<Value> {
@@ -88,7 +88,7 @@ impl Program<'_> {
         }
         let size = u64::from(self.word(reader)?);
         let usual = match self.rocm.has_packed_metadata {
-            true => argument_size(&self.kernel(reader)?.metadata)
+            true => argument_size(&self.kernel(reader)?.metadata.0)
                 .next_multiple_of(size.next_power_of_two()),
             false => size.next_power_of_two(),
         };
@@ -117,13 +117,13 @@ impl Program<'_> {
         let mut argument = Value::Nil;
         entries.into_iter().for_each(|(key, value)| set(&mut argument, self.key(key), value));
         let key = self.key(ARGUMENTS);
-        self.kernel(reader).map(|kernel| push(&mut kernel.metadata, key, argument))
+        self.kernel(reader).map(|kernel| push(&mut kernel.metadata.0, key, argument))
     }
 
     /// `.printf ID, SIZE..., "FORMAT"`
     pub(super) fn printf(&mut self, reader: &mut Reader<'_>) -> Done {
         let earlier =
-            get(&self.rocm.document, PRINTF).and_then(Value::as_array).map_or(0, Vec::len);
+            get(&self.rocm.document.0, PRINTF).and_then(Value::as_array).map_or(0, Vec::len);
         let id =
             if reader.cursor.byte(0) == b'"' { None } else { self.optional_word(reader, false)? };
         let mut sizes = Vec::new();
@@ -139,7 +139,7 @@ impl Program<'_> {
             sizes.concat()
         );
         let key = self.key(PRINTF);
-        push(&mut self.rocm.document, key, entry.into());
+        push(&mut self.rocm.document.0, key, entry.into());
         Ok(())
     }
 }

@@ -1,21 +1,24 @@
 //! The directives of CLRX's dialect.
 
 mod data;
+mod document;
 mod driver;
 mod gallium;
 mod kernels;
 mod macros;
 mod metadata;
 mod rocm;
+mod roster;
 mod setup;
 mod sharing;
 mod symbols;
 
 pub use driver::Driver;
 pub use gallium::Gallium;
-pub use kernels::{COLLECTOR, Kernels};
+pub use kernels::COLLECTOR;
 pub use macros::{skip_labels, squeezed, stages};
 pub use rocm::Rocm;
+pub use roster::Kernels;
 pub use setup::{DIRECTIVES as SETUP, Format, Setup, stated_device};
 
 use super::directives::{Handler, find};

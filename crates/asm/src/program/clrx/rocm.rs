@@ -7,21 +7,21 @@ use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::CONFIG_SECTION;
 use gfxisa_object::hsa::descriptor::ENTRY;
 use gfxisa_object::hsa::identity::VERSIONS;
-use gfxisa_object::hsa::metadata::{self, Value};
+use gfxisa_object::hsa::metadata::Value;
 use gfxisa_object::hsa::notes::{self, IsaVersion};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
-use gfxisa_object::hsa::yaml;
 
+use super::document::KernelEntries;
 use super::metadata::argument_size;
+use super::roster::{Kernel, Tree};
 use crate::clrx::config::{Builder, Config, Usage};
-use crate::clrx::metadata::{KERNEL, KERNELS, NAME, VERSION, get, push, set};
+use crate::clrx::metadata::{KERNEL, NAME, VERSION, get, set};
 use crate::program::directives::Handler;
 use crate::program::references::{Reference, Subject};
 use crate::program::{Done, Program, Reader, Task, sections};
 use crate::symbols::{Binding, Definition, Moment, Visibility};
 use crate::text::Site;
 
-const METADATA: &str = "metadata";
 const ADDRESS_TABLE: &str = ".got";
 const ADDRESS: usize = size_of::<u64>();
 /// What a kernel's metadata says unless the source does.
@@ -32,6 +32,7 @@ const ARGUMENT_BLOCK: u64 = number_in(&CLRX_USUAL_VALUES, "argument_block") as u
 const NEW_FLAGS: u32 = number_in(&CLRX_USUAL_VALUES, "new_elf_flags");
 
 /// What a source has said of the code object, besides its kernels.
+#[derive(Default)]
 pub struct Rocm {
     pub flags: Option<u32>,
     is_new: bool,
@@ -40,24 +41,12 @@ pub struct Rocm {
     /// Whether the metadata is that of version 3.
     pub(super) has_packed_metadata: bool,
     target: Option<Vec<u8>>,
-    pub(super) document: Value,
+    /// The metadata without its kernels.
+    pub(super) document: Tree,
+    /// The section that collects `.metadata`.
+    given_metadata: Option<u32>,
     /// The symbol of each `.gotsym`, and its entry.
     entries: Vec<(String, Moment)>,
-}
-
-impl Default for Rocm {
-    fn default() -> Self {
-        let (is_new, has_descriptors, has_packed_metadata) = Default::default();
-        Self {
-            flags: None,
-            is_new,
-            has_descriptors,
-            has_packed_metadata,
-            target: None,
-            document: Value::Nil,
-            entries: Vec::new(),
-        }
-    }
 }
 
 #[rustfmt::skip]
@@ -70,7 +59,7 @@ pub const DIRECTIVES: &[(&[&str], Handler)] = &[
     (&[".tripple"], |it, text| it.target_name(text, true)),
     (&[".fkernel"], |it, text| it.kernel(text).map(|kernel| kernel.is_function = true)),
     (&[".gotsym"], |it, text| it.address_entry(text)),
-    (&[".metadata"], |it, _| it.collect(METADATA)),
+    (&[".metadata"], |it, _| { it.rocm.given_metadata = Some(it.collect(it.rocm.given_metadata)); Ok(()) }),
     (&[".md_version"], |it, text| it.metadata_version(text)),
     (&[".printf"], |it, text| it.printf(text)),
     (&[".arg"], |it, text| it.rocm_argument(text)),
@@ -96,7 +85,7 @@ impl Program<'_> {
 
     fn metadata_version(&mut self, reader: &mut Reader<'_>) -> Done {
         let (version, key): ([u32; 2], _) = (self.words(reader)?, self.key(VERSION));
-        set(&mut self.rocm.document, key, version.into_iter().collect());
+        set(&mut self.rocm.document.0, key, version.into_iter().collect());
         Ok(())
     }
 
@@ -161,20 +150,22 @@ impl Program<'_> {
         self.align_code_and_data();
         // The runtimes that take the later files need metadata.
         let is_needed = (self.rocm.is_new || has_descriptors)
-            && self.collected(METADATA).is_none()
-            && self.kernels.all.values().any(|it| it.config.is_some());
+            && self.rocm.given_metadata.is_none()
+            && self.kernels.any(|it| it.config.is_some());
         let is_described = is_needed
-            || !self.rocm.document.is_nil()
-            || self.kernels.all.values().any(|it| !it.metadata.is_nil());
+            || !self.rocm.document.0.is_nil()
+            || self.kernels.any(|it| !it.metadata.0.is_nil());
+        let scratch = self.options.scratch.as_ref();
+        let mut entries = is_described.then(|| KernelEntries::new(has_descriptors, scratch));
         for (index, place) in places.into_iter().enumerate() {
-            let record = self.rocm_record(index, place);
-            if let Some((record, counts)) = record.filter(|_| is_described) {
-                self.describe_kernel(index, &record, counts);
+            let kernel = self.kernels.get(index);
+            let record = self.rocm_record((index, &kernel), place);
+            if let Some(((record, counts), entries)) = record.zip(entries.as_mut()) {
+                entries.add(&self.kernel_entry(index, kernel.metadata.0, &record, counts));
             }
         }
         let reader = &Reader::new(&start.text, 0);
-        self.rocm_notes(reader, is_described)
-            .unwrap_or_else(|fault| self.report(&start.text, fault));
+        self.rocm_notes(reader, entries).unwrap_or_else(|fault| self.report(&start.text, fault));
     }
 
     /// Whether the source has used addresses of sections which are not those in `file`.
@@ -196,7 +187,7 @@ impl Program<'_> {
     /// CLRX's listings give the distance from code to data as a number, which holds only in its layout.
     fn check_distances(&mut self, start: &Site) {
         let descriptors = if self.rocm.has_descriptors {
-            self.kernels.all.len() * KERNEL_DESCRIPTOR.bytes
+            self.kernels.count() * KERNEL_DESCRIPTOR.bytes
         } else {
             0
         };
@@ -226,16 +217,16 @@ impl Program<'_> {
     /// kernel has settings.
     fn rocm_record(
         &mut self,
-        index: usize,
+        (index, kernel): (usize, &Kernel),
         place: (usize, Usage),
     ) -> Option<(Descriptor, [u64; 2])> {
-        let (name, kernel) = self.kernels.all.get_index(index)?;
-        let (name, has_descriptors) = (name.clone(), self.rocm.has_descriptors);
+        let name = self.kernels.names.name(index).to_owned();
+        let has_descriptors = self.rocm.has_descriptors;
         let is_function = has_descriptors || kernel.is_function;
         let defaults = &Config::for_header(
             self.gfxip(true),
             self.rocm.is_new.into(),
-            if has_descriptors { 0 } else { segment_size(&kernel.metadata) },
+            if has_descriptors { 0 } else { segment_size(&kernel.metadata.0) },
         );
         let made = kernel.config.as_ref().map(|config| {
             let builder = Builder {
@@ -250,25 +241,28 @@ impl Program<'_> {
                 !has_descriptors && !self.rocm.is_new,
             )
         });
-        let made = made.transpose().map_err(|misfit| self.report_misfit(index, misfit)).ok()?;
+        let made = made.transpose().map_err(|misfit| self.report_misfit(kernel, misfit)).ok()?;
         let symbol = self.symbols.attributes_of(&name);
         symbol.kind = if is_function { abi::STT_FUNC } else { STT_AMDGPU_HSA_KERNEL };
         (symbol.binding, symbol.visibility) =
             (Some(Binding::Global), has_descriptors.then_some(Visibility::Protected));
         match &made {
-            _ if has_descriptors => {
-                self.place_descriptor(index, &name, made.as_ref().map(|it| &it.0), place.0)
-            }
-            Some((header, _)) => self.place_header(index, header.clone(), place.0),
+            _ if has_descriptors => self.place_descriptor(
+                (index, kernel),
+                &name,
+                made.as_ref().map(|it| &it.0),
+                place.0,
+            ),
+            Some((header, _)) => self.place_header(kernel, header.clone(), place.0),
             None => {}
         }
-        made.inspect(|(record, _)| self.check_kernel(index, record, place))
+        made.inspect(|(record, _)| self.check_kernel((index, kernel), record, place))
     }
 
     /// The source leaves room for each kernel's descriptor, in their order. Linking fills the entry in.
     fn place_descriptor(
         &mut self,
-        index: usize,
+        (index, kernel): (usize, &Kernel),
         name: &str,
         record: Option<&Descriptor>,
         entry: usize,
@@ -279,7 +273,7 @@ impl Program<'_> {
         if end < offset + size {
             let message =
                 format!("`.globaldata` must start with {size} bytes for each kernel's descriptor");
-            return self.report_at(&self.kernels.all[index].site.clone(), message);
+            return self.site_log.refuse(kernel.site, message);
         }
         self.sections.current().alignment = self.sections.current().alignment.max(size);
         self.sections.overwrite(
@@ -310,24 +304,29 @@ impl Program<'_> {
         }
     }
 
-    /// Adds a kernel to the metadata, with what its record says where the source says nothing.
-    fn describe_kernel(&mut self, index: usize, record: &Descriptor, [scalars, vectors]: [u64; 2]) {
-        let Some((name, kernel)) = self.kernels.all.get_index(index) else { return };
+    /// A kernel's entry in the metadata, with what its record says where `given` says nothing.
+    fn kernel_entry(
+        &self,
+        index: usize,
+        given: Value,
+        record: &Descriptor,
+        [scalars, vectors]: [u64; 2],
+    ) -> Value {
+        let name = self.kernels.names.name(index);
         let (mut entry, size) =
             (Value::Nil, |field: &str| Value::from(record.get(field).unwrap_or(0)));
-        set(&mut entry, self.key(NAME), name.as_str().into());
-        for (key, value) in kernel.metadata.as_map().into_iter().flatten() {
-            set(&mut entry, key.as_str().unwrap_or_default(), value.clone());
+        set(&mut entry, self.key(NAME), name.into());
+        for (key, value) in Vec::<(Value, Value)>::try_from(given).unwrap_or_default() {
+            set(&mut entry, key.as_str().unwrap_or_default(), value);
         }
         for &(directive, _, key) in KERNEL {
             let value = match directive {
                 _ if get(&entry, key).is_some() => continue,
-                "md_symname" => [
-                    name.as_str(),
-                    if self.rocm.has_descriptors { DESCRIPTOR_SUFFIX } else { "@kd" },
-                ]
-                .concat()
-                .into(),
+                "md_symname" => {
+                    [name, if self.rocm.has_descriptors { DESCRIPTOR_SUFFIX } else { "@kd" }]
+                        .concat()
+                        .into()
+                }
                 "md_kernarg_segment_size" => {
                     segment_size(&entry).max(record.get("kernarg_size").unwrap_or(0)).into()
                 }
@@ -342,11 +341,10 @@ impl Program<'_> {
             };
             set(&mut entry, self.key(key), value);
         }
-        let key = self.key(KERNELS);
-        push(&mut self.rocm.document, key, entry);
+        entry
     }
 
-    fn rocm_notes(&mut self, reader: &Reader<'_>, is_described: bool) -> Done {
+    fn rocm_notes(&mut self, reader: &Reader<'_>, entries: Option<KernelEntries<'_>>) -> Done {
         let Rocm { is_new, has_descriptors, .. } = self.rocm;
         if !has_descriptors {
             let version = [1 + u32::from(is_new), is_new.into()];
@@ -360,27 +358,18 @@ impl Program<'_> {
         if let Some(target) = self.rocm.target.take() {
             self.note(reader, notes::ISA_NAME, &target)?;
         }
-        if get(&self.rocm.document, VERSION).is_none() {
-            let key = self.key(VERSION);
-            set(&mut self.rocm.document, key, [1, 0].into_iter().collect());
-        }
-        let body = match (self.collected(METADATA), is_described, has_descriptors) {
-            (Some(_), true, _) => {
+        let body = match (self.rocm.given_metadata, entries) {
+            (Some(_), Some(_)) => {
                 return reader
                     .refuse("the metadata is given both by `.metadata` and by directives");
             }
-            (Some(bytes), ..) => bytes.to_vec(),
-            (None, false, _) => return Ok(()),
-            (None, true, true) => metadata::pack(&self.rocm.document),
-            // In version 2 a name needs no tag, and CLRX would take that for a part of it.
-            (None, true, false) => {
-                yaml::write(&self.rocm.document).replace("Name: !str ", "Name: ").into()
+            (Some(section), None) => self.sections.all[section as usize].clone(),
+            (None, Some(entries)) => {
+                entries.into_document(std::mem::take(&mut self.rocm.document).0)
             }
+            (None, None) => return Ok(()),
         };
-        self.note(
-            reader,
-            if has_descriptors { notes::METADATA } else { notes::YAML_METADATA },
-            &body,
-        )
+        let kind = if has_descriptors { notes::METADATA } else { notes::YAML_METADATA };
+        self.long_note(reader, kind, body.contents())
     }
 }

@@ -152,7 +152,7 @@ fn each_owned(
 impl Program<'_> {
     /// `.kcode NAME, -NAME`, where a sign alone stands for all kernels.
     pub(super) fn share_code(&mut self, reader: &mut Reader<'_>) -> Done {
-        let (all, sharing) = (&self.kernels.all, &mut self.kernels.sharing);
+        let (all, sharing) = (&self.kernels.names, &mut self.kernels.sharing);
         let block = sharing.blocks.len() as u32;
         let new_family =
             |count: usize| Family { kernels: Reverse(count as u32), first_block: block };
@@ -162,9 +162,9 @@ impl Program<'_> {
             let (start, is_added) =
                 (reader.cursor.at, reader.cursor.eat(b'+') || !reader.cursor.eat(b'-'));
             if reader.is_item_empty() {
-                family = new_family(if is_added { all.len() } else { 0 });
+                family = new_family(if is_added { all.texts.len() } else { 0 });
                 named.clear();
-            } else if let Some(kernel) = all.get_index_of(&reader.cursor.name_or_string()?) {
+            } else if let Some(kernel) = all.find(&reader.cursor.name_or_string()?) {
                 named.insert(kernel as u32, is_added);
             } else {
                 return reader.refuse_since(start, "no kernel has this name");

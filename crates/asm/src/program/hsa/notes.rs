@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use gfxisa_object::compact::Sparse;
 use gfxisa_object::elf::{STT_AMDGPU_HSA_KERNEL, Section, abi};
 use gfxisa_object::hsa::identity::VERSIONS;
 use gfxisa_object::hsa::notes::{self, IsaVersion, Kind};
@@ -24,12 +25,26 @@ impl Program<'_> {
         kind: Kind,
         body: &[u8],
     ) -> Done {
+        self.long_note(reader, kind, body.into())
+    }
+
+    /// The same for a body that need not be in memory.
+    pub(in crate::program) fn long_note(
+        &mut self,
+        reader: &Reader<'_>,
+        kind: Kind,
+        body: Sparse<'_>,
+    ) -> Done {
+        let note = kind.with(body);
+        let append = |program: &mut Self| {
+            note.contents().windows().try_for_each(|it| program.append(reader, &it))
+        };
         if self.sections.current().kind == abi::SHT_NOTE {
-            return self.append(reader, &kind.with(body));
+            return append(self);
         }
         self.in_section(Section::new(".note", abi::SHT_NOTE, abi::SHF_ALLOC), |program| {
             program.pad(reader, NOTE_ALIGNMENT, None, u64::MAX)?;
-            program.append(reader, &kind.with(body))
+            append(program)
         })
     }
 

@@ -148,13 +148,16 @@ impl Program<'_> {
         }
     }
 
-    /// `elf` must still be relocatable.
+    /// `elf` must still be relocatable. Returns its metadata, if a check needs that.
     pub(in crate::program) fn check_kernels(
         &mut self,
         elf: &Elf,
-        metadata: &Metadata,
         numbering: &Numbering,
-    ) {
+    ) -> Metadata {
+        if self.object.blocks.is_empty() && self.object.metadata.is_none() {
+            return Metadata::default();
+        }
+        let metadata = Metadata::read(elf).unwrap_or_default();
         let target = self.isa.target();
         let kernels = Site::all(elf, target).unwrap_or_default();
         let (boundaries, mut survey) = (Boundaries::new(elf, &kernels), Survey::new(elf));
@@ -200,5 +203,6 @@ impl Program<'_> {
                 }
             }
         }
+        metadata
     }
 }

@@ -12,11 +12,11 @@ pub(super) use notes::{note_entries, notes_from, user_registers};
 pub use notes::{note_header, split_notes};
 
 use super::frame::Frame;
-use super::piece::Piece;
+use super::piece::{Body, Piece, Pieces};
 use super::shell::Recipe;
 use super::{
-    Area, Binary, Config, Context, Kernel, Losses, MadeRecords, Part, Platform, Reading, Records,
-    Setting, Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
+    Area, Binary, Config, Context, Kernel, KernelList, Losses, MadeRecords, Part, Platform,
+    Reading, Records, Setting, Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
 };
 use crate::compact::{Scratch, Sparse};
 use crate::elf::{Elf, Header, Info, Plan, Reach, Section, Segment, Strings, Table, abi};
@@ -49,7 +49,10 @@ const fn constant(key: &str) -> u32 {
 const CPU_MACHINES: RangeInclusive<u32> = in_elf("first_cpu_machine")..=in_elf("last_cpu_machine");
 /// Its builds for graphics chips, from before GCN too, have these.
 const GPU_MACHINES: RangeInclusive<u32> = in_elf("first_gpu_machine")..=in_elf("last_gpu_machine");
-const PREFIX: &str = "__OpenCL_";
+/// What stands around a kernel's name in those of its symbols.
+const FILE: [&str; 2] = ["__OpenCL_", "_kernel"];
+const METADATA: [&str; 2] = ["__OpenCL_", "_metadata"];
+const HEADER: [&str; 2] = ["__OpenCL_", "_header"];
 const OPTIONS: &str = "__OpenCL_compile_options";
 const CONSTANTS: [&str; 2] = ["__OpenCL_0_global", "__OpenCL_2_global"];
 const ENCODINGS: &str = ".encodings";
@@ -111,31 +114,31 @@ pub(super) fn read(file: &[u8]) -> Result<Binary<'_>, Error> {
     let platform = Platform::new(Format::Catalyst, chip, elf.header.is_32_bit, driver_in(&maker))
         .ok_or_else(|| Error::UnknownProcessor(chip.into()))?;
     let mut binary =
-        Binary { options: options.into(), maker: Some(maker), ..Binary::new(platform) };
+        Binary { options: options.into(), maker: Some(maker), ..Binary::new(platform, Vec::new()) };
     let name = CONSTANTS.into_iter().find(|name| slicer.symbol(name).is_some());
     if let Some(bytes) = slicer.bytes(name.unwrap_or(CONSTANTS[0]))?.filter(|it| !it.is_empty()) {
         binary.areas.insert(Area::Constants, bytes.into());
     }
     let mut files = Vec::new();
-    for name in slicer.names(PREFIX, "_kernel") {
-        files.push(slicer.need(&format!("{PREFIX}{name}_kernel"))?);
+    for name in slicer.names(FILE) {
+        files.push(slicer.need(&FILE.join(name))?);
         let mut kernel = Kernel { name: name.into(), ..Kernel::default() };
-        for (part, suffix) in [(Part::Metadata, "metadata"), (Part::Header, "header")] {
-            if let Some(bytes) = slicer.bytes(&format!("{PREFIX}{name}_{suffix}"))? {
+        for (part, affixes) in [(Part::Metadata, METADATA), (Part::Header, HEADER)] {
+            if let Some(bytes) = slicer.bytes(&affixes.join(name))? {
                 kernel.records.add(part, bytes);
             }
         }
         binary.kernels.push(kernel);
     }
-    if binary.kernels.is_empty() && !slicer.names(PREFIX, "_metadata").is_empty() {
+    if binary.kernels.is_empty() && !slicer.names(METADATA).is_empty() {
         return Err(Error::Foreign(
             "it is a Catalyst binary from which the machine code was left out".into(),
         ));
     }
     drop(slicer);
     binary.platform = named_platform(&binary).unwrap_or(platform);
-    let inner = || files.iter().map(|&(file, _)| file.into());
-    binary.main = Shell::read(file, elf, &[], |frame, _| recipe(&binary, frame, inner()))?;
+    let inner = |index: usize| Body::Bytes(files[index].0.into());
+    binary.main = Shell::read(file, elf, &[], |frame, _| recipe(&binary, frame, inner))?;
     for (kernel, (file, offset)) in binary.kernels.iter_mut().zip(files) {
         let what = format!("the kernel {:?}", kernel.name);
         read_kernel(kernel, file, platform).map_err(nested(&what, offset))?;
@@ -207,54 +210,68 @@ fn read_kernel<'a>(
     Ok(())
 }
 
-/// Writes each kernel's own ELF file.
-pub(super) fn kernel_files(
-    binary: &Binary,
-    scratch: Option<&Scratch>,
-    losses: &mut Losses,
-) -> Result<Vec<Section>, Error> {
-    let write = |it: &Kernel| it.shell.write(kernel_recipe(it, binary.platform), losses);
-    binary.kernels.iter().map(write).map(|file| Ok(file?.into_section(scratch))).collect()
+/// Each kernel's own ELF file, one after the other.
+#[derive(Default)]
+pub(super) struct KernelFiles {
+    all: Section,
+    ends: Vec<u64>,
 }
 
-/// `files` are those of the kernels. The constants keep the name that they have in `frame`.
+impl KernelFiles {
+    pub fn write(
+        binary: &Binary<'_, impl KernelList>,
+        scratch: Option<&Scratch>,
+        losses: &mut Losses,
+    ) -> Result<Self, Error> {
+        let mut files = Self::default();
+        for kernel in (0..binary.kernels.count()).map(|index| binary.kernels.at(index)) {
+            let recipe = kernel_recipe(&kernel, binary.platform);
+            kernel.shell.write(recipe, scratch, losses)?.append_to(&mut files.all, scratch);
+            files.ends.push(files.all.size());
+        }
+        Ok(files)
+    }
+
+    pub fn at(&self, index: usize) -> Body<'_> {
+        let (start, mut file) = (self.ends[..index].last().map_or(0, |&it| it), Section::default());
+        file.extend_from(self.all.contents(), start..self.ends[index]);
+        Body::Made(file)
+    }
+}
+
+/// `file` gives that of a kernel. The constants keep the name that they have in `frame`.
 pub(super) fn recipe<'a>(
-    binary: &'a Binary,
+    binary: &'a Binary<'_, impl KernelList>,
     frame: Option<&Frame>,
-    files: impl Iterator<Item = Sparse<'a>>,
+    file: impl Fn(usize) -> Body<'a> + 'a,
 ) -> Recipe<'a> {
     let platform = binary.platform;
     let mut standard = Frame::outermost(header(platform, false));
     standard.add(".rodata", abi::SHT_PROGBITS, abi::SHF_ALLOC.0, 1);
     standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     standard.add(".comment", abi::SHT_PROGBITS, 0, 1);
-    let mut pieces = Vec::new();
-    let mut add = |section: &'static str, name: &str, bytes: Sparse<'a>| {
-        let kind = if section == ".text" { abi::STT_FUNC } else { abi::STT_OBJECT };
-        pieces.push(Piece::whole(section, bytes).named(name, kind));
-    };
+    let mut pieces = Pieces::default();
     if !binary.options.is_empty() {
-        add(".comment", OPTIONS, binary.options[..].into());
+        let options = Piece::whole(".comment", binary.options[..].into());
+        pieces.push(options.named(OPTIONS, abi::STT_OBJECT));
     }
     if let Some(constants) = binary.areas.get(&Area::Constants) {
         let names = || frame.iter().flat_map(|frame| frame.elf.symbols.names().iter());
         let known = CONSTANTS.into_iter().find(|&name| names().any(|it| it == name));
         let usual = CONSTANTS[usize::from(platform.driver < CONSTANTS_AS_BUFFERS)];
-        add(".rodata", known.unwrap_or(usual), constants.contents());
+        let constants = Piece::whole(".rodata", constants.contents());
+        pieces.push(constants.named(known.unwrap_or(usual), abi::STT_OBJECT));
     }
-    for (kernel, file) in binary.kernels.iter().zip(files) {
-        let record = |part: Part| kernel.records.contents(part);
-        let parts = [
-            (".rodata", "metadata", record(Part::Metadata)),
-            (".text", "kernel", Some(file)),
-            (".rodata", "header", record(Part::Header)),
-        ];
-        for (section, suffix, bytes) in parts {
-            bytes
-                .into_iter()
-                .for_each(|it| add(section, &format!("{PREFIX}{}_{suffix}", kernel.name), it));
+    pieces.add(3 * binary.kernels.count(), move |number| {
+        let (index, kernel) = (number / 3, binary.kernels.at(number / 3));
+        match number % 3 {
+            0 => Piece::record(kernel, Part::Metadata, METADATA),
+            1 => {
+                Some(Piece::new(".text", file(index)).named(FILE.join(&kernel.name), abi::STT_FUNC))
+            }
+            _ => Piece::record(kernel, Part::Header, HEADER),
         }
-    }
+    });
     let version = format!("{}.{}", platform.driver / 100, platform.driver % 100);
     let usual = format!("@(#) OpenCL 1.2 AMD-APP ({version}).  Driver version: {version} (VM)");
     pieces.push(Piece::made(".comment", binary.maker.clone().unwrap_or(usual.into())));
@@ -292,7 +309,7 @@ fn kernel_recipe<'a>(kernel: &'a Kernel<'a>, platform: Platform) -> Recipe<'a> {
     let after_headers = frame.keys.len() - frame.section(NOTES).unwrap_or(0);
     (frame.layout().segments, frame.layout().after_headers) = (segments.into(), after_headers);
     let encoding = Descriptor::with_defaults(&CAL_ENCODING, platform.target);
-    let pieces = vec![
+    let pieces = [
         Piece::made(
             ENCODINGS,
             encoding.with(&[("machine", encoding_machine(platform))]).bytes().to_vec(),
@@ -301,7 +318,7 @@ fn kernel_recipe<'a>(kernel: &'a Kernel<'a>, platform: Platform) -> Recipe<'a> {
         Piece::whole(".text", kernel.code.contents()),
         Piece::whole(".data", data.unwrap_or(USUAL_DATA.into())),
     ];
-    Recipe { finish: locate_encodings, ..Recipe::new(pieces, frame) }
+    Recipe { finish: locate_encodings, ..Recipe::new(Pieces::from_iter(pieces), frame) }
 }
 
 /// Makes each encoding reach from its notes to the next ones, or to the end of the file.

@@ -1,14 +1,16 @@
 //! The inner file of an OpenCL 2.0 binary: an early kind of HSA code object.
 
+use std::borrow::Cow;
+
 use foldhash::{HashMap, HashSet};
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::{ENTRY_ALIGNMENT, OPENCL2_SAMPLER, OPENCL2_SECTIONS};
 
 use super::{FULL_HEADERS, in_elf, notes, take_setup_and_code};
 use crate::driver::frame::Frame;
-use crate::driver::piece::{Body, Piece};
+use crate::driver::piece::{Body, Piece, Pieces};
 use crate::driver::shell::Recipe;
-use crate::driver::{Area, Binary, Blob, Kernel, Link, Part, Platform, Shell, Slicer};
+use crate::driver::{Area, Binary, Blob, Kernel, KernelList, Link, Part, Platform, Shell, Slicer};
 use crate::elf::{
     Elf, Fixup, Header, Info, Place, Referent, Relocation, STT_AMDGPU_HSA_KERNEL, Segment, Start,
     Symbol, abi,
@@ -110,7 +112,7 @@ pub fn read<'a>(binary: &mut Binary<'a>, mut elf: Elf, file: &'a [u8]) -> Result
     Ok(())
 }
 
-impl Binary<'_> {
+impl<K> Binary<'_, K> {
     /// How many samplers the program has.
     pub fn sampler_count(&self) -> usize {
         self.areas
@@ -120,7 +122,7 @@ impl Binary<'_> {
 }
 
 /// Each sampler's number, and its offset among the constants.
-fn sampler_places(binary: &Binary) -> impl Iterator<Item = (u32, i64)> {
+fn sampler_places<K>(binary: &Binary<'_, K>) -> impl Iterator<Item = (u32, i64)> {
     let links = binary.areas.get(&Area::Constants).into_iter().flat_map(|it| it.links.iter());
     let links = links.filter(|it| it.area == Area::Samplers);
     links.map(|it| ((it.addend / OPENCL2_SAMPLER.bytes as i64) as u32, it.offset as i64))
@@ -140,18 +142,18 @@ fn refer(frame: &mut Frame, area: Area, addend: i64) -> Option<(Referent, i64)> 
     Some((Referent::Symbol(symbol), addend - place.offset))
 }
 
-fn kernel_piece<'a>(kernel: &'a Kernel<'a>, platform: Platform) -> Piece<'a> {
+fn kernel_piece<'a>(kernel: Cow<'a, Kernel<'a>>, platform: Platform) -> Piece<'a> {
+    let name = KERNEL.join(&kernel.name);
     Piece::new(CODE, Body::Kernel(&[Part::Setup], kernel))
-        .named(&KERNEL.join(&kernel.name), STT_AMDGPU_HSA_KERNEL)
+        .named(name, STT_AMDGPU_HSA_KERNEL)
         .exported(platform.figure(&ENTRY_ALIGNMENT))
 }
 
-pub fn recipe<'a>(binary: &'a Binary<'a>) -> Recipe<'a> {
-    let mut kernels: Vec<&Kernel> = binary.kernels.iter().collect();
-    kernels.sort_by_key(|kernel| kernel.rank);
-    let mut pieces: Vec<Piece> =
-        kernels.iter().map(|it| kernel_piece(it, binary.platform)).collect();
-    let mut standard = sections(binary);
+pub fn recipe<'a>(binary: &'a Binary<'a, impl KernelList>) -> Recipe<'a> {
+    let (platform, count) = (binary.platform, binary.kernels.count());
+    let kernel_at = |position: usize| binary.kernels.at(binary.kernels.placed_at(position));
+    let (mut pieces, mut standard) = (Pieces::default(), sections(binary));
+    pieces.add(count, move |position| Some(kernel_piece(kernel_at(position), platform)));
     // A sampler's symbol comes before that of the first kernel that uses it.
     let (places, mut named): (Vec<(u32, i64)>, HashSet<u32>) =
         (sampler_places(binary).collect(), HashSet::default());
@@ -164,9 +166,9 @@ pub fn recipe<'a>(binary: &'a Binary<'a>) -> Recipe<'a> {
             frame.place(&name, symbol, section_of(Area::Constants), offsets[number]);
         }
     };
-    for (kernel, piece) in kernels.iter().zip(&pieces) {
+    for kernel in (0..count).map(kernel_at) {
         name_samplers(&mut standard, &kernel.samplers);
-        standard.expect(piece);
+        standard.expect(&kernel_piece(kernel, platform));
     }
     name_samplers(&mut standard, &places.iter().map(|it| it.0).collect::<Vec<_>>());
     for (key, ..) in LOADED {
@@ -182,14 +184,15 @@ pub fn recipe<'a>(binary: &'a Binary<'a>) -> Recipe<'a> {
             offset,
         );
     }
-    let areas = binary.areas.iter();
-    pieces.extend(areas.map(|(&area, blob)| Piece::new(section_of(area), Body::Blob(blob))));
+    for (&area, blob) in &binary.areas {
+        pieces.push(Piece::new(section_of(area), Body::Blob(blob)));
+    }
     pieces.push(Piece::made(NOTES, notes::write(binary)));
     Recipe { refer, ..Recipe::new(pieces, standard) }
 }
 
 /// The standard file without its symbols.
-fn sections(binary: &Binary) -> Frame {
+fn sections(binary: &Binary<'_, impl KernelList>) -> Frame {
     let (mut frame, is_old) = (Frame::new(INNER_HEADER), binary.platform.driver < FULL_HEADERS);
     let table_alignment = if is_old { 1 } else { ALIGNMENT };
     let tables = |frame: &mut Frame, names: &[&str]| {
@@ -203,9 +206,11 @@ fn sections(binary: &Binary) -> Frame {
         }
     };
     tables(&mut frame, if is_old { &[] } else { &[".shstrtab", ".strtab", NOTES] });
+    let kernels = (0..binary.kernels.count()).map(|index| binary.kernels.at(index));
+    let code_has_links = kernels.map(|it| !it.code.links.is_empty()).max();
     let has_links = |area: Option<Area>| match area {
         Some(area) => binary.areas.get(&area).map(|it| !it.links.is_empty()),
-        None => binary.kernels.iter().map(|it| !it.code.links.is_empty()).max(),
+        None => code_has_links,
     };
     for (name, area, flags, kind) in LOADED.into_iter().filter(|it| has_links(it.1).is_some()) {
         let (section_kind, alignment) = match area {

@@ -16,12 +16,12 @@ pub(super) use setup::requested_registers;
 pub use setup::{argument_size, write as setup};
 
 use super::frame::Frame;
-use super::piece::{Body, Piece};
+use super::piece::{Body, Piece, Pieces};
 use super::platform::Clues;
 use super::shell::Recipe;
 use super::{
-    Binary, Config, Context, Kernel, Losses, MadeRecords, Part, Platform, Reading, Shell, Slicer,
-    fixed, nested, number_in, words,
+    Binary, Config, Context, Kernel, KernelList, Losses, MadeRecords, Part, Platform, Reading,
+    Shell, Slicer, fixed, nested, number_in, words,
 };
 use crate::compact::{Scratch, Sparse};
 use crate::elf::{Elf, Header, Section, Symbol, abi};
@@ -71,12 +71,12 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary<'_>, Error>
     elf.unload();
     let mut slicer = Slicer::new(&elf, file);
     let mut kernels = Vec::new();
-    for name in slicer.names(METADATA[0], METADATA[1]) {
+    for name in slicer.names(METADATA) {
         let kernel = kernels.push_mut(Kernel { name: name.into(), ..Kernel::default() });
         kernel.records.add(Part::Metadata, slicer.need(&METADATA.join(name))?.0);
     }
     let text = elf.sections.iter().position(|it| it.name == ".text");
-    let text = text.filter(|_| slicer.names(OLD_CODE[0], OLD_CODE[1]).is_empty());
+    let text = text.filter(|_| slicer.names(OLD_CODE).is_empty());
     let code = text.map(|text| &elf.sections[text]);
     let within = nested("the inner file", code.map_or(0, |it| it.offset));
     let inner_file = code.map(|it| it.bytes_in(file));
@@ -106,8 +106,7 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary<'_>, Error>
         options: slicer.bytes(OPTIONS)?.unwrap_or_default().into(),
         maker: Some(slicer.bytes(MAKER)?.unwrap_or_default().into()),
         revision: [1, 2].map(|place| Some(gfxip?[place])),
-        kernels,
-        ..Binary::new(platform)
+        ..Binary::new(platform, kernels)
     };
     let inner_file = if let Some((inner, inner_file)) = inner.zip(inner_file) {
         drop(slicer);
@@ -167,23 +166,23 @@ fn take_setup_and_code<'a>(
 
 /// Writes the inner file, which is empty for a driver that has none.
 pub(super) fn inner_file(
-    binary: &Binary,
+    binary: &Binary<'_, impl KernelList>,
     scratch: Option<&Scratch>,
     losses: &mut Losses,
 ) -> Result<Section, Error> {
     match binary.platform.driver {
         ..INNER_FILES => Ok(Section::default()),
-        _ => Ok(binary.inner.write(inner::recipe(binary), losses)?.into_section(scratch)),
+        _ => Ok(binary.inner.write(inner::recipe(binary), scratch, losses)?.into_section(scratch)),
     }
 }
 
 pub(super) fn recipe<'a>(
-    binary: &'a Binary,
+    binary: &'a Binary<'_, impl KernelList>,
     extras: &[Section],
     inner_file: Sparse<'a>,
 ) -> Recipe<'a> {
-    let (platform, has_kernels) = (binary.platform, !binary.kernels.is_empty());
-    let is_old = platform.driver < INNER_FILES;
+    let (platform, kernels) = (binary.platform, &binary.kernels);
+    let (is_old, has_kernels) = (platform.driver < INNER_FILES, kernels.count() > 0);
     let mut standard = Frame::outermost(header(platform));
     standard.add(".comment", abi::SHT_PROGBITS, 0, 1);
     if has_kernels {
@@ -192,29 +191,29 @@ pub(super) fn recipe<'a>(
     if has_kernels || !is_old {
         standard.add(".text", abi::SHT_PROGBITS, abi::SHF_ALLOC.0 | abi::SHF_EXECINSTR.0, 1);
     }
-    let record = |kernel: &'a Kernel, part: Part, name: [&str; 2]| {
-        let piece = Piece::whole(".rodata", kernel.records.contents(part)?);
-        Some(piece.named(&name.join(&kernel.name), abi::STT_OBJECT))
-    };
-    let mut pieces = Vec::new();
+    let mut pieces = Pieces::default();
     if !binary.options.is_empty() {
         let options = Piece::whole(".comment", binary.options[..].into());
         pieces.push(options.named(OPTIONS, abi::STT_OBJECT));
     }
-    pieces.extend(binary.kernels.iter().filter_map(|it| record(it, Part::Metadata, METADATA)));
+    pieces.add(kernels.count(), |index| Piece::record(kernels.at(index), Part::Metadata, METADATA));
     extras.iter().for_each(|extra| standard.admit(extra));
     if let Some(brig) = extras.iter().find(|it| it.name == ".brig") {
         // Its symbol follows these, which would otherwise be added only as the frame is filled.
-        pieces.iter().for_each(|piece| standard.expect(piece));
+        pieces.iter().for_each(|(_, piece)| _ = standard.expect(&piece));
         let symbol = Symbol { kind: abi::STT_OBJECT, size: brig.size(), ..Symbol::default() };
         standard.place("__BRIG__", symbol, &brig.name, 0);
     }
-    for kernel in binary.kernels.iter().filter(|_| is_old) {
-        let code = Piece::new(".text", Body::Kernel(&[Part::Stub, Part::Setup], kernel));
-        pieces.push(code.named(&OLD_CODE.join(&kernel.name), abi::STT_FUNC));
-        pieces.extend(record(kernel, Part::IsaMetadata, OLD_METADATA));
-    }
-    if !is_old {
+    if is_old {
+        pieces.add(2 * kernels.count(), |number| match (kernels.at(number / 2), number % 2) {
+            (kernel, 0) => {
+                let name = OLD_CODE.join(&kernel.name);
+                let code = Piece::new(".text", Body::Kernel(&[Part::Stub, Part::Setup], kernel));
+                Some(code.named(name, abi::STT_FUNC))
+            }
+            (kernel, _) => Piece::record(kernel, Part::IsaMetadata, OLD_METADATA),
+        });
+    } else {
         pieces.push(Piece::whole(".text", inner_file));
     }
     let usual =

@@ -3,7 +3,7 @@
 use gfxisa_isa::containers::OPENCL2_NOTES;
 
 use super::{FULL_HEADERS, INNER_FILES, PRO_DRIVERS};
-use crate::driver::{Binary, number_of};
+use crate::driver::{Binary, KernelList, number_of};
 use crate::elf::Elf;
 use crate::elf::note::Note;
 use crate::hsa::notes::{ISA_VERSION, IsaVersion, Kind};
@@ -35,7 +35,7 @@ fn pieces(key: &str) -> Vec<Vec<u8>> {
     OPENCL2_NOTES.words(key, u128::MAX).iter().skip(1).map(bytes).collect()
 }
 
-pub fn write(binary: &Binary) -> Vec<u8> {
+pub fn write(binary: &Binary<'_, impl KernelList>) -> Vec<u8> {
     let driver = binary.platform.driver;
     let sized = |stem: &str| format!("{stem}_{}", binary.platform.address_size() * 8);
     let options = if PRO_DRIVERS.contains(&driver) { PRO_OPTIONS.into() } else { sized("options") };

@@ -24,23 +24,26 @@ impl Program<'_> {
 
     /// `.config`, or `.hsaconfig`, whose settings are kept as ROCm's are.
     pub(super) fn configure(&mut self, reader: &Reader<'_>, is_hsa: bool) -> Done {
-        let index = self.current_kernel(reader)?;
-        if self.driver.configs.contains_key(&index) && self.has_hsa_config() != is_hsa {
+        if self.makings(reader)?.config.is_some() && self.has_hsa_config() != is_hsa {
             return reader.refuse("a kernel has either a `.config` or an `.hsaconfig`");
         }
-        self.driver.configs.entry(index).or_default();
+        self.makings(reader)?.config.get_or_insert_default();
         if is_hsa {
             self.kernel(reader)?.config.get_or_insert_default();
         }
         self.kernel_code(reader)
     }
 
+    pub(super) fn is_configured(&self) -> bool {
+        self.kernels.current().is_some_and(|kernel| kernel.makings.config.is_some())
+    }
+
     fn has_hsa_config(&self) -> bool {
-        self.kernels.current.is_some_and(|index| self.kernels.all[index].config.is_some())
+        self.kernels.current().is_some_and(|kernel| kernel.config.is_some())
     }
 
     pub(super) fn config(&mut self, reader: &Reader<'_>) -> Done<&mut Config> {
-        let config = self.kernels.current.and_then(|index| self.driver.configs.get_mut(&index));
+        let config = self.kernels.current_mut().and_then(|kernel| kernel.makings.config.as_mut());
         config.map_or_else(|| reader.refuse("this belongs in a kernel's `.config`"), Ok)
     }
 

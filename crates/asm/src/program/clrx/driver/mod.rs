@@ -3,12 +3,15 @@
 mod argument;
 mod config;
 mod frame;
+mod kernels;
 mod output;
+mod records;
 
 use gfxisa_isa::containers::CAL_NOTES;
-use gfxisa_object::driver::{Area, Config, Part, number_of, opencl2};
+use gfxisa_object::driver::{Area, Part, number_of, opencl2};
 use gfxisa_object::elf::{Section, abi};
 use indexmap::IndexMap;
+pub use kernels::Makings;
 
 use super::{COLLECTOR, Format, find};
 use crate::clrx::driver::{NUMBER_NOTES, directives};
@@ -26,30 +29,26 @@ enum Scope {
     Kernel(usize),
 }
 
-/// What a section of the source collects.
+/// What a section of the source collects, unless that is a kernel's code or record.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Purpose {
     Area(Area),
-    Code(usize),
-    Record(usize, Part),
-    /// A kernel's note of this type. The last number tells those of one type apart.
-    Note(usize, u32, usize),
     /// A section of this name, which the format does not have.
     Extra(Scope, String),
 }
 
-/// What a source has said of its binary.
+/// What the names of a kernel's sections have after [`COLLECTOR`].
+const CODE: &str = "code";
+const RECORD: &str = "data";
+
+/// What a source has said of its binary, besides its kernels.
 #[derive(Default)]
 pub struct Driver {
     scope: Scope,
     /// The section for each purpose, in the order of the source.
     sections: IndexMap<Purpose, u32, foldhash::fast::RandomState>,
-    /// The name of the section in which each scope was left.
-    left_in: foldhash::HashMap<Scope, String>,
-    /// The configuration of each kernel that has one, by the kernel's number.
-    configs: foldhash::HashMap<usize, Config>,
-    /// The samplers of the kernels that have none.
-    samplers: foldhash::HashMap<usize, Vec<u32>>,
+    /// The sections in which the main and the inner scope were left.
+    left_in: [Option<u32>; 2],
     options: Vec<u8>,
     maker: Option<Vec<u8>>,
     /// Each sampler's offset among the constants, and its number.
@@ -61,8 +60,6 @@ pub struct Driver {
     is_verbatim: bool,
     /// Each layout, with the place of its first directive among those of all.
     frames: Vec<(Scope, usize)>,
-    /// The bytes of the records that were made so far.
-    made: usize,
 }
 
 #[rustfmt::skip]
@@ -132,7 +129,7 @@ impl Program<'_> {
         }
         let note = number_of(&CAL_NOTES, &name).filter(|_| self.is_catalyst());
         // Some of a configuration's directives have the names of notes and their entries.
-        let is_configuring = self.config(reader).is_ok() && !self.is_in_note();
+        let is_configuring = self.is_configured() && !self.is_in_note();
         match (self.config_directive(&name), note) {
             (Some(_), _) if name == "cbid" && self.is_in_note() => Some(self.note_entry(reader)),
             (Some(directive), _) if is_configuring || note.is_none() => {
@@ -167,61 +164,69 @@ impl Program<'_> {
         }
     }
 
+    /// The section in which the current scope was left.
+    fn left_in(&mut self) -> &mut Option<u32> {
+        match (self.driver.scope, self.kernels.current_mut()) {
+            (Scope::Kernel(_), Some(kernel)) => &mut kernel.makings.left_in,
+            (scope, _) => &mut self.driver.left_in[usize::from(scope == Scope::Inner)],
+        }
+    }
+
     fn enter(&mut self, scope: Scope) -> Done {
         self.driver.scope = scope;
-        self.switch_to(sections::usual(
-            self.driver.left_in.get(&scope).map_or(".text", |name| name),
-        ));
+        let section = self.left_in().unwrap_or(0);
+        self.sections.enter(section);
         Ok(())
     }
 
     fn enter_kernel(&mut self, reader: &mut Reader<'_>) -> Done {
         let start = reader.cursor.at;
         self.choose_kernel(reader)?;
-        let chosen = self.kernels.current.and_then(|index| self.kernels.all.get_index(index));
-        if chosen.is_some_and(|(name, _)| name.is_empty() || name.contains('\0')) {
+        let name = self.kernels.names.name(self.kernels.index().unwrap_or(0));
+        if name.is_empty() || name.contains('\0') {
             return reader
                 .refuse_since(start, "a kernel's name cannot be empty or hold a zero byte");
         }
-        let scope = Scope::Kernel(self.current_kernel(reader)?);
-        if self.driver.left_in.contains_key(&scope) {
-            self.enter(scope)
-        } else {
-            self.kernel_code(reader)
+        match self.makings(reader)?.left_in {
+            Some(_) => self.enter(self.driver.scope),
+            None => self.kernel_code(reader),
         }
+    }
+
+    /// Goes on in a section that is `known`, or else in a new one like `template`. Returns its number.
+    fn go_on_in(&mut self, known: Option<u32>, name: &str, template: Section) -> u32 {
+        let new = || Section { name: smol_str::format_smolstr!("{COLLECTOR}{name}"), ..template };
+        let number = known.unwrap_or_else(|| self.sections.add(new()));
+        *self.left_in() = Some(number);
+        self.sections.enter(number);
+        number
     }
 
     /// Goes on in the section for `purpose`, which is like `template` if it is new.
     fn serve(&mut self, purpose: Purpose, template: Section) {
-        let number =
-            self.driver.sections.get_index_of(&purpose).unwrap_or(self.driver.sections.len());
-        let name = format!("{COLLECTOR}{number}");
-        self.driver.left_in.insert(self.driver.scope, name.clone());
-        self.switch_to(Section { name: name.into(), ..template });
-        self.driver.sections.insert(purpose, self.sections.end().0);
+        let number = self.go_on_in(self.driver.sections.get(&purpose).copied(), "", template);
+        self.driver.sections.insert(purpose, number);
     }
 
-    /// Makes the last `.kernel` the scope again, and returns its number.
-    fn current_kernel(&mut self, reader: &Reader<'_>) -> Done<usize> {
-        self.kernel(reader)?;
-        let index = self.kernels.current.unwrap_or(0);
-        self.driver.scope = Scope::Kernel(index);
-        Ok(index)
+    /// Makes the last `.kernel` the scope again, and returns what that is made of.
+    fn makings(&mut self, reader: &Reader<'_>) -> Done<&mut Makings> {
+        self.driver.scope = self.kernels.index().map_or(self.driver.scope, Scope::Kernel);
+        Ok(&mut self.kernel(reader)?.makings)
     }
 
     fn kernel_code(&mut self, reader: &Reader<'_>) -> Done {
         if self.driver.has_hsa_layout || self.is_raw() {
-            let scope = self.kernels.current.map_or(Scope::Inner, Scope::Kernel);
-            self.driver.left_in.remove(&scope);
-            return self.enter(scope);
+            self.driver.scope = self.kernels.index().map_or(Scope::Inner, Scope::Kernel);
+            *self.left_in() = None;
+            return self.enter(self.driver.scope);
         }
-        let kernel = self.current_kernel(reader)?;
-        self.serve(Purpose::Code(kernel), sections::usual(".text"));
+        let known = self.makings(reader)?.code;
+        self.makings(reader)?.code = Some(self.go_on_in(known, CODE, sections::usual(".text")));
         Ok(())
     }
 
     fn hsa_layout(&mut self, reader: &Reader<'_>) -> Done {
-        if !self.kernels.all.is_empty() {
+        if self.kernels.count() > 0 {
             return reader.refuse("this comes before the first `.kernel`");
         }
         self.driver.has_hsa_layout = true;
@@ -267,8 +272,9 @@ impl Program<'_> {
     }
 
     fn raw_record(&mut self, reader: &Reader<'_>, part: Part) -> Done {
-        let kernel = self.current_kernel(reader)?;
-        self.serve(Purpose::Record(kernel, part), sections::usual(".data"));
+        let known = self.makings(reader)?.records.get(&part).copied();
+        let section = self.go_on_in(known, RECORD, sections::usual(".data"));
+        self.makings(reader)?.records.insert(part, section);
         Ok(())
     }
 
@@ -279,17 +285,16 @@ impl Program<'_> {
     }
 
     fn cal_note(&mut self, reader: &Reader<'_>, kind: u32) -> Done {
-        let kernel = self.current_kernel(reader)?;
-        self.serve(
-            Purpose::Note(kernel, kind, self.driver.sections.len()),
-            sections::usual(".data"),
-        );
+        self.makings(reader)?;
+        let section = self.go_on_in(None, RECORD, sections::usual(".data"));
+        self.makings(reader)?.notes.push((kind, section));
         Ok(())
     }
 
     fn is_in_note(&self) -> bool {
-        // A note cannot be opened again, so it is the newest section while it is open.
-        matches!(self.driver.sections.last(), Some((Purpose::Note(..), &own)) if own == self.sections.end().0)
+        // A note cannot be opened again, so only the last can be open.
+        let last = self.kernels.current().and_then(|kernel| kernel.makings.notes.last());
+        last.is_some_and(|&(_, section)| section == self.sections.end().0)
     }
 
     fn note_entry(&mut self, reader: &mut Reader<'_>) -> Done {
@@ -307,18 +312,16 @@ impl Program<'_> {
         reader.each(|reader| {
             let value = self.word(reader)?;
             match self.driver.scope {
-                Scope::Kernel(index)
-                    if !self.is_catalyst() && !self.driver.configs.contains_key(&index) =>
-                {
-                    self.driver.samplers.entry(index).or_default().push(value);
+                Scope::Kernel(_) if !self.is_catalyst() && !self.is_configured() => {
+                    self.makings(reader)?.samplers.push(value);
                 }
                 Scope::Main | Scope::Inner if !self.is_catalyst() => {
-                    let before = self.sections.current().name.clone();
+                    let (before, _) = self.sections.end();
                     self.serve(Purpose::Area(Area::Samplers), sections::usual(".data"));
                     let record = opencl2::sampler(value, self.isa.target());
                     self.append(reader, &record)?;
-                    self.switch_to(sections::usual(&before));
-                    self.driver.left_in.insert(self.driver.scope, before.into());
+                    self.sections.enter(before);
+                    *self.left_in() = Some(before);
                 }
                 _ => self.config(reader)?.samplers.push(value),
             }

@@ -1,32 +1,35 @@
 //! Makes a Catalyst or OpenCL 2.0 binary of what was read.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, OPENCL2_SAMPLER};
-use gfxisa_object::Descriptor;
 use gfxisa_object::compact::Pile;
-use gfxisa_object::driver::{
-    Area, Binary, Blob, Config, Kernel, Link, Part, Platform, REST, Setting, Shell, catalyst,
-    opencl2,
-};
+use gfxisa_object::driver::{self, Area, Blob, Link, Platform, REST, Shell, catalyst, opencl2};
 use gfxisa_object::elf::{Contents, Section, abi};
 
-use super::{Purpose, Scope};
-use crate::clrx::config::{self, Builder, Usage};
+use super::kernels::Kernels;
+use super::{CODE, COLLECTOR, Purpose, RECORD, Scope};
+use crate::clrx::config::Usage;
 use crate::clrx::driver::RELOCATION_FILL;
-use crate::grants::Reserved;
+use crate::parking::Parking;
 use crate::program::Program;
 use crate::program::references::{Reference, Subject, storing};
 use crate::program::sections::Sections;
 use crate::text::Site;
 
-/// From this policy on, `.sgprsnum` counts the registers that are set aside too.
-const UNIFIED_COUNTS: u32 = 200;
+pub type Binary = driver::Binary<'static, Kernels>;
 
-fn shell<'b>(binary: &'b mut Binary<'_>, scope: Scope) -> &'b mut Shell {
+/// A kernel's part of `.text`, which starts with its setup, and the registers that its code writes.
+type Share = (Range<u64>, Usage);
+
+const SETUP: u64 = AMD_KERNEL_CODE_T.bytes as u64;
+
+fn shell(binary: &mut Binary, scope: Scope) -> &mut Shell {
     match scope {
         Scope::Main => &mut binary.main,
         Scope::Inner => &mut binary.inner,
-        Scope::Kernel(index) => &mut binary.kernels[index].shell,
+        Scope::Kernel(index) => binary.kernels.shells.entry(index).or_default(),
     }
 }
 
@@ -34,13 +37,14 @@ impl Program<'_> {
     /// What concerns no one statement is reported at `start`.
     pub(in crate::program) fn driver_binary(&mut self, start: &Site) -> Contents {
         let site = self.records.first().map_or(start, |record| &record.site).clone();
-        match self.binary(start) {
+        let binary = self.binary(start);
+        self.report_logged();
+        match binary {
             Err(message) => self.report_at(start, message),
             Ok(_) if self.reports.has_errors() => {}
             Ok(binary) => {
                 // Writing takes the memory of what was read.
-                (self.kernels, self.driver, self.sections) =
-                    (Default::default(), Default::default(), Sections::new());
+                (self.kernels, self.driver) = Default::default();
                 return self.deliver(binary.write(self.options.scratch.as_ref()), start, site);
             }
         }
@@ -93,8 +97,8 @@ impl Program<'_> {
         }
     }
 
-    fn binary(&mut self, start: &Site) -> Result<Binary<'static>, String> {
-        let mut binary = Binary::new(self.platform()?);
+    fn binary(&mut self, start: &Site) -> Result<Binary, String> {
+        let mut binary = Binary::new(self.platform()?, Kernels::default());
         binary.options = std::mem::take(&mut self.driver.options);
         binary.maker = self
             .driver
@@ -102,23 +106,12 @@ impl Program<'_> {
             .take()
             .filter(|_| !self.is_catalyst() || self.setup.driver_version.is_none());
         binary.revision = self.kernels.version;
-        binary.kernels = self
-            .kernels
-            .all
-            .keys()
-            .map(|name| Kernel { name: name.clone(), ..Kernel::default() })
-            .collect();
         let mut links = self.links()?;
         self.fill_links(&links);
-        let shared = links.remove(&0).unwrap_or_default();
-        self.distribute(&mut binary, links);
-        let usages = match self.driver.has_hsa_layout {
-            true => self.divide_code(&mut binary, &shared)?,
-            false if self.sections.all[0].contents().is_empty() => binary
-                .kernels
-                .iter()
-                .map(|kernel| Usage::of(self.isa, kernel.code.contents()))
-                .collect(),
+        self.distribute(&mut binary, &mut links);
+        let shares = match self.driver.has_hsa_layout {
+            true => self.divide_code(&mut binary, &links.remove(&0).unwrap_or_default())?,
+            false if self.sections.all[0].contents().is_empty() => Vec::new(),
             false => return Err(
                 "some code or data belongs to no kernel: put it after `.kernel` or `.globaldata`"
                     .into(),
@@ -130,13 +123,8 @@ impl Program<'_> {
             .areas
             .entry(Area::Constants)
             .and_modify(|it| it.bytes.to_mut().extend(vec![0; padding]));
-        for (index, usage) in usages.into_iter().enumerate() {
-            if let Err(cause) = self.make_records(&mut binary, index, usage) {
-                self.report_at(
-                    &self.kernels.all[index].site.clone(),
-                    format!("this kernel cannot be built: {cause}"),
-                );
-            }
+        if !self.site_log.has_errors() {
+            self.finish_kernels(&mut binary, &shares, links);
         }
         for (scope, first) in std::mem::take(&mut self.driver.frames).into_iter().rev() {
             let usual = match scope {
@@ -151,6 +139,39 @@ impl Program<'_> {
             self.report_at(&stray.site.clone(), "a layout starts with `.elf_file`");
         }
         Ok(binary)
+    }
+
+    /// Gives `binary` its kernels, with the sections that they are made of.
+    fn finish_kernels(
+        &mut self,
+        binary: &mut Binary,
+        shares: &[Share],
+        mut links: HashMap<u32, Pile<Link>>,
+    ) {
+        binary.kernels.names = self.kernels.names.texts.clone();
+        binary.kernels.sections = std::mem::replace(&mut self.sections, Sections::new()).all;
+        binary.kernels.makings = Parking::new(self.options.scratch.clone());
+        for index in 0..self.kernels.count() {
+            let (mut kernel, share) = (self.kernels.get(index), shares.get(index));
+            let makings = &mut kernel.makings;
+            if let Some((Range { start, end }, _)) = share.cloned() {
+                makings.stretch = Some(start + SETUP..end);
+                makings.setup = makings.config.is_none().then_some(start..start + SETUP);
+            }
+            let own = makings.code.and_then(|section| links.remove(&section));
+            binary.kernels.links.extend(own.map(|links| (index, links)));
+            if let Err(cause) =
+                self.make_records(binary, (index, &mut kernel), share.map(|it| it.1))
+            {
+                self.site_log.refuse(kernel.site, format!("this kernel cannot be built: {cause}"));
+            }
+            binary.kernels.makings.put(index, &kernel.makings);
+        }
+    }
+
+    /// Whether a section is a kernel's, and of this kind.
+    fn collects(&self, section: u32, kind: &str) -> bool {
+        self.sections.all[section as usize].name.strip_prefix(COLLECTOR) == Some(kind)
     }
 
     /// The relocations in each section. Distances within a section are filled in here.
@@ -174,8 +195,8 @@ impl Program<'_> {
                 }
                 Subject::Nothing => None,
             };
-            let is_loaded =
-                matches!(purposes.get(&section), None | Some(Purpose::Area(_) | Purpose::Code(_)));
+            let is_loaded = !matches!(purposes.get(&section), Some(Purpose::Extra(..)))
+                && !self.collects(section, RECORD);
             match target.and_then(|target| purposes.get(&target)) {
                 _ if target == Some(section) && kind.is_relative() && !is_explicit => {
                     let mut bytes = vec![0; kind.size()];
@@ -196,17 +217,16 @@ impl Program<'_> {
     /// Puts what the driver will replace in the places of the code's relocations.
     fn fill_links(&mut self, links: &HashMap<u32, Pile<Link>>) {
         let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
-        let own = self.driver.sections.iter().filter(|(it, _)| matches!(it, Purpose::Code(_)));
-        for section in own.map(|(_, &section)| section).chain([0]).filter(|_| fill != 0) {
-            for link in links.get(&section).into_iter().flat_map(Pile::iter) {
-                self.sections.all[section as usize].overwrite(link.offset, &fill.to_le_bytes());
+        for (&section, links) in links.iter().filter(|_| fill != 0) {
+            if section == 0 || self.collects(section, CODE) {
+                let code = &mut self.sections.all[section as usize];
+                links.iter().for_each(|link| _ = code.overwrite(link.offset, &fill.to_le_bytes()));
             }
         }
     }
 
-    /// Moves each section's bytes to their place in `binary`.
-    fn distribute(&mut self, binary: &mut Binary, mut links: HashMap<u32, Pile<Link>>) {
-        let mut notes: HashMap<usize, Section> = HashMap::default();
+    /// Moves the bytes of each section that has a purpose to their place in `binary`.
+    fn distribute(&mut self, binary: &mut Binary, links: &mut HashMap<u32, Pile<Link>>) {
         for (purpose, number) in std::mem::take(&mut self.driver.sections) {
             let section = std::mem::take(&mut self.sections.all[number as usize]);
             let links = links.remove(&number).unwrap_or_default();
@@ -216,24 +236,10 @@ impl Program<'_> {
                     let alignment = if area == Area::Zeros { section.alignment } else { 0 };
                     binary.areas.insert(area, Blob { alignment, links, ..section.into() });
                 }
-                Purpose::Code(kernel) => {
-                    binary.kernels[kernel].code = Blob { links, ..section.into() }
-                }
-                Purpose::Record(kernel, part) => {
-                    binary.kernels[kernel].records.add_section(part, section)
-                }
-                Purpose::Note(kernel, kind, _) => {
-                    let all = notes.entry(kernel).or_default();
-                    all.bytes.extend(catalyst::note_header(kind, section.contents().size()));
-                    all.extend(section.contents());
-                }
                 Purpose::Extra(scope, name) => {
                     shell(binary, scope).extras.push(Section { name: name.into(), ..section });
                 }
             }
-        }
-        for (kernel, all) in notes {
-            binary.kernels[kernel].records.add_section(Part::Notes, all);
         }
     }
 
@@ -242,50 +248,40 @@ impl Program<'_> {
         &mut self,
         binary: &mut Binary,
         links: &Pile<Link>,
-    ) -> Result<Vec<Usage>, String> {
+    ) -> Result<Vec<Share>, String> {
         let found = self.survey_kernels(AMD_KERNEL_CODE_T.bytes).unwrap_or_default();
-        let (text, alignment) = (self.sections.all[0].contents(), self.entry_alignment() as usize);
-        let mut starts: Vec<usize> =
-            found.iter().map(|it| it.0).chain([text.size() as usize]).collect();
+        let (text, alignment) = (self.sections.all[0].contents(), self.entry_alignment());
+        let mut starts: Vec<u64> =
+            found.iter().map(|it| it.0 as u64).chain([text.size()]).collect();
         starts.sort_unstable();
-        for (kernel, &(start, _)) in binary.kernels.iter_mut().zip(&found) {
-            let (entry, end) = (
-                start + AMD_KERNEL_CODE_T.bytes,
-                starts[starts.partition_point(|&it| it < start) + 1],
-            );
+        let mut shares: Vec<Share> = Vec::new();
+        for (index, (start, usage)) in found.into_iter().map(|it| (it.0 as u64, it.1)).enumerate() {
+            let (entry, end) =
+                (start + SETUP, starts[starts.partition_point(|&it| it < start) + 1]);
             if !start.is_multiple_of(alignment) || end < entry {
                 return Err(format!(
                     "{:?} must start at a multiple of {alignment} bytes, with room for its setup",
-                    kernel.name
+                    self.kernels.names.name(index)
                 ));
             }
-            let before = |offset: usize| links.partition_point(|it| it.offset < offset as u64);
+            let before = |offset: u64| links.partition_point(|it| it.offset < offset);
             let own = links.range(before(entry)..before(end));
             let (scratch, mut links) = (links.scratch(), Pile::in_file(links.scratch()));
-            links.extend(own.map(|it| Link { offset: it.offset - entry as u64, ..it }));
+            links.extend(own.map(|it| Link { offset: it.offset - entry, ..it }));
             scratch.iter().for_each(|scratch| links.store(scratch));
-            let mut code = Section::default();
-            code.extend_from(text, entry as u64..end as u64);
-            (kernel.code, kernel.rank) = (Blob { links, ..code.into() }, start as u64);
-            if !self
-                .driver
-                .configs
-                .contains_key(&self.kernels.all.get_index_of(&kernel.name).unwrap_or(0))
-            {
-                let setup = text.read(start as u64, entry - start).unwrap_or_default();
-                kernel.records.add(Part::Setup, setup.into_owned());
-            }
+            binary.kernels.links.extend((!links.is_empty()).then_some((index, links)));
+            shares.push((start..end, usage));
         }
-        if !found.is_empty()
-            && links.len() > binary.kernels.iter().map(|kernel| kernel.code.links.len()).sum()
-        {
+        binary.kernels.order = (0..shares.len() as u32).collect();
+        binary.kernels.order.sort_by_key(|&index| shares[index as usize].0.start);
+        if !shares.is_empty() && links.len() > binary.kernels.links.values().map(Pile::len).sum() {
             return Err("an address of global data stands outside the kernels' code".into());
         }
         let mut before =
             Section::new(&format!("{}{REST}", opencl2::CODE), abi::SHT_PROGBITS, abi::SHF_ALLOC);
-        before.extend_from(text, 0..starts[0] as u64);
+        before.extend_from(text, 0..starts[0]);
         binary.inner.extras.extend((starts[0] > 0).then_some(before));
-        Ok(found.into_iter().map(|it| it.1).collect())
+        Ok(shares)
     }
 
     /// In the dialect, samplers without a `.samplerreloc` take the end of the constants.
@@ -323,96 +319,5 @@ impl Program<'_> {
             }
         }
         binary.areas.values_mut().for_each(|area| area.links.sort_by_key(|link| link.offset));
-    }
-
-    /// Adds the records that a kernel's configuration gives, but for those that the source has as data.
-    fn make_records(
-        &mut self,
-        binary: &mut Binary,
-        index: usize,
-        usage: Usage,
-    ) -> Result<(), String> {
-        let (platform, kernel) = (binary.platform, &mut binary.kernels[index]);
-        if platform.driver >= opencl2::INNER_FILES
-            && [Part::Stub, Part::IsaMetadata]
-                .iter()
-                .any(|&it| kernel.records.contents(it).is_some())
-        {
-            return Err(format!(
-                "from driver {} on there is no `.stub` and no `.isametadata`",
-                opencl2::INNER_FILES
-            ));
-        }
-        let is_bare = kernel.is_bare() && !self.driver.is_verbatim;
-        let Some(mut config) =
-            self.driver.configs.remove(&index).or_else(|| is_bare.then(Config::default))
-        else {
-            kernel.samplers = self.driver.samplers.remove(&index).unwrap_or_default();
-            return Ok(());
-        };
-        let aside = config.aside(platform);
-        if let Some(count) = config
-            .values
-            .get_mut(&Setting::ScalarCount)
-            .filter(|_| self.setup.policy >= Some(UNIFIED_COUNTS))
-        {
-            *count = count.saturating_sub(aside);
-        }
-        config.count_registers(platform, [usage.scalars, usage.vectors].map(|count| count as u32));
-        kernel.samplers.clone_from(&config.samplers);
-        let count = binary.sampler_count();
-        if let Some(number) =
-            config.samplers.iter().find(|&&it| !self.is_catalyst() && it as usize >= count)
-        {
-            return Err(format!("it uses sampler {number}, and the program has {count}"));
-        }
-        let mut records = config.records(&binary.context(index))?;
-        if let Some(header) = self.hsa_setup(index, &config, platform, usage) {
-            opencl2::replace_setup(&mut records, &header, &binary.context(index));
-        }
-        let own = &mut binary.kernels[index].records;
-        let setup = own.contents(Part::Setup).or(records.get(&Part::Setup).map(|it| it[..].into()));
-        let granted = match setup.and_then(|setup| setup.read(0, AMD_KERNEL_CODE_T.bytes)) {
-            Some(bytes) => Descriptor::new(&AMD_KERNEL_CODE_T, platform.target, &bytes),
-            None => opencl2::setup(&config, platform),
-        };
-        self.check_kernel(index, &granted, (0, usage));
-        self.driver.made += records.values().map(Vec::len).sum::<usize>();
-        let is_much = self.driver.made > self.limits.most_held;
-        own.add_made(records, self.options.scratch.as_ref().filter(|_| is_much));
-        Ok(())
-    }
-
-    /// The setup that a kernel's `.hsaconfig` gives, if it has one that is right.
-    fn hsa_setup(
-        &mut self,
-        index: usize,
-        own: &Config,
-        platform: Platform,
-        usage: Usage,
-    ) -> Option<Descriptor> {
-        let (config, target) = (self.kernels.all[index].config.take()?, platform.target);
-        let defaults =
-            config::Config::for_header([0; 3], 0, opencl2::argument_size(&own.arguments, platform));
-        let builder =
-            Builder { config: &config, target, usage, defaults: &defaults, masks_words: true };
-        let built = builder.header(&AMD_KERNEL_CODE_T, false);
-        let (mut header, [scalars, vectors]) =
-            built.map_err(|misfit| self.report_misfit(index, misfit)).ok()?;
-        let reserved = Reserved {
-            vcc: true,
-            flat_scratch: usage.flat_scratch || header.value("user_sgpr_flat_scratch_init") != 0,
-            xnack_mask: usage.xnack_mask || header.value("is_xnack_enabled") != 0,
-        };
-        // These drivers keep the counts where a debugger's registers would start.
-        let counts =
-            [("sgpr", scalars.saturating_sub(reserved.count(target).into())), ("vgpr", vectors)];
-        for (file, count) in counts
-            .into_iter()
-            .filter(|(file, _)| !config.0.contains_key(&format!("reserved_{file}s")))
-        {
-            header.set(&format!("reserved_{file}_first"), count);
-        }
-        Some(self.finish_header(index, header))
     }
 }
