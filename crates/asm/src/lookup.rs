@@ -64,7 +64,7 @@ impl Parser<'_> {
         if let Some(number) =
             self.symbols.all.names.find(&self.symbols.resolved(name, self.moment.epoch))
         {
-            let symbol = &self.symbols.all[number];
+            let symbol = self.symbols.history(number);
             let earlier = symbol.by(self.moment.epoch).map(|reading| (self.moment.epoch, reading));
             if let Some((epoch, reading)) = earlier.or_else(|| symbol.after(self.moment.epoch)) {
                 let mut value = self.evaluate(reading)?;
@@ -132,9 +132,9 @@ impl Parser<'_> {
     /// Reads `1b` or `1f`: the nearest label `1:` before or after.
     pub fn numeric_label(&mut self, digits: &str) -> Parsed<Value> {
         self.is_plain = false;
-        let (symbol, epoch) = (self.symbols.all.get(digits), self.moment.epoch);
+        let (symbol, epoch) = (self.symbols.all.names.find(digits), self.moment.epoch);
         let forward = Some(self.cursor.at).filter(|_| self.cursor.byte(digits.len()) == b'f');
-        let found = symbol.and_then(|it| match forward {
+        let found = symbol.map(|it| self.symbols.history(it)).and_then(|it| match forward {
             Some(_) => it.after(epoch),
             None => Some((epoch, it.by(epoch)?)),
         });

@@ -132,9 +132,8 @@ impl Symbols {
             return absolute.into();
         }
         let candidates = self.scopes.view(epoch).map(|scope| self.counted([scope, name].concat()));
-        let defined_by = |epoch: u32| {
-            candidates.clone().find(|it| self.all.get(it).is_some_and(|it| it.by(epoch).is_some()))
-        };
+        let defined_by =
+            |epoch: u32| candidates.clone().find(|it| self.reading(it, epoch).is_some());
         defined_by(epoch).or_else(|| defined_by(u32::MAX)).map_or(name.into(), Cow::Owned)
     }
 

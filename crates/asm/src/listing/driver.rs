@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gfxisa_isa::containers::OPENCL2_SAMPLER;
+use gfxisa_object::compact::draining;
 use gfxisa_object::driver::{
     Amendment, Area, Binary, Blob, Described, Kernel, Link, Part, Shell, Value, catalyst, opencl2,
     words,
@@ -65,8 +66,8 @@ impl Script {
 impl ObjectListing {
     pub(super) fn driver_binary(file: &[u8], chip: Option<Chip>) -> Result<Self, ObjectError> {
         let binary = Binary::read(file, chip)?;
-        let (elf, script) = stand_in(&binary);
         let identity = Identity { target: binary.platform.target, version: *VERSIONS.start() };
+        let (elf, script) = stand_in(binary);
         Ok(Self {
             elf,
             identity,
@@ -104,7 +105,7 @@ fn write(format: Format, sink: &mut dyn FnMut(&str), lines: impl FnOnce(&mut Wri
     out.finish();
 }
 
-fn stand_in(binary: &Binary) -> (Elf, Script) {
+fn stand_in(mut binary: Binary) -> (Elf, Script) {
     let mut held =
         binary.kernels.iter().flat_map(|kernel| {
             kernel.code.links.iter().map(|link| {
@@ -114,10 +115,14 @@ fn stand_in(binary: &Binary) -> (Elf, Script) {
     let fill =
         held.next().flatten().filter(|&first| held.all(|word| word == Some(first))).unwrap_or(0);
     let elf = Elf { header: opencl2::INNER_HEADER, ..Elf::default() };
-    let mut author = Author { binary, elf, script: Script::default(), fill };
+    let mut author = Author { binary: &binary, elf, script: Script::default(), fill };
     author.platform();
     author.areas();
-    (0..binary.kernels.len()).for_each(|index| author.kernel(index));
+    // Each kernel gives its memory to its sections.
+    let Author { elf, script, .. } = author;
+    let kernels = draining(std::mem::take(&mut binary.kernels).into());
+    let mut author = Author { binary: &binary, elf, script, fill };
+    kernels.enumerate().for_each(|(index, kernel)| author.kernel(index, &kernel));
     let platform = binary.platform;
     if platform.format == Format::Catalyst {
         author.shell(".main", &binary.main, catalyst::header(platform, false));
@@ -224,8 +229,8 @@ impl Author<'_> {
         }
     }
 
-    fn kernel(&mut self, index: usize) {
-        let (kernel, platform) = (&self.binary.kernels[index], self.binary.platform);
+    fn kernel(&mut self, index: usize, kernel: &Kernel) {
+        let platform = self.binary.platform;
         let Described { config, raw } = kernel.describe(&self.binary.context(index, kernel));
         self.script.ending += &format!("\n\t.kernel {}\n", name(&kernel.name));
         if let Some(config) = &config {

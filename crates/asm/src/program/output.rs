@@ -17,7 +17,7 @@ use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::name_map::{NameIndex, NameList};
-use crate::symbols::{Attributes, Definition, History, is_temporary};
+use crate::symbols::{Attributes, Dated, Definition, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
 
@@ -124,7 +124,6 @@ impl Program<'_> {
             Some(Format::Catalyst | Format::OpenCl2) => return self.driver_binary(start),
             _ => {}
         }
-        self.report_logged();
         let identity = Identity {
             target: self.isa.target(),
             version: self.object.version.unwrap_or(*VERSIONS.end()),
@@ -136,6 +135,7 @@ impl Program<'_> {
         let (entry, (mut elf, numbering)) = (self.entry_point(), self.contents());
         elf.header = identity.header(false);
         let metadata = self.check_kernels(&elf, &numbering);
+        self.report_logged();
         let metadata_site = std::mem::take(&mut self.object).metadata;
         elf.header = identity.header(self.is_linked());
         elf.header.flags = self.rocm.flags.unwrap_or(elf.header.flags);
@@ -208,11 +208,10 @@ impl Program<'_> {
     /// another name for an undefined symbol.
     fn check_exports(&mut self, start: &Site) {
         let is_lost = |number: usize| {
-            let (name, history) = (self.symbols.all.names.name(number), &self.symbols.all[number]);
+            let (name, latest) = (self.symbols.all.names.name(number), &self.symbols.all[number]);
             let is_alias = |it: Value| it.is_external() && it.less.is_none() && it.suffix.is_none();
-            let value = || history.value().or_else(|| self.final_value(name));
-            history.last().is_some()
-                && !value().is_some_and(|it| it.fits_symbol_table() || is_alias(it))
+            let value = || latest.value().or_else(|| self.final_value(name));
+            latest.is_defined() && !value().is_some_and(|it| it.fits_symbol_table() || is_alias(it))
         };
         let lost: Vec<usize> = self.symbols.exported().filter(|&number| is_lost(number)).collect();
         for number in lost {
@@ -258,10 +257,9 @@ impl Program<'_> {
         self.symbols.externals.take();
         let mut references = std::mem::take(&mut self.references);
         references.edit_all(|reference| self.choose_subject(reference));
-        let (NameList { mut texts, index }, symbols) =
-            std::mem::take(&mut self.symbols.all).into_parts();
+        let (NameList { mut texts, index }, symbols) = self.symbols.take_all().into_parts();
         let uses_code = self.sections.has_code_section
-            || symbols.iter().filter_map(History::value).any(|value| value.section() == Some(0))
+            || symbols.iter().filter_map(Dated::value).any(|value| value.section() == Some(0))
             || references.iter().any(|it| matches!(it.subject, Subject::Section(0, _)));
         let (sections, places) = self.kept_sections(uses_code);
         let mut elf = Elf { sections, ..Elf::default() };
@@ -276,11 +274,11 @@ impl Program<'_> {
         }
         let (mut kept, sized) =
             (Packed::default(), draining(symbols).zip(self.symbols.sizes.take()));
-        let numbers = sized.enumerate().map(|(number, (history, size))| {
+        let numbers = sized.enumerate().map(|(number, (latest, size))| {
             let symbol = self.file_symbol(
                 number,
                 &texts[number],
-                history.value(),
+                latest.value(),
                 is_named[number],
                 &numbering,
             )?;
@@ -312,8 +310,8 @@ impl Program<'_> {
         let binding =
             self.symbols.attributes(number as usize).binding.map_or(abi::STB_LOCAL, Into::into);
         // A layout lists every symbol, and has no room for a temporary one.
-        let can_be_named =
-            !symbol.is_reassigned() && (self.records.is_empty() || !is_temporary(name));
+        let can_be_named = !self.symbols.history(number as usize).is_reassigned()
+            && (self.records.is_empty() || !is_temporary(name));
         if can_be_named
             && names_symbol(binding, &self.sections.all[section as usize], reference.kind, addend)
         {

@@ -298,7 +298,7 @@ impl Program<'_> {
         let name = after.name().ok().filter(|name| !is_temporary(name));
         if let Some(name) = name
             && let Some(symbol) = self.symbols.all.names.find(name)
-            && (self.symbols.all[symbol].last().is_none()
+            && (!self.symbols.all[symbol].is_defined()
                 || self.final_value(name).is_some_and(|it| it.fits_symbol_table()))
         {
             reader.cursor = after;

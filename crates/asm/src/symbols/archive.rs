@@ -1,4 +1,4 @@
-//! The old definitions of a symbol that a loop keeps changing, in a scratch file.
+//! The old definitions of a symbol that a loop keeps changing, in a scratch file if there is one.
 
 use std::cell::{Ref, RefCell};
 
@@ -38,7 +38,11 @@ struct Block {
 
 impl Archive {
     /// Takes some definitions, which are later than all that it has.
-    pub fn add(&mut self, all: impl ExactSizeIterator<Item = (u32, Definition)>, to: &Scratch) {
+    pub fn add(
+        &mut self,
+        all: impl ExactSizeIterator<Item = (u32, Definition)>,
+        to: Option<&Scratch>,
+    ) {
         let (count, mut last_epoch) = (all.len(), 0);
         let (mut records, mut values) = (Vec::with_capacity(count), Vec::new());
         for (epoch, definition) in all {
@@ -59,7 +63,7 @@ impl Archive {
             last_epoch = epoch;
         }
         records.extend(values.into_flattened());
-        let records = Page::new(records.into_flattened(), Some(to));
+        let records = Page::new(records.into_flattened(), to);
         self.blocks.push(Block { last_epoch, count: count as u32, records });
     }
 

@@ -1,311 +1,159 @@
-//! The definitions that one symbol has had.
+//! The definitions that symbols had before their last, which what was put off may look back to.
 
-use gfxisa_core::Given;
+use foldhash::HashMap;
 use gfxisa_object::compact::Scratch;
 
+use super::Reading;
 use super::archive::Archive;
-use super::{Definition, Reading};
-use crate::value::Value;
+use super::dated::Dated;
 
-/// With so many definitions in its list, a symbol moves most to its archive.
-const LONGEST_LIST: usize = 64;
+/// A chain of so many definitions moves to its symbol's archive.
+const LONGEST_CHAIN: u32 = 64;
+/// So many symbols share an allocation for their chains, which few of them may have.
+const GROUP: usize = 64;
 
-/// Each definition of a symbol that something may still look back to, with its epoch. A source may
-/// be little else than labels, so the usual first and second definitions need no list.
+/// Very many symbols may have a few each. Lists of their own would leave gaps as they grow.
 #[derive(Default)]
-pub enum History {
-    #[default]
-    Empty,
-    Number(ShortEpoch, Unaligned<i64>),
-    Address {
-        epoch: u32,
-        section: u16,
-        offset: u32,
-        is_label: bool,
-    },
-    Open {
-        epoch: u32,
-        formula: u32,
-    },
-    Other(ShortEpoch, Unaligned<Box<Value>>),
-    Operand(ShortEpoch, Unaligned<Box<Given>>),
-    Rare(Unaligned<Box<Rare>>),
-    /// Each is of a kind above.
-    Two(Unaligned<Box<[History; 2]>>),
-    Many(Unaligned<Box<List>>),
+pub struct Pasts {
+    chains: Vec<Option<Box<[Chain; GROUP]>>>,
+    links: Vec<Link>,
+    /// The links that can be used again.
+    unused: Chain,
+    archives: HashMap<usize, Archive>,
 }
 
-const _: () = assert!(size_of::<History>() == 12);
+#[derive(Clone, Copy, Default)]
+struct Chain {
+    newest: u32,
+    length: u32,
+}
 
-/// Eight bytes that need no more padding than the other kinds of [`History`].
-#[repr(Rust, packed(4))]
-pub struct Unaligned<T>(T);
+struct Link {
+    definition: Dated,
+    older: u32,
+}
 
-/// An epoch in the three bytes that those leave.
-#[derive(Clone, Copy)]
-pub struct ShortEpoch([u8; 3]);
-
-impl ShortEpoch {
-    fn new(epoch: u32) -> Option<Self> {
-        let [low @ .., 0] = epoch.to_le_bytes() else { return None };
-        Some(Self(low))
+impl Chain {
+    fn push(&mut self, links: &mut [Link], link: u32) {
+        links[link as usize].older = std::mem::replace(&mut self.newest, link);
+        self.length += 1;
     }
 
+    fn pop(&mut self, links: &[Link]) -> Option<u32> {
+        self.length = self.length.checked_sub(1)?;
+        let link = self.newest;
+        self.newest = links[link as usize].older;
+        Some(link)
+    }
+}
+
+impl Pasts {
+    /// A symbol's definitions that are not in its archive, the newest first.
     #[inline]
-    fn get(self) -> u32 {
-        let Self([first, second, third]) = self;
-        u32::from_le_bytes([first, second, third, 0])
+    fn recent(&self, symbol: usize) -> impl Iterator<Item = &Dated> {
+        let group = self.chains.get(symbol / GROUP).and_then(Option::as_ref);
+        let mut chain = group.map_or(Chain::default(), |group| group[symbol % GROUP]);
+        std::iter::from_fn(move || Some(&self.links[chain.pop(&self.links)? as usize].definition))
+    }
+
+    /// Makes `next` the `latest` definition of `symbol`.
+    #[inline]
+    pub fn succeed(
+        &mut self,
+        symbol: usize,
+        latest: &mut Dated,
+        next: Dated,
+        scratch: Option<&Scratch>,
+    ) {
+        // An earlier use takes the first value, also after a removal, so that one stays.
+        let is_unseen = || {
+            latest.epoch() == next.epoch()
+                && !next.is_label()
+                && !latest.is_removal()
+                && !next.is_removal()
+                && self.recent(symbol).next().is_some_and(|before| !before.is_removal())
+        };
+        if matches!(latest, Dated::Empty) || is_unseen() {
+            *latest = next;
+        } else {
+            self.keep(symbol, std::mem::replace(latest, next), scratch);
+        }
+    }
+
+    fn keep(&mut self, symbol: usize, definition: Dated, scratch: Option<&Scratch>) {
+        let Self { chains, links, unused, archives } = self;
+        chains.resize_with(chains.len().max(symbol / GROUP + 1), || None);
+        let group = chains[symbol / GROUP].get_or_insert_with(|| [Chain::default(); GROUP].into());
+        let chain = &mut group[symbol % GROUP];
+        if chain.length == LONGEST_CHAIN {
+            let old = std::iter::from_fn(|| {
+                let link = chain.pop(links)?;
+                unused.push(links, link);
+                Some(std::mem::take(&mut links[link as usize].definition))
+            });
+            let old = old.collect::<Vec<Dated>>().into_iter().rev();
+            let old = old.map(|it| (it.epoch(), it.into_definition()));
+            archives.entry(symbol).or_default().add(old, scratch);
+        }
+        let link = unused.pop(links).unwrap_or_else(|| {
+            links.push(Link { definition: Dated::Empty, older: 0 });
+            links.len() as u32 - 1
+        });
+        links[link as usize].definition = definition;
+        chain.push(links, link);
     }
 }
 
-/// A definition that the small kinds of [`History`] cannot hold.
-pub struct Rare {
-    epoch: u32,
-    definition: Definition,
-    is_label: bool,
+/// All definitions of one symbol.
+#[derive(Clone, Copy)]
+pub struct History<'a> {
+    pub(super) symbol: usize,
+    pub(super) latest: &'a Dated,
+    pub(super) pasts: &'a Pasts,
 }
 
-pub struct List {
-    /// At least two, each a single definition.
-    recent: Vec<History>,
-    archive: Option<Box<Archive>>,
-}
-
-impl History {
+impl<'a> History<'a> {
     /// Its definition in `epoch`.
     #[inline]
-    pub fn by(&self, epoch: u32) -> Option<Reading<'_>> {
-        match self.latest() {
-            // Nearly every use is of the latest.
-            latest if latest.epoch() <= epoch => latest.reading(),
-            _ => self.older_by(epoch),
-        }
+    pub fn by(self, epoch: u32) -> Option<Reading<'a>> {
+        // Nearly every use is of the latest.
+        if self.latest.epoch() <= epoch { self.latest.reading() } else { self.older_by(epoch) }
     }
 
     #[inline(never)]
-    fn older_by(&self, epoch: u32) -> Option<Reading<'_>> {
-        match self.split_after(epoch) {
-            ([.., last], _) => last.reading(),
-            _ => self.archive()?.by(epoch),
+    fn older_by(self, epoch: u32) -> Option<Reading<'a>> {
+        let archive = self.pasts.archives.get(&self.symbol);
+        let mut recent = self.pasts.recent(self.symbol);
+        match archive {
+            Some(archive) if archive.reaches_beyond(epoch) => archive.by(epoch),
+            _ => recent
+                .find(|it| it.epoch() <= epoch)
+                .map_or_else(|| archive?.by(epoch), Dated::reading),
         }
     }
 
-    /// Its value in `epoch`, if that is its last and a number.
-    #[inline]
-    pub fn number_by(&self, epoch: u32) -> Option<i64> {
-        let Self::Number(own, Unaligned(number)) = *self.latest() else { return None };
-        (own.get() <= epoch).then_some(number)
-    }
-
     /// Its first definition after `epoch`, with the epoch of that.
-    pub fn after(&self, epoch: u32) -> Option<(u32, Reading<'_>)> {
-        match self.archive().filter(|archive| archive.reaches_beyond(epoch)) {
+    pub fn after(self, epoch: u32) -> Option<(u32, Reading<'a>)> {
+        match self.pasts.archives.get(&self.symbol).filter(|it| it.reaches_beyond(epoch)) {
             Some(archive) => archive.after(epoch),
             None => {
-                let next = self.split_after(epoch).1.first()?;
+                let all = [self.latest].into_iter().chain(self.pasts.recent(self.symbol));
+                let next = all.take_while(|it| it.epoch() > epoch).last()?;
                 Some((next.epoch(), next.reading()?))
             }
         }
     }
 
-    #[inline]
-    pub fn last(&self) -> Option<Reading<'_>> {
-        self.latest().reading()
-    }
-
-    /// Its last value, if that needs no working out.
-    pub fn value(&self) -> Option<Value> {
-        self.last()?.value()
-    }
-
-    /// Whether its last definition is that of a label.
-    pub fn is_label(&self) -> bool {
-        match self.latest() {
-            Self::Address { is_label, .. } => *is_label,
-            Self::Rare(rare) => rare.0.is_label,
-            _ => false,
-        }
-    }
-
-    pub fn is_open(&self) -> bool {
-        matches!(self.last(), Some(Reading::Open(_)))
-    }
-
-    pub fn is_reassigned(&self) -> bool {
-        self.recent().len() > 1
-    }
-
-    /// Replaces its last definition, which is [open](Definition::Open).
-    pub fn settle(&mut self, definition: Definition) {
-        if let [.., last] = self.recent_mut() {
-            *last = Self::of(last.epoch(), definition, false);
-        }
-    }
-
-    #[inline]
-    pub(super) fn push(&mut self, epoch: u32, definition: Definition, is_label: bool) {
-        let next = Self::of(epoch, definition, is_label);
-        match self.recent_mut() {
-            [] => *self = next,
-            // An earlier use takes the first value, also after a removal, so that one stays.
-            [.., before, last]
-                if last.epoch() == epoch
-                    && !is_label
-                    && ![&*before, last, &next].into_iter().any(Self::is_removal) =>
-            {
-                *last = next
-            }
-            _ => self.lengthen(next),
-        }
-    }
-
-    fn lengthen(&mut self, next: Self) {
-        *self = match std::mem::take(self) {
-            Self::Many(Unaligned(mut list)) => {
-                // Very many symbols may have a few, so doubling would waste much.
-                if list.recent.len() == list.recent.capacity() {
-                    list.recent.reserve_exact(1 + list.recent.len() / 4);
-                }
-                list.recent.push(next);
-                Self::Many(Unaligned(list))
-            }
-            Self::Two(Unaligned(pair)) => {
-                let [first, second] = *pair;
-                Self::Many(Unaligned(Box::new(List {
-                    recent: vec![first, second, next],
-                    archive: None,
-                })))
-            }
-            first => Self::Two(Unaligned(Box::new([first, next]))),
-        }
-    }
-
-    /// Moves its old definitions to `scratch`, each time that it has come to have many.
-    #[inline]
-    pub(super) fn shorten(&mut self, scratch: &Scratch) {
-        if let Self::Many(list) = self
-            && let List { recent, archive } = &mut *list.0
-            && recent.len() >= LONGEST_LIST
-        {
-            // `push` replaces the last only if another is before it.
-            let old = recent.drain(..recent.len() - 2).map(|it| (it.epoch(), it.into_definition()));
-            archive.get_or_insert_default().add(old, scratch);
-        }
-    }
-
-    /// Each definition that is not in its archive.
-    #[inline]
-    fn recent(&self) -> &[Self] {
-        match self {
-            Self::Empty => &[],
-            Self::Two(pair) => &*pair.0,
-            Self::Many(list) => &list.0.recent,
-            single => std::slice::from_ref(single),
-        }
-    }
-
-    #[inline]
-    fn recent_mut(&mut self) -> &mut [Self] {
-        match self {
-            Self::Empty => &mut [],
-            Self::Two(pair) => &mut *pair.0,
-            Self::Many(list) => &mut list.0.recent,
-            single => std::slice::from_mut(single),
-        }
-    }
-
-    /// The recent definitions up to `epoch`, and the later ones.
-    fn split_after(&self, epoch: u32) -> (&[Self], &[Self]) {
-        let recent = self.recent();
-        recent.split_at(recent.partition_point(|it| it.epoch() <= epoch))
-    }
-
-    #[inline]
-    fn latest(&self) -> &Self {
-        self.recent().last().unwrap_or(self)
-    }
-
-    fn archive(&self) -> Option<&Archive> {
-        if let Self::Many(list) = self { list.0.archive.as_deref() } else { None }
-    }
-}
-
-/// These are for a single definition.
-impl History {
-    #[inline]
-    fn of(epoch: u32, definition: Definition, is_label: bool) -> Self {
-        let short = ShortEpoch::new(epoch).filter(|_| !is_label);
-        match definition {
-            Definition::Address(section, offset)
-                if let (Ok(section), Ok(offset)) = (section.try_into(), offset.try_into()) =>
-            {
-                Self::Address { epoch, section, offset, is_label }
-            }
-            Definition::Number(number) if let Some(epoch) = short => {
-                Self::Number(epoch, Unaligned(number))
-            }
-            Definition::Other(value) if let Some(epoch) = short => {
-                Self::Other(epoch, Unaligned(value))
-            }
-            Definition::Operand(given) if let Some(epoch) = short => {
-                Self::Operand(epoch, Unaligned(given))
-            }
-            Definition::Open(formula) if let Ok(formula) = formula.try_into() => {
-                Self::Open { epoch, formula }
-            }
-            definition => Self::Rare(Unaligned(Box::new(Rare { epoch, definition, is_label }))),
-        }
-    }
-
-    fn into_definition(self) -> Definition {
-        match self {
-            Self::Number(_, Unaligned(number)) => Definition::Number(number),
-            Self::Other(_, Unaligned(value)) => Definition::Other(value),
-            Self::Operand(_, Unaligned(given)) => Definition::Operand(given),
-            Self::Address { section, offset, .. } => {
-                Definition::Address(section.into(), offset.into())
-            }
-            Self::Open { formula, .. } => Definition::Open(formula.into()),
-            Self::Rare(Unaligned(rare)) => rare.definition,
-            Self::Empty | Self::Two(_) | Self::Many(_) => Definition::Removed,
-        }
-    }
-
-    #[inline]
-    fn epoch(&self) -> u32 {
-        match self {
-            Self::Number(epoch, _) | Self::Other(epoch, _) | Self::Operand(epoch, _) => epoch.get(),
-            Self::Address { epoch, .. } | Self::Open { epoch, .. } => *epoch,
-            Self::Rare(rare) => rare.0.epoch,
-            Self::Empty | Self::Two(_) | Self::Many(_) => 0,
-        }
-    }
-
-    #[inline]
-    #[allow(clippy::explicit_auto_deref, reason = "a packed field cannot be borrowed")]
-    fn reading(&self) -> Option<Reading<'_>> {
-        Some(match *self {
-            Self::Number(_, Unaligned(number)) => Reading::Known(Value::plain(number)),
-            Self::Other(_, ref value) => Reading::Known(*value.0),
-            Self::Operand(_, ref given) => Reading::Operand(&*given.0),
-            Self::Address { section, offset, .. } => {
-                Reading::Known(Value::address(section.into(), offset.into()))
-            }
-            Self::Open { formula, .. } => Reading::Open(formula.into()),
-            Self::Rare(ref rare) => return rare.0.definition.reading(),
-            Self::Empty | Self::Two(_) | Self::Many(_) => return None,
-        })
-    }
-
-    #[inline]
-    fn is_removal(&self) -> bool {
-        matches!(self, Self::Rare(rare) if rare.0.definition.is_removal())
+    pub fn is_reassigned(self) -> bool {
+        self.pasts.recent(self.symbol).next().is_some()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::symbols::Definition;
+    use crate::value::Value;
 
     #[test]
     fn definitions_of_any_size_hold_from_their_epoch_on() {
@@ -316,9 +164,15 @@ mod tests {
             let distance = Value { less: Some(2), ..Value::address(1, number as u64) };
             let addresses = [7, 1 << 16].map(|section| Value::address(section, number as u64));
             for value in addresses.into_iter().chain([Value::plain(number), distance]) {
-                let mut history = History::default();
+                let (mut pasts, mut latest) = (Pasts::default(), Dated::Empty);
                 for (own, next) in [(epoch, value), (epoch + 1, Value::plain(5))] {
-                    history.push(own, Definition::known(next), false);
+                    pasts.succeed(
+                        0,
+                        &mut latest,
+                        Dated::new(own, Definition::known(next), false),
+                        None,
+                    );
+                    let history = History { symbol: 0, latest: &latest, pasts: &pasts };
                     assert!(history.by(epoch - 1).is_none());
                     for found in [history.by(epoch), history.after(epoch - 1).map(|it| it.1)] {
                         assert_eq!(
@@ -333,8 +187,8 @@ mod tests {
 
     #[test]
     fn a_use_finds_what_it_would_if_every_definition_were_kept() {
+        const SYMBOLS: usize = 3 * GROUP;
         let (mut random, scratch) = (fastrand::Rng::with_seed(1), tempfile::tempfile().unwrap());
-        let scratch = Scratch::new(scratch);
         let definition = |kind: u8| match kind {
             0 => Definition::Removed,
             1 => Definition::Open(3),
@@ -344,27 +198,32 @@ mod tests {
         };
         let shown =
             |it: Option<(u32, Reading<'_>)>| format!("{:?}", it.map(|it| (it.0, it.1.value())));
-        for round in 0..2000 {
-            let (mut history, mut all, mut epoch) = (History::Empty, Vec::new(), 1);
-            for _ in 0..random.usize(1..if round % 50 == 0 { 300 } else { 7 }) {
-                epoch += random.u32(..2);
+        for scratch in [None, Some(&Scratch::new(scratch))] {
+            let (mut pasts, mut epoch) = (Pasts::default(), 1);
+            let mut symbols: [(Dated, Vec<(u32, Definition)>); SYMBOLS] =
+                std::array::from_fn(|_| Default::default());
+            for _ in 0..6000 {
+                epoch += u32::from(random.u8(..20) == 0);
+                // The first have long histories, and the last short ones.
+                let symbol = random.usize(..SYMBOLS) >> random.u8(..8);
+                let (latest, all) = &mut symbols[symbol];
                 // Only what is defined can be removed.
-                let kind = random.u8(u8::from(history.last().is_none())..9);
-                history.push(epoch, definition(kind), false);
-                history.shorten(&scratch);
+                let kind = random.u8(u8::from(!latest.is_defined())..9);
+                pasts.succeed(symbol, latest, Dated::new(epoch, definition(kind), false), scratch);
                 all.push((epoch, definition(kind)));
             }
-            if history.is_open() {
-                history.settle(definition(7));
-                *all.last_mut().unwrap() = (epoch, definition(7));
-            }
-            assert_eq!(history.is_reassigned(), all.len() > 1);
-            for used in 0..=epoch {
-                let (before, later) = all.split_at(all.partition_point(|it| it.0 <= used));
-                let expected = before.last().and_then(|it| Some((used, it.1.reading()?)));
-                let next = later.first().and_then(|it| Some((it.0, it.1.reading()?)));
-                let found = history.by(used).map(|it| (used, it)).or_else(|| history.after(used));
-                assert_eq!(shown(found), shown(expected.or(next)));
+            assert!(pasts.archives.len() > 5);
+            for (symbol, (latest, all)) in symbols.iter().enumerate() {
+                let history = History { symbol, latest, pasts: &pasts };
+                assert_eq!(history.is_reassigned(), all.len() > 1);
+                for used in 0..=epoch {
+                    let (before, later) = all.split_at(all.partition_point(|it| it.0 <= used));
+                    let expected = before.last().and_then(|it| Some((used, it.1.reading()?)));
+                    let next = later.first().and_then(|it| Some((it.0, it.1.reading()?)));
+                    let found =
+                        history.by(used).map(|it| (used, it)).or_else(|| history.after(used));
+                    assert_eq!(shown(found), shown(expected.or(next)));
+                }
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Labels and symbols, with the values that they have had.
 
 mod archive;
+mod dated;
 mod definition;
 mod formulas;
 mod history;
@@ -10,6 +11,7 @@ mod sizes;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use dated::Dated;
 pub use definition::{Definition, Reading};
 use foldhash::HashMap;
 pub use formulas::{Formula, FormulaId};
@@ -17,7 +19,7 @@ use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
 use gfxisa_object::compact::{Scratch, Texts};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
-pub use history::History;
+use history::{History, Pasts};
 use smol_str::SmolStr;
 
 use crate::Syntax;
@@ -119,7 +121,9 @@ pub struct Attributes {
 }
 
 pub struct Symbols {
-    pub all: NameMap<History>,
+    /// The last definition of each.
+    pub all: NameMap<Dated>,
+    pasts: Pasts,
     /// By number, up to the last symbol that has any.
     attributes: Vec<Attributes>,
     pub sizes: sizes::Sizes,
@@ -153,6 +157,7 @@ impl Symbols {
         let (all, sections, externals, syntax, scopes, absolute) = Default::default();
         Self {
             all,
+            pasts: Pasts::default(),
             attributes: Vec::new(),
             sizes: Default::default(),
             formulas: Default::default(),
@@ -198,12 +203,12 @@ impl Symbols {
     /// removal takes the symbol's attributes too.
     pub fn settle_all(&mut self, values: Vec<Definition>) {
         let open = self.all.values_mut().enumerate().filter(|it| it.1.is_open());
-        for ((number, history), value) in open.zip(values) {
+        for ((number, latest), value) in open.zip(values) {
             if let Some(attributes) = self.attributes.get_mut(number).filter(|_| value.is_removal())
             {
                 *attributes = Attributes::default();
             }
-            history.settle(value);
+            *latest = Dated::new(latest.epoch(), value, false);
         }
         (self.memos, self.formulas) = Default::default();
     }
@@ -229,7 +234,7 @@ impl Symbols {
     pub fn attributes_of_defined(&mut self) -> impl Iterator<Item = &mut Attributes> {
         self.attributes.resize(self.all.len(), Attributes::default());
         let all = self.attributes.iter_mut().zip(self.all.iter());
-        all.filter_map(|(attributes, (_, history))| history.last().and(Some(attributes)))
+        all.filter_map(|(attributes, (_, latest))| latest.is_defined().then_some(attributes))
     }
 
     pub fn set_size(&mut self, name: &str, size: u64) {
@@ -248,30 +253,50 @@ impl Symbols {
         self.changes += 1;
         self.has_operand_symbols |= matches!(definition, Definition::Operand(_));
         let number = self.number(name);
-        let history = &mut self.all[number];
-        let may_repeat = if is_label { is_numeric(name) } else { !history.is_label() };
-        if !may_repeat && history.last().is_some() {
+        let latest = &mut self.all[number];
+        let may_repeat = if is_label { is_numeric(name) } else { !latest.is_label() };
+        if !may_repeat && latest.is_defined() {
             return false;
         }
-        history.push(epoch, definition, is_label);
-        self.scratch.iter().for_each(|scratch| history.shorten(scratch));
+        let next = Dated::new(epoch, definition, is_label);
+        self.pasts.succeed(number, latest, next, self.scratch.as_ref());
         true
     }
 
     /// Returns whether it had a definition.
     pub fn remove(&mut self, name: &str, epoch: u32) -> bool {
         self.changes += 1;
-        let symbol = self.all.get_mut(name).filter(|symbol| symbol.last().is_some());
-        symbol.map(|symbol| symbol.push(epoch, Definition::Removed, false)).is_some()
+        let found = self.all.names.find(name).filter(|&number| self.all[number].is_defined());
+        let Some(number) = found else { return false };
+        let scratch = self.scratch.as_ref();
+        self.pasts.succeed(number, &mut self.all[number], Dated::Removed(epoch), scratch);
+        true
+    }
+
+    #[inline]
+    pub fn history(&self, number: usize) -> History<'_> {
+        History { symbol: number, latest: &self.all[number], pasts: &self.pasts }
+    }
+
+    /// The definition in `epoch` of the symbol with this whole name.
+    #[inline]
+    pub fn reading(&self, name: &str, epoch: u32) -> Option<Reading<'_>> {
+        self.history(self.all.names.find(name)?).by(epoch)
     }
 
     pub fn is_defined_by(&self, name: &str, epoch: u32) -> bool {
-        self.all.get(&self.resolved(name, epoch)).is_some_and(|symbol| symbol.by(epoch).is_some())
+        self.reading(&self.resolved(name, epoch), epoch).is_some()
     }
 
     /// The names that have a definition.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.all.iter().filter(|(_, symbol)| symbol.last().is_some()).map(|(name, _)| name)
+        self.all.iter().filter(|(_, latest)| latest.is_defined()).map(|(name, _)| name)
+    }
+
+    /// Takes each name with its last definition, and forgets the older ones.
+    pub fn take_all(&mut self) -> NameMap<Dated> {
+        self.pasts = Pasts::default();
+        std::mem::take(&mut self.all)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 
 use gfxisa_asm::{Assembler, Output, Syntax};
+use gfxisa_object::Container;
 use gfxisa_object::driver::Binary;
 use gfxisa_object::elf::Elf;
 
@@ -205,15 +206,67 @@ fn many_addresses_reach_an_opencl_2_binary() {
     assert!(links.eq((0..MANY as u64).map(|i| (8 * i + 4, i as i64))));
 }
 
+/// For each of CLRX's formats: how a source starts, a pointer argument with the number `\a`, and what
+/// comes before the code of the kernel `k\n`.
+const FORMATS: [[&str; 3]; 6] = [
+    [".format amd", ".arg a\\a, uint*", ".text"],
+    [".format amdcl2\n.driver_version 180005", ".arg a\\a, uint*", ".text"],
+    [".format amdcl2\n.driver_version 200406", ".arg a\\a, uint*", ".text"],
+    [".format amdcl2\n.hsalayout", ".arg a\\a, uint*", ".p2align 8\nk\\n: .skip 256"],
+    [".format gallium", ".arg global, 8", ".p2align 8\nk\\n:"],
+    [
+        ".format rocm",
+        ".arg a\\a, \"uint*\", 8, , globalbuf, u32, global, default",
+        ".p2align 8\nk\\n: .skip 256",
+    ],
+];
+
+/// A source with the macros `argument KERNEL, NUMBER` and `code KERNEL`.
+fn with_macros([start, argument, entry]: [&str; 3]) -> String {
+    format!(
+        "{start}\n.gpu Fiji\n.macro argument n, a\n.kernel k\\n\n.config\n{argument}\n.endm\n\
+         .macro code n\n.kernel k\\n\n{entry}\n.fill \\n % 70, 4, 0xbf800000\ns_endpgm\n.endm\n"
+    )
+}
+
 #[test]
-fn many_kernels_are_as_if_their_records_were_in_memory() {
-    for format in ["amd", "amdcl2"] {
-        let source = format!(
-            ".format {format}\n.gpu Fiji\n.driver_version 180005\n.macro one\n.kernel k\\@\n.config\n\
-             .localsize \\@\n.text\ns_endpgm\n.endm\n.rept 2000\none\n.endr\n"
-        );
+fn many_kernels_keep_their_arguments_and_code_however_often_they_are_chosen() {
+    const KERNELS: usize = 1500;
+    let count = |kernel: usize| 1 + kernel % 7;
+    for format in FORMATS {
+        let mut source = with_macros(format);
+        for round in 0..7 {
+            let due = (0..KERNELS).filter(|&kernel| round < count(kernel));
+            source.extend(due.map(|kernel| format!("argument {kernel}, {round}\n")));
+        }
+        source.extend((0..KERNELS).rev().map(|kernel| format!("code {kernel}\n")));
+        let (_, messages, file) = assembled(&source, "");
         let mut assembler = Assembler::for_target("Fiji").unwrap().output(Output::Container);
-        assert!(assembled(&source, "").2 == assembler.assemble(&source).unwrap().code, "{format}");
+        assert!(file == assembler.assemble(&source).unwrap().code, "{format:?}{messages}");
+        let container = Container::read(&file).unwrap();
+        assert_eq!(container.kernels.len(), KERNELS);
+        for kernel in &container.kernels {
+            let number: usize = kernel.name[1..].parse().unwrap();
+            let own = kernel.arguments.iter().flatten().filter(|it| !it.is_hidden());
+            assert_eq!(own.count(), count(number), "{format:?}");
+            let size = 4 * (number as u64 % 70 + 1);
+            assert!((size..size + 256).contains(&kernel.code_size), "{format:?}");
+        }
+    }
+}
+
+#[test]
+fn a_late_fault_of_a_kernel_shows_the_call_that_made_it() {
+    for format in FORMATS {
+        let mut source = with_macros(format);
+        source.extend((0..500).map(|kernel| format!("argument {kernel}, 0\ncode {kernel}\n")));
+        let source = source.replace("code 321\n", ".vgprsnum 1\ncode 321\nv_mov_b32 v9, 0\n");
+        let line = source.lines().position(|it| it == "argument 321, 0").unwrap() + 1;
+        let (code, messages, _) = assembled(&source, "");
+        assert_eq!((code, messages.matches("warning").count()), (0, 1), "{format:?}{messages}");
+        for part in ["\"k321\" grants 4", ".kernel k321", &format!("k.s:{line}:")] {
+            assert!(messages.contains(part), "{part} in {messages}");
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A file for bytes that would not fit in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,6 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 const PAGE: u64 = 1 << 14;
 /// So many changed bytes wait, so that a page takes many changes at once, in whatever order they come.
 const MOST_CHANGES: usize = 1 << 18;
+/// Short reads mostly follow each other through a few lists, so each brings in the bytes around it.
+const LONGEST_SHORT_READ: u64 = PAGE / 4;
+const MOST_WINDOWS: usize = 8;
 
 /// Bytes that are kept in a file. Its clones share them. Whatever is made of them is good only
 /// if [`Self::check`] says so.
@@ -24,6 +27,8 @@ struct Store {
     change_count: usize,
     /// The start and the bytes of the last [cached read](Scratch::read_cached).
     cached: Option<(u64, Arc<[u8]>)>,
+    /// The start and the bytes around each of the last short reads.
+    windows: VecDeque<(u64, Vec<u8>)>,
     /// Why some bytes are lost.
     failure: Option<io::Error>,
 }
@@ -31,9 +36,17 @@ struct Store {
 impl Scratch {
     /// `file` is empty, and open for reading and writing.
     pub fn new(file: File) -> Self {
-        let (changes, cached, failure) = Default::default();
-        let store =
-            Store { file, size: 0, is_full: false, changes, change_count: 0, cached, failure };
+        let (changes, cached, windows, failure) = Default::default();
+        let store = Store {
+            file,
+            size: 0,
+            is_full: false,
+            changes,
+            change_count: 0,
+            cached,
+            windows,
+            failure,
+        };
         Self(Arc::new(Mutex::new(store)))
     }
 
@@ -45,6 +58,7 @@ impl Scratch {
     pub fn clear(&self) {
         let mut store = self.lock();
         (store.size, store.changes, store.change_count, store.cached) = Default::default();
+        store.windows.clear();
     }
 
     /// Adds `bytes` after the last, and returns where they start. Once the file takes no more, the caller
@@ -83,9 +97,11 @@ impl Scratch {
     /// Its `length` bytes from `start` on, unless it has failed.
     pub fn read(&self, start: u64, length: usize) -> Option<Vec<u8>> {
         let mut store = self.lock();
-        let read = store
-            .apply_changes(start, start + length as u64)
-            .and_then(|()| store.read(start, length));
+        let read =
+            store.apply_changes(start, start + length as u64).and_then(|()| match length as u64 {
+                ..=LONGEST_SHORT_READ => store.read_short(start, length),
+                _ => store.read(start, length),
+            });
         store.note(read)
     }
 
@@ -119,6 +135,8 @@ impl Store {
     }
 
     fn write(&mut self, start: u64, bytes: &[u8]) -> io::Result<()> {
+        let end = start + bytes.len() as u64;
+        self.windows.retain(|(first, known)| end <= *first || first + known.len() as u64 <= start);
         self.file.seek(SeekFrom::Start(start))?;
         self.file.write_all(bytes)
     }
@@ -127,6 +145,21 @@ impl Store {
         let mut bytes = vec![0; length];
         self.file.seek(SeekFrom::Start(start))?;
         self.file.read_exact(&mut bytes).map(|()| bytes)
+    }
+
+    fn read_short(&mut self, start: u64, length: usize) -> io::Result<Vec<u8>> {
+        let within = |(first, known): &(u64, Vec<u8>)| {
+            Some(known.get(start.checked_sub(*first)? as usize..)?.get(..length)?.to_vec())
+        };
+        if let Some(bytes) = self.windows.iter().find_map(within) {
+            return Ok(bytes);
+        }
+        let first = start - start % LONGEST_SHORT_READ;
+        let window = (first, self.read(first, PAGE.min(self.size.saturating_sub(first)) as usize)?);
+        let bytes = within(&window).ok_or(io::ErrorKind::UnexpectedEof)?;
+        self.windows.truncate(MOST_WINDOWS - 1);
+        self.windows.push_front(window);
+        Ok(bytes)
     }
 
     /// Brings the pages with any bytes from `start` up to `end` up to date.
@@ -160,6 +193,13 @@ mod tests {
             plain[changed..][..length].fill(!round);
             scratch.overwrite(changed as u64, &plain[changed..][..length]);
             assert!(scratch.read(asked as u64, length).unwrap() == plain[asked..][..length]);
+            // A short read must see a change to the bytes that the last one brought in.
+            for (place, byte) in [(asked, round), (asked + length / 99, !round)] {
+                plain[place] = byte;
+                scratch.overwrite(place as u64, &[byte]);
+                let short = 1 + length / 9;
+                assert!(scratch.read(asked as u64, short).unwrap() == plain[asked..][..short]);
+            }
         }
         assert!(scratch.read(0, plain.len()).unwrap() == plain && scratch.check().is_ok());
     }

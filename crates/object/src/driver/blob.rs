@@ -1,6 +1,7 @@
 //! A program's code and data.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use thin_vec::ThinVec;
 
@@ -41,7 +42,17 @@ pub struct Blob<'a> {
     pub links: Pile<Link>,
 }
 
-impl Blob<'_> {
+impl<'a> Blob<'a> {
+    /// The bytes that `all` has at `offsets`.
+    pub fn within(all: Sparse<'a>, offsets: Range<u64>) -> Self {
+        if all.absences.is_empty() {
+            return all.held[offsets.start as usize..offsets.end as usize].into();
+        }
+        let mut section = Section::default();
+        section.extend_from(all, offsets);
+        section.into()
+    }
+
     /// Its bytes, wherever they are.
     pub fn contents(&self) -> Sparse<'_> {
         Sparse { held: &self.bytes, absences: &self.absences }
@@ -51,12 +62,6 @@ impl Blob<'_> {
 impl<'a> From<&'a [u8]> for Blob<'a> {
     fn from(bytes: &'a [u8]) -> Self {
         Self { bytes: bytes.into(), ..Self::default() }
-    }
-}
-
-impl<'a> From<Sparse<'a>> for Blob<'a> {
-    fn from(Sparse { held, absences }: Sparse<'a>) -> Self {
-        Self { absences: absences.into(), ..held.into() }
     }
 }
 

@@ -34,6 +34,8 @@ pub use platform::Platform;
 pub use records::{MadeRecords, Part, Records};
 pub use shell::Shell;
 use slicer::Slicer;
+use smol_str::SmolStr;
+use thin_vec::ThinVec;
 
 use crate::compact::Scratch;
 use crate::elf::{Loss, Written};
@@ -67,13 +69,13 @@ pub struct Binary<'a, K = Vec<Kernel<'a>>> {
 #[derive(Clone, Debug, Default)]
 pub struct Kernel<'a> {
     /// Its name.
-    pub name: String,
+    pub name: SmolStr,
     /// What describes it to the driver.
     pub records: Records<'a>,
     /// Its code.
     pub code: Blob<'a>,
     /// The numbers of the program's samplers that it uses.
-    pub samplers: Vec<u32>,
+    pub samplers: ThinVec<u32>,
     /// The rest of a Catalyst kernel's own ELF file.
     pub shell: Shell,
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Blob, Kernel, Link, Part};
 use crate::compact::Sparse;
-use crate::elf::{Section, Symbol, abi};
+use crate::elf::{Symbol, abi};
 
 /// The pieces of a file, each with a number. A kernel's are made whenever they are asked for, since
 /// there may be very many.
@@ -68,7 +68,7 @@ pub struct Piece<'a> {
 #[derive(Clone)]
 pub enum Body<'a> {
     /// Bytes that were made for it.
-    Made(Section),
+    Made(Blob<'a>),
     Bytes(Sparse<'a>),
     Blob(&'a Blob<'a>),
     /// A record that the kernel has.
@@ -84,7 +84,7 @@ impl<'a> Piece<'a> {
     }
 
     pub fn made(section: &'static str, bytes: Vec<u8>) -> Self {
-        Self::new(section, Body::Made(Section { bytes, ..Section::default() }))
+        Self::new(section, Body::Made(Blob { bytes: bytes.into(), ..Blob::default() }))
     }
 
     /// A record of `kernel` if it has that, whose symbol has the kernel's name between `affixes`.
@@ -118,7 +118,7 @@ impl<'a> Piece<'a> {
     /// Its bytes, in a few runs.
     pub fn runs(&self) -> impl DoubleEndedIterator<Item = Sparse<'_>> {
         let (front, last) = match &self.body {
-            Body::Made(section) => (None, section.contents()),
+            Body::Made(blob) => (None, blob.contents()),
             Body::Bytes(bytes) => (None, *bytes),
             Body::Blob(blob) => (None, blob.contents()),
             Body::Record(part, kernel) => {

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
+use super::Blob;
 use crate::compact::{Absence, Sparse};
-use crate::elf::Section;
 
 /// A kind of record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -61,23 +61,14 @@ impl<'a> Records<'a> {
 
     /// Adds one, unless it has one of that kind.
     pub fn add(&mut self, part: Part, bytes: impl Into<Cow<'a, [u8]>>) {
-        self.add_record(Record { part, held: bytes.into(), absences: ThinVec::new() });
+        self.add_blob(part, Blob { bytes: bytes.into(), ..Blob::default() });
     }
 
     /// The same for bytes that need not all be in memory.
-    pub fn add_contents(&mut self, part: Part, Sparse { held, absences }: Sparse<'a>) {
-        self.add_record(Record { part, held: held.into(), absences: absences.into() });
-    }
-
-    /// The same for the contents of a section.
-    pub fn add_section(&mut self, part: Part, Section { bytes, absences, .. }: Section) {
-        self.add_record(Record { part, held: bytes.into(), absences });
-    }
-
-    fn add_record(&mut self, record: Record<'a>) {
-        if self.contents(record.part).is_none() {
+    pub fn add_blob(&mut self, part: Part, Blob { bytes, absences, .. }: Blob<'a>) {
+        if self.contents(part).is_none() {
             self.0.reserve_exact(1);
-            self.0.push(record);
+            self.0.push(Record { part, held: bytes, absences });
         }
     }
 }

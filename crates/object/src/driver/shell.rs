@@ -1,6 +1,7 @@
 //! Writes one ELF file of a binary, and works out what it takes to give a file back.
 
 use foldhash::HashSet;
+use thin_vec::ThinVec;
 
 use super::frame::{Frame, REST};
 use super::piece::Pieces;
@@ -13,7 +14,7 @@ use crate::elf::{Contents, Elf, Loss, Plan, Referent, Residue, Section, Written}
 #[derive(Clone, Debug, Default)]
 pub struct Shell {
     /// Its other sections, named by their keys.
-    pub extras: Vec<Section>,
+    pub extras: ThinVec<Section>,
     /// How it is arranged, if not in the standard way.
     pub frame: Option<Box<Frame>>,
 }
@@ -48,7 +49,7 @@ impl Shell {
         let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Vec::new() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
         let pieces = recipe(Some(&frame), &[]).pieces;
-        let mut shell = Self { extras: frame.cut(file, &pieces), frame: None };
+        let mut shell = Self { extras: frame.cut(file, &pieces).into(), frame: None };
         drop(pieces);
         if shell.gives(recipe(None, &shell.extras), file) {
             return Ok(shell);

@@ -7,7 +7,7 @@ impl Binary<'_> {
     pub(crate) fn summary(&self) -> Container {
         let platform = self.platform;
         let kernel = |kernel: &Kernel| {
-            let (name, code_size) = (kernel.name.clone(), kernel.code.bytes.len() as u64);
+            let (name, code_size) = (kernel.name.to_string(), kernel.code.bytes.len() as u64);
             let plain = KernelSummary { name, code_size, ..KernelSummary::default() };
             let Some(config) = Config::read(kernel, platform, Reading::Faithful) else {
                 return plain;

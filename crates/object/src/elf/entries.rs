@@ -1,10 +1,12 @@
 //! The entries of a symbol table, in four bytes each.
 
+use thin_vec::ThinVec;
+
 use super::Referent;
 
 /// A list of referents. No file has room for 2³¹ symbols or sections.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Entries(Vec<u32>);
+pub struct Entries(ThinVec<u32>);
 
 pub(super) fn code_of(referent: Referent) -> u32 {
     match referent {
@@ -48,7 +50,7 @@ impl Entries {
         let mut ends = vec![0u32; keys.iter().max().map_or(0, |&most| most as usize + 1)];
         keys.iter().for_each(|&key| ends[key as usize] += 1);
         (1..ends.len()).for_each(|key| ends[key] += ends[key - 1]);
-        let mut sorted = vec![0; self.len()];
+        let mut sorted = thin_vec::thin_vec![0; self.len()];
         for (&code, &key) in self.0.iter().zip(keys).rev() {
             ends[key as usize] -= 1;
             sorted[ends[key as usize] as usize] = code;

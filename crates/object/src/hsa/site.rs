@@ -1,5 +1,7 @@
 //! Finds a file's kernels by their symbols.
 
+use std::borrow::Borrow;
+
 use foldhash::HashSet;
 use gfxisa_core::containers::Record;
 use gfxisa_isa::Target;
@@ -31,25 +33,7 @@ impl Site {
     /// The kernels of a file, in the order of their descriptors. One that is not exported and has
     /// the name of one that is comes last, so that a search by name finds what a runtime would.
     pub fn all(elf: &Elf, target: Target) -> Result<Vec<Self>, Error> {
-        let (mut sites, locator) = (Vec::new(), Locator::new(elf));
-        for (index, named @ (_, symbol)) in elf.symbols.named().enumerate() {
-            let Some(((name, record), place)) = described_by(named).zip(symbol.place()) else {
-                continue;
-            };
-            let section = &elf.sections[place.section];
-            let bytes =
-                section.contents().read(place.offset as u64, record.bytes).ok_or_else(|| {
-                    let cause =
-                        format!("its {} bytes do not lie within {:?}", record.bytes, section.name);
-                    let offset = section.offset.wrapping_add_signed(place.offset);
-                    Error::damaged(format!("the descriptor of {name:?}"), offset, cause)
-                })?;
-            let descriptor = Descriptor::new(record, target, &bytes);
-            let entry = entry(elf, &locator, &descriptor, place);
-            let entry =
-                entry.filter(|it| elf.sections[it.section].contents().holds(it.offset as u64, 0));
-            sites.push(Self { name: name.into(), symbol: index, descriptor, place, entry });
-        }
+        let mut sites: Vec<Self> = Self::each(elf, target).collect::<Result<_, _>>()?;
         let is_exported = |site: &Self| elf.symbols.at(site.symbol).is_exported();
         let exported: HashSet<&str> = sites
             .iter()
@@ -60,6 +44,30 @@ impl Site {
             |it: &Self| !is_exported(it) && exported.contains(elf.symbols.name(it.symbol));
         sites.sort_by_cached_key(|site| (is_shadowed(site), site.place));
         Ok(sites)
+    }
+
+    /// Each of them in the order of their symbols.
+    pub fn each(elf: &Elf, target: Target) -> impl Iterator<Item = Result<Self, Error>> {
+        let locator = Locator::new(elf);
+        elf.symbols.named().enumerate().filter_map(move |(symbol, named)| {
+            let ((name, record), place) = described_by(named).zip(named.1.place())?;
+            let section = &elf.sections[place.section];
+            let Some(bytes) = section.contents().read(place.offset as u64, record.bytes) else {
+                let cause =
+                    format!("its {} bytes do not lie within {:?}", record.bytes, section.name);
+                let offset = section.offset.wrapping_add_signed(place.offset);
+                return Some(Err(Error::damaged(
+                    format!("the descriptor of {name:?}"),
+                    offset,
+                    cause,
+                )));
+            };
+            let descriptor = Descriptor::new(record, target, &bytes);
+            let entry = entry(elf, &locator, &descriptor, place);
+            let entry =
+                entry.filter(|it| elf.sections[it.section].contents().holds(it.offset as u64, 0));
+            Some(Ok(Self { name: name.into(), symbol, descriptor, place, entry }))
+        })
     }
 
     /// Whether the descriptor is an `amd_kernel_code_t`.
@@ -93,11 +101,11 @@ pub struct Boundaries(Vec<(Place, u64)>);
 
 impl Boundaries {
     /// Those of `elf`, which has these `kernels`. Their labels may lack a type.
-    pub fn new(elf: &Elf, kernels: &[Site]) -> Self {
+    pub fn new(elf: &Elf, kernels: impl IntoIterator<Item = impl Borrow<Site>>) -> Self {
         let typed = elf.symbols.iter().filter(|symbol| symbol.kind != abi::STT_NOTYPE);
         let mut all: Vec<(Place, u64)> =
             typed.filter_map(|it| Some((it.place()?, it.size))).collect();
-        all.extend(kernels.iter().filter_map(|kernel| Some((kernel.entry?, 0))));
+        all.extend(kernels.into_iter().filter_map(|kernel| Some((kernel.borrow().entry?, 0))));
         all.sort_unstable();
         Self(all)
     }

@@ -82,17 +82,12 @@ impl Parser<'_> {
     /// A symbol hides the name of a register only if that is not in `files`.
     pub(super) fn named_operand(&mut self, files: Files) -> Parsed<Option<Given>> {
         let word = self.cursor.word();
-        let symbol = || self.symbols.all.get(&self.symbols.resolved(word, self.moment.epoch));
+        let (symbols, epoch) = (self.symbols, self.moment.epoch);
+        let reading = || symbols.reading(&symbols.resolved(word, epoch), epoch);
         let is_register = |mut ahead: Self| {
             ahead.own_register(word).ok().flatten().is_some_and(|it| files >> it.file & 1 != 0)
         };
-        let given = match self
-            .symbols
-            .has_operand_symbols
-            .then(symbol)
-            .flatten()
-            .and_then(|symbol| symbol.by(self.moment.epoch))
-        {
+        let given = match symbols.has_operand_symbols.then(reading).flatten() {
             _ if word.is_empty() => None,
             Some(Reading::Operand(given)) if !is_register(*self) && self.cursor.eat_word(word) => {
                 Some(*given)

@@ -5,6 +5,7 @@ use gfxisa_object::compact::Scratch;
 use gfxisa_object::gallium;
 use gfxisa_object::hsa::metadata::{self, Value};
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::driver::Makings;
 use super::sharing::Sharing;
@@ -50,7 +51,7 @@ pub struct Kernel {
 
 /// Metadata, which is parked as MessagePack.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(from = "Vec<u8>", into = "Vec<u8>")]
+#[serde(from = "ByteBuf", into = "ByteBuf")]
 pub struct Tree(pub Value);
 
 impl Default for Tree {
@@ -59,15 +60,15 @@ impl Default for Tree {
     }
 }
 
-impl From<Vec<u8>> for Tree {
-    fn from(bytes: Vec<u8>) -> Self {
+impl From<ByteBuf> for Tree {
+    fn from(bytes: ByteBuf) -> Self {
         metadata::unpack(&bytes).map(Self).unwrap_or_default()
     }
 }
 
-impl From<Tree> for Vec<u8> {
+impl From<Tree> for ByteBuf {
     fn from(tree: Tree) -> Self {
-        metadata::pack(&tree.0)
+        metadata::pack(&tree.0).into()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::clrx::text::PATH_MARK;
 use crate::effort::Effort;
 use crate::program::limits::DEEPEST_NESTING;
 use crate::program::{Done, Program, Reader};
-use crate::symbols::Definition;
+use crate::symbols::{Dated, Definition};
 use crate::value::Value;
 
 impl Program<'_> {
@@ -41,8 +41,7 @@ impl Program<'_> {
     pub(super) fn new_name<'t>(&self, reader: &mut Reader<'t>) -> Done<Cow<'t, str>> {
         let start = reader.cursor.at;
         let name = reader.cursor.symbol_name()?;
-        match self.symbols.all.get(&self.symbols.qualified(&name)).and_then(|symbol| symbol.last())
-        {
+        match self.symbols.all.get(&self.symbols.qualified(&name)).and_then(Dated::reading) {
             Some(_) => reader.refuse_since(start, "this symbol is already defined"),
             None => Ok(name),
         }

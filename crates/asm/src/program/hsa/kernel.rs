@@ -180,7 +180,8 @@ impl Program<'_> {
         if let Some(field) = draft.record.field(ENTRY).filter(|_| !kernel.is_header) {
             self.link_entry(&kernel, (field.start / 8).into());
         }
-        self.object.blocks.push((kernel.place, kernel.site));
+        let Moment { section, offset, .. } = kernel.place;
+        self.object.blocks.push((section, offset, self.site_log.add(kernel.site)));
     }
 
     /// Makes the field `within` the descriptor hold the distance from that to the kernel.

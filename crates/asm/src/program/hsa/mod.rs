@@ -9,6 +9,7 @@ use gfxisa_isa::{Isa, Target, WaveSize};
 use gfxisa_object::compact::Scratch;
 use gfxisa_object::hsa::identity::VERSIONS;
 
+use super::site_log::Logged;
 use super::{Backlog, Done, Program, Reader};
 use crate::cursor::Cursor;
 use crate::name_map::NameList;
@@ -34,8 +35,9 @@ pub struct Object {
     pub metadata: Option<Site>,
     /// The lines of the kernels' blocks.
     lines: Backlog<kernel::Line>,
-    /// What is left of each kernel once its record is made: where that lies, and where its block starts.
-    blocks: Vec<(Moment, Site)>,
+    /// What is left of each kernel once its record is made: the section and offset of that, and where its
+    /// block starts.
+    blocks: Vec<(u32, u64, Logged)>,
     /// The start of the block whose fields are being read, and whether it is a header.
     open: Option<(Site, bool)>,
     /// The names of all kernels' fields.

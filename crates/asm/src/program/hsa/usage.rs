@@ -16,6 +16,7 @@ use gfxisa_object::hsa::site::{Boundaries, Site};
 use crate::grants::Reserved;
 use crate::program::Program;
 use crate::program::output::Numbering;
+use crate::program::site_log::Logged;
 
 const FILES: [RegisterFile; 3] =
     [RegisterFile::VECTOR, RegisterFile::ACCUMULATOR, RegisterFile::SCALAR];
@@ -159,13 +160,14 @@ impl Program<'_> {
         }
         let metadata = Metadata::read(elf).unwrap_or_default();
         let target = self.isa.target();
-        let kernels = Site::all(elf, target).unwrap_or_default();
-        let (boundaries, mut survey) = (Boundaries::new(elf, &kernels), Survey::new(elf));
-        let blocks = self.object.blocks.iter().filter_map(|(place, site)| {
-            Some((numbering.place(place.section, place.offset as i64)?, site))
+        let kernels = || Site::each(elf, target).flatten();
+        let (boundaries, mut survey) = (Boundaries::new(elf, kernels()), Survey::new(elf));
+        let blocks = std::mem::take(&mut self.object.blocks).into_iter();
+        let blocks = blocks.filter_map(|(section, offset, site)| {
+            Some((numbering.place(section, offset as i64)?, site))
         });
-        let blocks: HashMap<Place, &crate::text::Site> = blocks.collect();
-        for kernel in kernels {
+        let blocks: HashMap<Place, Logged> = blocks.collect();
+        for kernel in kernels() {
             let Some((&block, (entry, end))) =
                 blocks.get(&kernel.place).zip(kernel.entry.zip(kernel.end(elf, &boundaries)))
             else {
@@ -174,10 +176,11 @@ impl Program<'_> {
             let patched = self.object.patched.as_ref().filter(|&&(_, section, offset)| {
                 numbering.place(section, offset as i64) == Some(entry)
             });
-            let block = patched.map_or(block, |(site, ..)| site);
-            for message in metadata.disagreements(&kernel) {
-                self.reports.warn(block.clone(), message);
-            }
+            let mut warn = |message: String| match patched {
+                Some((new_code, ..)) => self.reports.warn(new_code.clone(), message),
+                None => self.site_log.warn(block, message),
+            };
+            metadata.disagreements(&kernel).for_each(&mut warn);
             let alignment = u64::from(figure(&ENTRY_ALIGNMENT, target).unwrap_or(1));
             if !(entry.offset as u64).is_multiple_of(alignment)
                 || elf.sections[entry.section].alignment < alignment
@@ -186,7 +189,7 @@ impl Program<'_> {
                     "a kernel must start at a multiple of {alignment} bytes: put `.p2align {}` before it",
                     alignment.ilog2()
                 );
-                self.reports.warn(block.clone(), message);
+                warn(message);
             }
             let usage = survey
                 .of_kernel(Isa::new(target).wave_size(kernel.descriptor.wave_size()), entry..end);
@@ -199,7 +202,7 @@ impl Program<'_> {
                         kernel.name,
                         file.name()
                     );
-                    self.reports.warn(block.clone(), message);
+                    warn(message);
                 }
             }
         }

@@ -15,7 +15,7 @@ use super::frame::Frame;
 use super::piece::{Body, Piece, Pieces};
 use super::shell::Recipe;
 use super::{
-    Area, Binary, Config, Context, Kernel, KernelList, Losses, MadeRecords, Part, Platform,
+    Area, Binary, Blob, Config, Context, Kernel, KernelList, Losses, MadeRecords, Part, Platform,
     Reading, Records, Setting, Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
 };
 use crate::compact::{Scratch, Sparse};
@@ -233,9 +233,8 @@ impl KernelFiles {
     }
 
     pub fn at(&self, index: usize) -> Body<'_> {
-        let (start, mut file) = (self.ends[..index].last().map_or(0, |&it| it), Section::default());
-        file.extend_from(self.all.contents(), start..self.ends[index]);
-        Body::Made(file)
+        let start = self.ends[..index].last().map_or(0, |&end| end);
+        Body::Made(Blob::within(self.all.contents(), start..self.ends[index]))
     }
 }
 

@@ -261,6 +261,6 @@ pub(super) fn config(kernel: &Kernel, platform: Platform, reading: Reading) -> O
         platform,
         reading,
     );
-    config.samplers.clone_from(&kernel.samplers);
+    config.samplers = kernel.samplers.to_vec();
     Some(config)
 }

@@ -3,15 +3,17 @@
 mod argument;
 mod config;
 mod frame;
-mod kernels;
 mod output;
 mod records;
+mod spool;
+
+use std::collections::BTreeMap;
 
 use gfxisa_isa::containers::CAL_NOTES;
-use gfxisa_object::driver::{Area, Part, number_of, opencl2};
+use gfxisa_object::driver::{Area, Config, Part, number_of, opencl2};
 use gfxisa_object::elf::{Section, abi};
 use indexmap::IndexMap;
-pub use kernels::Makings;
+use serde::{Deserialize, Serialize};
 
 use super::{COLLECTOR, Format, find};
 use crate::clrx::driver::{NUMBER_NOTES, directives};
@@ -40,6 +42,21 @@ enum Purpose {
 /// What the names of a kernel's sections have after [`COLLECTOR`].
 const CODE: &str = "code";
 const RECORD: &str = "data";
+
+/// What a kernel is made of. Each section is given by its number.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Makings {
+    /// The section in which its scope was left.
+    left_in: Option<u32>,
+    config: Option<Config>,
+    /// The numbers of the program's samplers that it uses. A configuration has its own.
+    samplers: Vec<u32>,
+    code: Option<u32>,
+    /// The records that the source has as data.
+    records: BTreeMap<Part, u32>,
+    /// Each note's type and section.
+    notes: Vec<(u32, u32)>,
+}
 
 /// What a source has said of its binary, besides its kernels.
 #[derive(Default)]

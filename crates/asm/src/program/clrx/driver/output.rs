@@ -5,20 +5,21 @@ use std::ops::Range;
 use foldhash::HashMap;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, OPENCL2_SAMPLER};
 use gfxisa_object::compact::Pile;
-use gfxisa_object::driver::{self, Area, Blob, Link, Platform, REST, Shell, catalyst, opencl2};
+use gfxisa_object::driver::{
+    self, Area, Blob, Kernel, Link, Part, Platform, REST, Records, Shell, catalyst, opencl2,
+};
 use gfxisa_object::elf::{Contents, Section, abi};
 
-use super::kernels::Kernels;
-use super::{CODE, COLLECTOR, Purpose, RECORD, Scope};
+use super::spool::Spool;
+use super::{CODE, COLLECTOR, Makings, Purpose, RECORD, Scope};
 use crate::clrx::config::Usage;
 use crate::clrx::driver::RELOCATION_FILL;
-use crate::parking::Parking;
 use crate::program::Program;
 use crate::program::references::{Reference, Subject, storing};
 use crate::program::sections::Sections;
 use crate::text::Site;
 
-pub type Binary = driver::Binary<'static, Kernels>;
+pub type Binary = driver::Binary<'static, Spool>;
 
 /// A kernel's part of `.text`, which starts with its setup, and the registers that its code writes.
 type Share = (Range<u64>, Usage);
@@ -44,7 +45,8 @@ impl Program<'_> {
             Ok(_) if self.reports.has_errors() => {}
             Ok(binary) => {
                 // Writing takes the memory of what was read.
-                (self.kernels, self.driver) = Default::default();
+                (self.kernels, self.driver, self.sections) =
+                    (Default::default(), Default::default(), Sections::new());
                 return self.deliver(binary.write(self.options.scratch.as_ref()), start, site);
             }
         }
@@ -98,7 +100,7 @@ impl Program<'_> {
     }
 
     fn binary(&mut self, start: &Site) -> Result<Binary, String> {
-        let mut binary = Binary::new(self.platform()?, Kernels::default());
+        let mut binary = Binary::new(self.platform()?, Spool::new(self.options.scratch.clone()));
         binary.options = std::mem::take(&mut self.driver.options);
         binary.maker = self
             .driver
@@ -141,31 +143,62 @@ impl Program<'_> {
         Ok(binary)
     }
 
-    /// Gives `binary` its kernels, with the sections that they are made of.
+    /// Gives `binary` its kernels. There are `shares` if all code lies in `.text`.
     fn finish_kernels(
         &mut self,
         binary: &mut Binary,
         shares: &[Share],
         mut links: HashMap<u32, Pile<Link>>,
     ) {
-        binary.kernels.names = self.kernels.names.texts.clone();
-        binary.kernels.sections = std::mem::replace(&mut self.sections, Sections::new()).all;
-        binary.kernels.makings = Parking::new(self.options.scratch.clone());
         for index in 0..self.kernels.count() {
-            let (mut kernel, share) = (self.kernels.get(index), shares.get(index));
-            let makings = &mut kernel.makings;
-            if let Some((Range { start, end }, _)) = share.cloned() {
-                makings.stretch = Some(start + SETUP..end);
-                makings.setup = makings.config.is_none().then_some(start..start + SETUP);
-            }
-            let own = makings.code.and_then(|section| links.remove(&section));
+            let (mut described, share) = (self.kernels.get(index), shares.get(index));
+            let own = described.makings.code.and_then(|section| links.remove(&section));
             binary.kernels.links.extend(own.map(|links| (index, links)));
+            let mut kernel = self.given_kernel(index, &described.makings, share.map(|it| &it.0));
+            let usage =
+                share.map_or_else(|| Usage::of(self.isa, kernel.code.contents()), |it| it.1);
             if let Err(cause) =
-                self.make_records(binary, (index, &mut kernel), share.map(|it| it.1))
+                self.make_records(binary, (index, &mut described), &mut kernel, usage)
             {
-                self.site_log.refuse(kernel.site, format!("this kernel cannot be built: {cause}"));
+                self.site_log
+                    .refuse(described.site, format!("this kernel cannot be built: {cause}"));
             }
-            binary.kernels.makings.put(index, &kernel.makings);
+            binary.kernels.push(&kernel);
+        }
+    }
+
+    /// Takes a kernel's code, and the records that the source has as data, out of the sections.
+    fn given_kernel(
+        &mut self,
+        index: usize,
+        makings: &Makings,
+        share: Option<&Range<u64>>,
+    ) -> Kernel<'static> {
+        let mut take = |section: u32| std::mem::take(&mut self.sections.all[section as usize]);
+        let (mut records, mut notes) = (Records::default(), Section::default());
+        makings.records.iter().for_each(|(&part, &it)| records.add_blob(part, take(it).into()));
+        for (kind, note) in makings.notes.iter().map(|&(kind, section)| (kind, take(section))) {
+            notes.bytes.extend(catalyst::note_header(kind, note.contents().size()));
+            notes.extend(note.contents());
+        }
+        if !makings.notes.is_empty() {
+            records.add_blob(Part::Notes, notes.into());
+        }
+        let mut code = makings.code.map(take).unwrap_or_default();
+        if let Some(&Range { start, end }) = share {
+            let text = self.sections.all[0].contents();
+            code.extend_from(text, start + SETUP..end);
+            if makings.config.is_none() {
+                let setup = text.read(start, SETUP as usize).unwrap_or_default();
+                records.add(Part::Setup, setup.into_owned());
+            }
+        }
+        Kernel {
+            name: self.kernels.names.name(index).into(),
+            records,
+            code: code.into(),
+            samplers: makings.samplers[..].into(),
+            shell: Shell::default(),
         }
     }
 

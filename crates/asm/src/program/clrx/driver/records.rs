@@ -2,7 +2,7 @@
 
 use gfxisa_isa::containers::AMD_KERNEL_CODE_T;
 use gfxisa_object::Descriptor;
-use gfxisa_object::driver::{Config, Part, Platform, Setting, opencl2};
+use gfxisa_object::driver::{self, Config, Part, Platform, Setting, opencl2};
 
 use super::output::Binary;
 use crate::clrx::config::{self, Builder, Usage};
@@ -14,15 +14,15 @@ use crate::program::clrx::roster::Kernel;
 const UNIFIED_COUNTS: u32 = 200;
 
 impl Program<'_> {
-    /// Puts them in the place of the configuration. `usage` is known if all code lies in `.text`.
+    /// Adds them to `own`, but for those that the source has as data.
     pub(super) fn make_records(
         &mut self,
         binary: &Binary,
         (index, kernel): (usize, &mut Kernel),
-        usage: Option<Usage>,
+        own: &mut driver::Kernel<'_>,
+        usage: Usage,
     ) -> Result<(), String> {
         let (platform, given) = (binary.platform, kernel.makings.config.take());
-        let own = binary.kernels.made_of(index, &kernel.makings);
         if platform.driver >= opencl2::INNER_FILES
             && [Part::Stub, Part::IsaMetadata].iter().any(|&it| own.records.contents(it).is_some())
         {
@@ -35,7 +35,6 @@ impl Program<'_> {
         let Some(mut config) = given.or_else(|| is_bare.then(Config::default)) else {
             return Ok(());
         };
-        let usage = usage.unwrap_or_else(|| Usage::of(self.isa, own.code.contents()));
         let aside = config.aside(platform);
         if let Some(count) = config
             .values
@@ -51,20 +50,20 @@ impl Program<'_> {
         {
             return Err(format!("it uses sampler {number}, and the program has {count}"));
         }
-        let context = binary.context(index, &own);
+        let context = binary.context(index, own);
         let mut records = config.records(&context)?;
         if let Some(header) = self.hsa_setup(kernel, &config, platform, usage) {
             opencl2::replace_setup(&mut records, &header, &context);
         }
-        let setup =
-            own.records.contents(Part::Setup).or(records.get(&Part::Setup).map(|it| it[..].into()));
+        records.into_iter().for_each(|(part, bytes)| own.records.add(part, bytes));
+        own.samplers = config.samplers[..].into();
+        let setup = own.records.contents(Part::Setup);
         let granted = match setup.and_then(|setup| setup.read(0, AMD_KERNEL_CODE_T.bytes)) {
             Some(bytes) => Descriptor::new(&AMD_KERNEL_CODE_T, platform.target, &bytes),
             None => opencl2::setup(&config, platform),
         };
         kernel.config = None;
         self.check_kernel((index, kernel), &granted, (0, usage));
-        (kernel.makings.made, kernel.makings.samplers) = (records, config.samplers);
         Ok(())
     }
 
