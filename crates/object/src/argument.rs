@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// An argument of a kernel. What its container does not say is `None`.
+/// An argument of a kernel. What its container does not say is `None`. With `serde`, fields and
+/// variants have their Rust names, which are not those of `gfxisa info --json`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Argument {

@@ -57,6 +57,16 @@ fn record_word(file: &[u8], part: Part, offset: usize) -> u32 {
 }
 
 #[test]
+fn a_kernel_goes_on_in_its_note_whatever_came_between() {
+    let (start, other) =
+        (".amd\n.gpu Fiji\n.kernel a\n.config\n.proginfo\n", ".kernel b\n.config\n");
+    let rest = ".kernel a\n.entry 1, 2\n.condout 3\n";
+    let file = again(&[start, other, rest].concat());
+    assert_eq!(file, again(&[start, rest, other].concat()));
+    assert_eq!([20, 24, 48].map(|offset| record_word(&file, Part::Notes, offset)), [1, 2, 3]);
+}
+
+#[test]
 fn the_bytes_are_those_of_clrx() {
     // The sums of what clrxasm makes of the fixtures.
     for (kind, expected) in [(CATALYST, 0xba02_2b60), (OPENCL2, 0xdcc5_1df0)] {

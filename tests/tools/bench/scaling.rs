@@ -57,6 +57,30 @@ const KINDS: [Kind; 14] = [
     }),
 ];
 
+const KERNELS: usize = 4_000;
+
+/// One of CLRX's formats: its name, how a source starts, and the text of a kernel with a given name.
+type Format = (&'static str, &'static str, fn(&str) -> String);
+
+const DESCRIBED: [Format; 3] = [
+    ("its kernels", ".format amdcl2\n.64bit\n", |name| described(name, "a#, float*", ".text")),
+    ("for Gallium", ".format gallium\n", |name| {
+        described(name, "global, 8", &format!(".p2align 8\n{name}:"))
+    }),
+    ("for ROCm", ".format rocm\n.newbinfmt\n", |name| {
+        let argument = "a#, \"float*\", 8, , globalbuf, f32, global, default";
+        described(name, argument, &format!(".p2align 8\n{name}: .skip 256"))
+    }),
+];
+
+/// A short kernel with six arguments, each with its number for `#`. Its code follows `entry`.
+fn described(name: &str, argument: &str, entry: &str) -> String {
+    let argument = |number: u8| format!("\t.arg {}\n", argument.replace('#', &number.to_string()));
+    let arguments: String = (0..6).map(argument).collect();
+    let code = "\tv_mov_b32_e32 v1, v2\n".repeat(6);
+    format!(".kernel {name}\n.config\n\t.dims x\n{arguments}{entry}\n{code}")
+}
+
 /// A call of a macro with this body. The first has the definition before it.
 fn call(n: usize, body: &str) -> String {
     let definition = if n == 0 { format!(".macro step to\n{body}.endm\n") } else { String::new() };
@@ -106,13 +130,13 @@ impl Bench {
             let source =
                 |times| format!(".format amdcl2\n.64bit\n.kernel k\n.text\n{}", head.repeat(times));
             self.grow("OpenCL 2.0", &[], [1, FACTOR].map(source))?;
-            let source = |times: usize| {
-                let code = "\tv_mov_b32_e32 v1, v2\n".repeat(40);
-                let kernel = |n: usize| format!(".kernel k{n}\n.config\n.dims x\n.text\n{code}");
-                let all: String = (0..times * 5_000).map(kernel).collect();
-                format!(".format amdcl2\n.64bit\n{all}")
-            };
-            self.grow("its kernels", &[], [1, FACTOR].map(source))?;
+            for (name, start, kernel) in DESCRIBED {
+                let source = |count: usize| {
+                    let kernels = (0..count).map(|n| kernel(&format!("k{n}")));
+                    start.to_owned() + &kernels.collect::<String>()
+                };
+                self.grow(name, &[], [KERNELS, FACTOR * KERNELS].map(source))?;
+            }
         }
         self.grow("labels", &["--raw"], [LABELS, FACTOR * LABELS].map(labels))?;
         KINDS.into_iter().try_for_each(|(name, count, unit)| {
