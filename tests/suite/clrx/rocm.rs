@@ -194,3 +194,18 @@ fn nested_blocks_of_shared_code_are_like_a_stack_of_sets() {
         assert_eq!(std::array::from_fn(granted), expected, "{source}");
     }
 }
+
+#[test]
+fn a_distance_between_sections_is_the_same_after_collected_records() {
+    let code = |records: &str| {
+        let source = format!(
+            ".rocm\n.gpu Fiji\n.kernel a\n.config\n.kernel b\n.config\n{records}.text\n\
+             a: .skip 256\ns_mov_b32 s0, (d-.)*2\n.p2align 8\nb: .skip 256\n.globaldata\nd: .int 1\n"
+        );
+        let object = CodeObject::read(&container(&source, &[]).unwrap().code).unwrap();
+        object.code(object.kernel("a").unwrap())[..8].to_vec()
+    };
+    let control = |name: &str| format!(".kernel {name}\n.control_directive\n.fill 128, 1, 0\n");
+    assert_eq!(code(&["a", "b"].map(control).concat()), code(""));
+    assert_ne!(code("")[4..], [0; 4]);
+}

@@ -6,8 +6,8 @@ use std::ops::Range;
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::AMD_KERNEL_CODE_T;
 use gfxisa_object::Descriptor;
-use gfxisa_object::elf::{Place, Symbol};
-use gfxisa_object::gallium::{Binary, Part, fill_relocations, program_info};
+use gfxisa_object::elf::{Elf, Place, Symbol};
+use gfxisa_object::gallium::{Binary, Module, Part, fill_relocations, program_info};
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 use gfxisa_object::hsa::site::Site;
 
@@ -33,9 +33,58 @@ const WORDS: [&str; 2] = ["pgmrsrc1", "pgmrsrc2"];
 /// The bytes of an address and its value.
 const ENTRY_BYTES: usize = 8;
 
+/// What a binary has besides its ELF file, and what follows from the two together.
+#[derive(Clone, Debug)]
+pub struct Wrapping {
+    module: Module,
+    llvm_version: u32,
+    follows_symbols: bool,
+    /// The word that each relocation held, which `.reloc_fill` says once for all.
+    fill: u32,
+    pub computed_section: Option<usize>,
+    text: usize,
+    /// Each kernel's symbol, program info and code.
+    pub symbols: Vec<usize>,
+    infos: Vec<Box<[u8]>>,
+    code: Vec<Range<usize>>,
+}
+
+impl Wrapping {
+    fn take_off(binary: Binary) -> (Self, Elf) {
+        let infos = binary.program_infos().into_iter().map(|it| it.unwrap_or_default().into());
+        let (infos, code) = (infos.collect(), binary.code());
+        let (fill, computed_section) = (binary.relocation_fill(), computed_section(&binary));
+        let Binary { module, mut elf, text, symbols, llvm_version, follows_symbols } = binary;
+        if fill != 0 {
+            fill_relocations(&mut elf, 0);
+        }
+        (
+            Self {
+                module,
+                llvm_version,
+                follows_symbols,
+                fill,
+                computed_section,
+                text,
+                symbols,
+                infos,
+                code,
+            },
+            elf,
+        )
+    }
+
+    /// Each kernel's name and code.
+    pub fn kernels(&self) -> impl Iterator<Item = (&str, Range<Place>)> {
+        let place = |offset: usize| Place { section: self.text, offset: offset as i64 };
+        let all = self.module.kernels.iter().zip(&self.code);
+        all.map(move |(kernel, code)| (kernel.name.as_str(), place(code.start)..place(code.end)))
+    }
+}
+
 /// The section that the kernels' settings make. It must be listed as data instead if it holds more
 /// than their program info, or if a place in it needs a label.
-pub fn computed_section(binary: &Binary) -> Option<usize> {
+fn computed_section(binary: &Binary) -> Option<usize> {
     let (elf, index) = (&binary.elf, binary.config_section()?);
     let infos = binary.program_infos().into_iter().map(Option::unwrap_or_default);
     let mut order: Vec<_> = binary.module.kernels.iter().zip(infos).collect();
@@ -54,9 +103,14 @@ pub fn computed_section(binary: &Binary) -> Option<usize> {
 }
 
 /// `names` are those of the ELF file's symbols in the listing.
-pub fn write_module(out: &mut Pages<'_>, binary: &Binary, target: Target, names: &Names<'_>) {
-    let module = &binary.module;
-    let bits = if binary.elf.header.is_32_bit { 32 } else { 64 };
+pub fn write_module(
+    out: &mut Pages<'_>,
+    listing: &ObjectListing,
+    binary: &Wrapping,
+    names: &Names<'_>,
+) {
+    let (module, target) = (&binary.module, listing.identity.target);
+    let bits = if listing.elf.header.is_32_bit { 32 } else { 64 };
     *out += &format!(
         "\t.format gallium\n\t.amdgcn_target \"amdgcn-mesa-mesa3d--{target}\"\n\t.{bits}bit\n"
     );
@@ -74,14 +128,13 @@ pub fn write_module(out: &mut Pages<'_>, binary: &Binary, target: Target, names:
     if !module.tail.is_empty() {
         *out += &format!("\t.module_tail {}\n", quoted(&module.tail));
     }
-    if let fill @ 1.. = binary.relocation_fill() {
+    if let fill @ 1.. = binary.fill {
         *out += &format!("\t.reloc_fill {fill:#010x}\n");
     }
     if binary.follows_symbols && !module.kernels.is_sorted_by_key(|kernel| kernel.offset) {
         *out += "\t.proginfo_as_listed\n";
     }
-    let (infos, is_computed) = (binary.program_infos(), computed_section(binary).is_some());
-    for ((kernel, &symbol), info) in module.kernels.iter().zip(&binary.symbols).zip(infos) {
+    for (index, (kernel, &symbol)) in module.kernels.iter().zip(&binary.symbols).enumerate() {
         out.turn();
         *out += &format!("\n\t.kernel {}\n", names.symbol(symbol));
         write_arguments(out, &kernel.arguments, INDENTS);
@@ -93,12 +146,14 @@ pub fn write_module(out: &mut Pages<'_>, binary: &Binary, target: Target, names:
             usage: Usage::default(),
             is_clrx: false,
         };
+        // Either each kernel has a header, or none.
+        let header = listing.kernels.get(index).map(|site| site.descriptor.clone());
         write_settings(
             out,
             &recipe,
-            info.unwrap_or_default(),
-            binary.header(kernel, target),
-            is_computed,
+            &binary.infos[index],
+            header,
+            binary.computed_section.is_some(),
         );
     }
 }
@@ -201,26 +256,15 @@ impl ObjectListing {
             });
         let (kernels, identity) =
             (kernels.collect(), Identity { target, version: *VERSIONS.end() });
-        let mut elf = binary.elf.clone();
-        // `.reloc_fill` says that once for all.
-        if binary.relocation_fill() != 0 {
-            fill_relocations(&mut elf, 0);
-        }
+        let (wrapping, elf) = Wrapping::take_off(binary);
         Ok(Self {
             elf,
             identity,
             kernels,
-            gallium: Some(Box::new(binary)),
+            gallium: Some(Box::new(wrapping)),
             script: None,
             encoding: false,
             chosen: None,
         })
     }
-}
-
-/// Each kernel's name and code.
-pub fn kernels(binary: &Binary) -> impl Iterator<Item = (&str, Range<Place>)> {
-    let place = |offset: usize| Place { section: binary.text, offset: offset as i64 };
-    let all = binary.module.kernels.iter().zip(binary.code());
-    all.map(move |(kernel, code)| (kernel.name.as_str(), place(code.start)..place(code.end)))
 }

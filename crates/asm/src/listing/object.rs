@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use gfxisa_isa::Target;
 use gfxisa_object::elf::{Elf, Place};
-use gfxisa_object::gallium::Binary;
 use gfxisa_object::hsa::identity::Identity;
 use gfxisa_object::hsa::site::{Boundaries, Site};
 use gfxisa_object::{Chip, Format};
@@ -29,7 +28,7 @@ pub struct ObjectListing {
     pub(super) kernels: Vec<Site>,
     pub(super) encoding: bool,
     /// The file, if the ELF file is the inner one of a Gallium binary.
-    pub(super) gallium: Option<Box<Binary>>,
+    pub(super) gallium: Option<Box<super::gallium::Wrapping>>,
     /// What stands around the sections, if the ELF file only stands in for a driver's binary.
     pub(super) script: Option<Script>,
     /// The code of the chosen kernel.
@@ -107,7 +106,7 @@ impl ObjectListing {
         let boundaries = Boundaries::new(&self.elf, &self.kernels);
         let code = |site: &Site| Some(site.entry?..site.end(&self.elf, &boundaries)?);
         let all: Vec<(&str, Range<Place>)> = match &self.gallium {
-            Some(binary) => super::gallium::kernels(binary).collect(),
+            Some(wrapping) => wrapping.kernels().collect(),
             None if let Some(script) = &self.script => script.kernels(&self.elf).collect(),
             None => {
                 self.kernels.iter().filter_map(|site| Some((&*site.name, code(site)?))).collect()

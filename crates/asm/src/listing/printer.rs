@@ -114,7 +114,7 @@ impl<'a> Printer<'a> {
         if let Some(binary) = gallium {
             let sink = &mut |text: &str| self.out.push(text);
             let mut pages = Pages::new(sink);
-            gallium::write_module(&mut pages, binary, identity.target, self.names);
+            gallium::write_module(&mut pages, self.listing, binary, self.names);
             pages.finish();
         } else {
             self.line(format_args!(".amdgcn_target \"amdgcn-amd-amdhsa--{}\"", identity.target));
@@ -130,7 +130,7 @@ impl<'a> Printer<'a> {
             }
         }
         let slots = elf.layout.iter().flat_map(|layout| &layout.slots);
-        let computed = gallium.and_then(gallium::computed_section);
+        let computed = gallium.and_then(|it| it.computed_section);
         let (tables, mut contents): (Vec<_>, Vec<_>) =
             slots.partition(|slot| slot.table.is_some() || Some(slot.section) == computed);
         // Readers come for the code.

@@ -34,20 +34,25 @@ impl SiteLog {
     }
 
     pub fn refuse(&mut self, site: Logged, message: impl Into<String>) {
-        // One more than is shown makes the report say that there are more.
-        if self.errors.len() <= MOST_OF_A_KIND {
-            self.errors.push((site, message.into()));
-        }
+        self.errors.push((site, message.into()));
+        keep_first(&mut self.errors);
     }
 
     pub fn warn(&mut self, site: Logged, message: String) {
-        if self.warnings.len() <= MOST_OF_A_KIND {
-            self.warnings.push((site, message));
-        }
+        self.warnings.push((site, message));
+        keep_first(&mut self.warnings);
     }
 
     pub fn has_errors(&self) -> bool {
         !self.errors.is_empty()
+    }
+}
+
+/// Drops those that will not be shown, once they are many. One stays, for the report to say so.
+fn keep_first(messages: &mut Vec<(Logged, String)>) {
+    if messages.len() > 2 * MOST_OF_A_KIND {
+        messages.sort_by_key(|&(site, _)| site);
+        messages.truncate(MOST_OF_A_KIND + 1);
     }
 }
 

@@ -239,6 +239,7 @@ fn many_kernels_keep_their_arguments_and_code_however_often_they_are_chosen() {
             let due = (0..KERNELS).filter(|&kernel| round < count(kernel));
             source.extend(due.map(|kernel| format!("argument {kernel}, {round}\n")));
         }
+        source += &".kernel k1\n.kernel k2\n".repeat(40);
         source.extend((0..KERNELS).rev().map(|kernel| format!("code {kernel}\n")));
         let (_, messages, file) = assembled(&source, "");
         let mut assembler = Assembler::for_target("Fiji").unwrap().output(Output::Container);
@@ -268,6 +269,20 @@ fn a_late_fault_of_a_kernel_shows_the_call_that_made_it() {
             assert!(messages.contains(part), "{part} in {messages}");
         }
     }
+}
+
+#[test]
+fn the_first_of_many_late_warnings_are_shown() {
+    let names = (0..500).rev().map(|kernel| format!(".globl k{kernel}.kd\n"));
+    let kernels = (0..500).map(|kernel| {
+        format!(
+            ".text\n.p2align 8\nk{kernel}: v_mov_b32 v9, 0\n.rodata\n.amdhsa_kernel k{kernel}\n\
+             .amdhsa_next_free_vgpr 1\n.amdhsa_next_free_sgpr 0\n.end_amdhsa_kernel\n"
+        )
+    });
+    let (_, messages, _) = assembled(&names.chain(kernels).collect::<String>(), "-t gfx900");
+    let shown = [0, 199, 200].map(|kernel| messages.contains(&format!("\"k{kernel}\" grants")));
+    assert_eq!((shown, messages.contains("too many warnings")), ([true, true, false], true));
 }
 
 #[test]

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const PAGE: u64 = 1 << 14;
 /// So many changed bytes wait, so that a page takes many changes at once, in whatever order they come.
 const MOST_CHANGES: usize = 1 << 18;
-/// Short reads mostly follow each other through a few lists, so each brings in the bytes around it.
+/// Short reads mostly follow each other through a few lists, so one that follows another reads ahead.
 const LONGEST_SHORT_READ: u64 = PAGE / 4;
 const MOST_WINDOWS: usize = 8;
 
@@ -27,7 +27,7 @@ struct Store {
     change_count: usize,
     /// The start and the bytes of the last [cached read](Scratch::read_cached).
     cached: Option<(u64, Arc<[u8]>)>,
-    /// The start and the bytes around each of the last short reads.
+    /// The start and the bytes of what the last short reads have brought in, the latest first.
     windows: VecDeque<(u64, Vec<u8>)>,
     /// Why some bytes are lost.
     failure: Option<io::Error>,
@@ -143,20 +143,32 @@ impl Store {
 
     fn read(&mut self, start: u64, length: usize) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; length];
-        self.file.seek(SeekFrom::Start(start))?;
-        self.file.read_exact(&mut bytes).map(|()| bytes)
+        // One system call, and not two, halves the time of short reads all over the file.
+        #[cfg(unix)]
+        std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, start)?;
+        #[cfg(not(unix))]
+        {
+            self.file.seek(SeekFrom::Start(start))?;
+            io::Read::read_exact(&mut self.file, &mut bytes)?;
+        }
+        Ok(bytes)
     }
 
     fn read_short(&mut self, start: u64, length: usize) -> io::Result<Vec<u8>> {
-        let within = |(first, known): &(u64, Vec<u8>)| {
-            Some(known.get(start.checked_sub(*first)? as usize..)?.get(..length)?.to_vec())
+        let end_of = |(first, known): &(u64, Vec<u8>)| first + known.len() as u64;
+        let end = start + length as u64;
+        let found = self.windows.iter().position(|it| it.0 <= start && end <= end_of(it));
+        let window = match found.and_then(|index| self.windows.remove(index)) {
+            Some(window) => window,
+            None => {
+                let is_next =
+                    |it: &(u64, Vec<u8>)| start.abs_diff(end_of(it)) <= LONGEST_SHORT_READ;
+                let ahead =
+                    if self.windows.iter().any(is_next) { self.size.min(start + PAGE) } else { 0 };
+                (start, self.read(start, (end.max(ahead) - start) as usize)?)
+            }
         };
-        if let Some(bytes) = self.windows.iter().find_map(within) {
-            return Ok(bytes);
-        }
-        let first = start - start % LONGEST_SHORT_READ;
-        let window = (first, self.read(first, PAGE.min(self.size.saturating_sub(first)) as usize)?);
-        let bytes = within(&window).ok_or(io::ErrorKind::UnexpectedEof)?;
+        let bytes = window.1[(start - window.0) as usize..][..length].to_vec();
         self.windows.truncate(MOST_WINDOWS - 1);
         self.windows.push_front(window);
         Ok(bytes)

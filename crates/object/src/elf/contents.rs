@@ -9,8 +9,9 @@ use crate::compact::{Absence, Origin, Run, Scratch, Sparse};
 const SHORTEST_FILL: u64 = 1 << 12;
 /// Fewer bytes take no more room than the note of where they went.
 const LEAST_STORED: usize = 1 << 7;
-/// A section that gathers bytes holds so many, and copies runs that are shorter than the second.
+/// A section that gathers bytes stores them once it holds more.
 const MOST_GATHERED: usize = 1 << 19;
+/// It copies a shorter absence, since it may be given very many.
 const LEAST_SHARED: usize = 1 << 14;
 
 impl Section {

@@ -186,7 +186,7 @@ impl Program<'_> {
         place: (usize, crate::clrx::config::Usage),
         llvm_version: u32,
     ) -> Vec<u8> {
-        let (kernel, target) = (&self.kernels.get(index), self.isa.target());
+        let (kernel, target) = (&self.kernels.finished(index), self.isa.target());
         let none = if self.is_clrx() { Config::for_bare_kernel() } else { Config::default() };
         let recipe = Recipe {
             target,
@@ -257,7 +257,11 @@ impl Program<'_> {
                 );
                 Some((
                     number,
-                    gallium::Kernel { name, offset, arguments: self.kernels.get(index).arguments },
+                    gallium::Kernel {
+                        name,
+                        offset,
+                        arguments: self.kernels.finished(index).arguments,
+                    },
                 ))
             })
             .collect();

@@ -15,7 +15,7 @@ use crate::program::{Done, Program, Reader, sections};
 use crate::symbols::Moment;
 
 /// Starts the name of a section that only collects bytes for a record, and is in no file.
-pub const COLLECTOR: char = '*';
+pub const COLLECTOR: &str = "*";
 
 #[rustfmt::skip]
 pub const DIRECTIVES: &[(&[&str], Handler)] = &[
@@ -64,8 +64,7 @@ impl Program<'_> {
         if !name.starts_with(COLLECTOR) {
             self.kernels.outside = Some(name.to_string());
         }
-        let new =
-            || Section::new(&format!("{COLLECTOR}record"), abi::SHT_PROGBITS, abi::SHF_EXCLUDE);
+        let new = || Section::new(COLLECTOR, abi::SHT_PROGBITS, abi::SHF_EXCLUDE);
         let number = known.unwrap_or_else(|| self.sections.add(new()));
         self.sections.enter(number);
         number
@@ -145,7 +144,7 @@ impl Program<'_> {
                 }
                 None => "no label in `.text` has this kernel's name".into(),
             };
-            self.site_log.refuse(self.kernels.get(index).site, fault);
+            self.site_log.refuse(self.kernels.finished(index).site, fault);
         }
         if self.reports.has_errors() || self.site_log.has_errors() {
             return None;

@@ -158,7 +158,7 @@ impl Program<'_> {
         let scratch = self.options.scratch.as_ref();
         let mut entries = is_described.then(|| KernelEntries::new(has_descriptors, scratch));
         for (index, place) in places.into_iter().enumerate() {
-            let kernel = self.kernels.get(index);
+            let kernel = self.kernels.finished(index);
             let record = self.rocm_record((index, &kernel), place);
             if let Some(((record, counts), entries)) = record.zip(entries.as_mut()) {
                 entries.add(&self.kernel_entry(index, kernel.metadata.0, &record, counts));
@@ -173,7 +173,8 @@ impl Program<'_> {
         if !self.symbols.addresses.are_used() || self.reports.has_errors() {
             return false;
         }
-        let mut actual = vec![0; self.symbols.sections.len() + 1];
+        let last = self.symbols.sections.values().max().map_or(0, |&last| last as usize);
+        let mut actual = vec![0; last + 1];
         for (name, address) in file.addresses() {
             if let Some(&number) = self.symbols.sections.get(&name) {
                 actual[number as usize] = address;

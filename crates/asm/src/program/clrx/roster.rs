@@ -15,7 +15,7 @@ use crate::parking::Parking;
 use crate::program::site_log::Logged;
 
 /// A kernel that is chosen more often stays at hand, since each parking writes all of it.
-const MOST_PARKINGS: u32 = 4;
+const MOST_PARKINGS: u32 = 32;
 
 #[derive(Default)]
 pub struct Kernels {
@@ -119,14 +119,14 @@ impl Kernels {
         self.at_hand.remove(&index).iter().for_each(|kernel| self.parked.put(index, kernel));
     }
 
-    /// A copy of one, once the whole source is read.
-    pub fn get(&mut self, index: usize) -> Kernel {
+    /// Parks one, and returns a copy. This is for when the whole source is read.
+    pub fn finished(&mut self, index: usize) -> Kernel {
         self.park(index);
         self.parked.get(index)
     }
 
     /// Whether any passes, likewise.
     pub fn any(&mut self, passes: impl Fn(&Kernel) -> bool) -> bool {
-        (0..self.count()).any(|index| passes(&self.get(index)))
+        (0..self.count()).any(|index| passes(&self.finished(index)))
     }
 }

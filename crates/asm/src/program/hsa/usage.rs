@@ -160,6 +160,7 @@ impl Program<'_> {
         }
         let metadata = Metadata::read(elf).unwrap_or_default();
         let target = self.isa.target();
+        // A symbol that only looks like a descriptor's has no block to blame.
         let kernels = || Site::each(elf, target).flatten();
         let (boundaries, mut survey) = (Boundaries::new(elf, kernels()), Survey::new(elf));
         let blocks = std::mem::take(&mut self.object.blocks).into_iter();

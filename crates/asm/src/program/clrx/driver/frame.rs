@@ -4,22 +4,19 @@
 use foldhash::HashMap;
 use gfxisa_object::driver::Frame;
 use gfxisa_object::elf::{Header, Meaning, Place, Section, Symbol, abi};
-use thin_vec::ThinVec;
 
+use crate::name_map::NameMap;
 use crate::program::layout::{Directory, arrange};
 use crate::program::record::{Item, Record, Unread};
 use crate::program::{Done, Program};
 
 const LARGEST_ALIGNMENT: u64 = 1 << 24;
 
-type Declare = fn(&mut Declarations, &mut Record) -> Done;
+const SECTION: &str = ".elf_section";
+const SYMBOL: &str = ".elf_symbol";
 
-#[derive(Default)]
-struct Declarations {
-    frame: Frame,
-    sections: HashMap<String, usize>,
-    symbols: HashMap<String, usize>,
-}
+/// The index of each section, by its key.
+type Indices = HashMap<String, usize>;
 
 /// Takes the item with this key, or this word, out of a directive.
 fn take(record: &mut Record, key: &str) -> Option<Item> {
@@ -32,75 +29,80 @@ fn number<T: TryFrom<u64> + Default>(record: &mut Record, key: &str) -> Done<T> 
     take(record, key).map_or(Ok(T::default()), |item| item.number())
 }
 
-impl Declarations {
-    fn section(&mut self, record: &mut Record) -> Done {
-        let key = record.subject()?.0.text()?;
-        let (kind, flags) = (
-            abi::SectionType(number(record, "type")?),
-            abi::SectionFlags(number(record, "flags")?),
-        );
-        let (alignment, entry_size) =
-            (number::<u64>(record, "align")?, number(record, "entry_size")?);
-        if alignment != 0 && !alignment.is_power_of_two() || alignment > LARGEST_ALIGNMENT {
-            return record.refuse("an alignment is 0, or a power of two up to 16 MiB");
-        }
-        if !self.sections.contains_key(&key) {
-            self.frame.elf.sections.push(Section {
-                alignment,
-                entry_size,
-                ..Section::new(&key, kind, flags)
-            });
-            self.sections.insert(key.clone(), self.frame.keys.len());
-            self.frame.keys.push(key);
-        }
-        Ok(())
+/// Takes what declares a section out of its directive. Its name is its key.
+fn section(record: &mut Record) -> Done<Section> {
+    let key = record.subject()?.0.text()?;
+    let (kind, flags) =
+        (abi::SectionType(number(record, "type")?), abi::SectionFlags(number(record, "flags")?));
+    let (alignment, entry_size) = (number::<u64>(record, "align")?, number(record, "entry_size")?);
+    if alignment != 0 && !alignment.is_power_of_two() || alignment > LARGEST_ALIGNMENT {
+        return record.refuse("an alignment is 0, or a power of two up to 16 MiB");
     }
+    Ok(Section { alignment, entry_size, ..Section::new(&key, kind, flags) })
+}
 
-    fn symbol(&mut self, record: &mut Record) -> Done {
-        let (name, index) = (record.subject()?.0.text()?, self.frame.elf.symbols.len());
-        let meaning = match (take(record, "in"), take(record, "number")) {
-            (Some(item), _) => {
-                let section = self.sections.get(&item.text()?).copied();
-                let section =
-                    section.map_or_else(|| item.refuse("no section has this name"), Ok)?;
-                Meaning::Place(Place { section, offset: number::<u64>(record, "offset")? as i64 })
-            }
-            (None, Some(item)) => Meaning::Number(item.number()?),
-            (None, None) => Meaning::Undefined,
-        };
-        let size = number(record, "size")?;
-        self.frame.pieces.extend(take(record, "piece").map(|_| index));
-        self.symbols.insert(name.clone(), index);
-        self.frame.elf.symbols.push(&name, Symbol { meaning, size, ..Symbol::default() });
-        Ok(())
-    }
+/// The same for a symbol, which comes with its name and with whether it is a piece's.
+fn symbol(record: &mut Record, sections: &Indices) -> Done<(String, Symbol, bool)> {
+    let name = record.subject()?.0.text()?;
+    let meaning = match (take(record, "in"), take(record, "number")) {
+        (Some(item), _) => {
+            let section = sections.get(&item.text()?).copied();
+            let section = section.map_or_else(|| item.refuse("no section has this name"), Ok)?;
+            Meaning::Place(Place { section, offset: number::<u64>(record, "offset")? as i64 })
+        }
+        (None, Some(item)) => Meaning::Number(item.number()?),
+        (None, None) => Meaning::Undefined,
+    };
+    let symbol = Symbol { meaning, size: number(record, "size")?, ..Symbol::default() };
+    Ok((name, symbol, take(record, "piece").is_some()))
 }
 
 impl Program<'_> {
-    /// The frame that `records` describe, with the `usual` header unless they say otherwise.
-    pub(super) fn frame(&mut self, records: ThinVec<Unread>, usual: Header) -> Frame {
-        let mut records: Vec<Record> = records.iter().map(Unread::read).collect();
-        let mut all = Declarations::default();
-        let steps: [(&str, Declare); 2] =
-            [(".elf_section", Declarations::section), (".elf_symbol", Declarations::symbol)];
-        for (directive, declare) in steps {
-            records.retain_mut(|record| {
-                let done = if record.directive.0 == directive {
-                    declare(&mut all, record)
-                } else {
-                    Ok(())
-                };
-                done.map_err(|fault| self.report(&record.site.text, fault)).is_ok()
-            });
+    /// The frame that `records` describe, with the `usual` header unless they say otherwise. A record
+    /// that is read takes many times its text, so each is read again when it is needed again.
+    pub(super) fn frame(&mut self, records: &[Unread], usual: Header) -> Frame {
+        let (mut frame, mut sections) = (Frame::default(), Indices::default());
+        let mut symbols: NameMap<usize> = NameMap::default();
+        let all = |directive: &'static str| {
+            records.iter().filter(move |it| it.directive.0 == directive).map(Unread::read)
+        };
+        for mut record in all(SECTION) {
+            match section(&mut record) {
+                Ok(section) if sections.contains_key(section.name.as_str()) => {}
+                Ok(section) => {
+                    sections.insert(section.name.to_string(), frame.keys.len());
+                    frame.keys.push(section.name.to_string());
+                    frame.elf.sections.push(section);
+                }
+                Err(fault) => self.report(&record.site.text, fault),
+            }
         }
-        let Declarations { mut frame, sections, symbols } = all;
+        for mut record in all(SYMBOL) {
+            match symbol(&mut record, &sections) {
+                Ok((name, symbol, is_piece)) => {
+                    let (number, index) =
+                        (symbols.number(&name), frame.elf.symbols.push(&name, symbol));
+                    symbols[number] = index;
+                    frame.pieces.extend(is_piece.then_some(index));
+                }
+                Err(fault) => self.report(&record.site.text, fault),
+            }
+        }
+        let mut rests = records.iter().map(Unread::read).filter_map(|mut record| {
+            let is_sound = match record.directive.0 {
+                SECTION => section(&mut record).is_ok(),
+                SYMBOL => symbol(&mut record, &sections).is_ok(),
+                _ => true,
+            };
+            is_sound.then_some(record)
+        });
         let directory = Directory {
             section: &|name| sections.get(name).copied(),
             symbol: &|_, name| symbols.get(name).copied(),
             entry: None,
         };
         frame.elf.header = usual;
-        let (layout, header, faults) = arrange(&mut frame.elf, &mut records.into_iter(), directory);
+        let (layout, header, faults) = arrange(&mut frame.elf, &mut rests, directory);
         (frame.elf.layout, frame.elf.header) = (Some(layout), header.unwrap_or(usual));
         faults.into_iter().for_each(|(text, fault)| self.report(&text, fault));
         frame

@@ -39,9 +39,9 @@ enum Purpose {
     Extra(Scope, String),
 }
 
-/// What the names of a kernel's sections have after [`COLLECTOR`].
-const CODE: &str = "code";
-const RECORD: &str = "data";
+/// The names that the sections of all kernels' code and records have. They start with [`COLLECTOR`].
+const KERNEL_CODE: &str = "*kernel code";
+const KERNEL_RECORD: &str = "*kernel record";
 
 /// What a kernel is made of. Each section is given by its number.
 #[derive(Default, Serialize, Deserialize)]
@@ -191,8 +191,10 @@ impl Program<'_> {
 
     fn enter(&mut self, scope: Scope) -> Done {
         self.driver.scope = scope;
-        let section = self.left_in().unwrap_or(0);
-        self.sections.enter(section);
+        match *self.left_in() {
+            Some(section) => self.sections.enter(section),
+            None => self.switch_to(sections::usual(".text")),
+        }
         Ok(())
     }
 
@@ -212,7 +214,7 @@ impl Program<'_> {
 
     /// Goes on in a section that is `known`, or else in a new one like `template`. Returns its number.
     fn go_on_in(&mut self, known: Option<u32>, name: &str, template: Section) -> u32 {
-        let new = || Section { name: smol_str::format_smolstr!("{COLLECTOR}{name}"), ..template };
+        let new = || Section { name: name.into(), ..template };
         let number = known.unwrap_or_else(|| self.sections.add(new()));
         *self.left_in() = Some(number);
         self.sections.enter(number);
@@ -221,7 +223,8 @@ impl Program<'_> {
 
     /// Goes on in the section for `purpose`, which is like `template` if it is new.
     fn serve(&mut self, purpose: Purpose, template: Section) {
-        let number = self.go_on_in(self.driver.sections.get(&purpose).copied(), "", template);
+        let number =
+            self.go_on_in(self.driver.sections.get(&purpose).copied(), COLLECTOR, template);
         self.driver.sections.insert(purpose, number);
     }
 
@@ -238,7 +241,8 @@ impl Program<'_> {
             return self.enter(self.driver.scope);
         }
         let known = self.makings(reader)?.code;
-        self.makings(reader)?.code = Some(self.go_on_in(known, CODE, sections::usual(".text")));
+        self.makings(reader)?.code =
+            Some(self.go_on_in(known, KERNEL_CODE, sections::usual(".text")));
         Ok(())
     }
 
@@ -290,7 +294,7 @@ impl Program<'_> {
 
     fn raw_record(&mut self, reader: &Reader<'_>, part: Part) -> Done {
         let known = self.makings(reader)?.records.get(&part).copied();
-        let section = self.go_on_in(known, RECORD, sections::usual(".data"));
+        let section = self.go_on_in(known, KERNEL_RECORD, sections::usual(".data"));
         self.makings(reader)?.records.insert(part, section);
         Ok(())
     }
@@ -303,7 +307,7 @@ impl Program<'_> {
 
     fn cal_note(&mut self, reader: &Reader<'_>, kind: u32) -> Done {
         self.makings(reader)?;
-        let section = self.go_on_in(None, RECORD, sections::usual(".data"));
+        let section = self.go_on_in(None, KERNEL_RECORD, sections::usual(".data"));
         self.makings(reader)?.notes.push((kind, section));
         Ok(())
     }

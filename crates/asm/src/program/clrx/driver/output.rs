@@ -11,7 +11,7 @@ use gfxisa_object::driver::{
 use gfxisa_object::elf::{Contents, Section, abi};
 
 use super::spool::Spool;
-use super::{CODE, COLLECTOR, Makings, Purpose, RECORD, Scope};
+use super::{KERNEL_CODE, KERNEL_RECORD, Makings, Purpose, Scope};
 use crate::clrx::config::Usage;
 use crate::clrx::driver::RELOCATION_FILL;
 use crate::program::Program;
@@ -135,7 +135,7 @@ impl Program<'_> {
                 _ => opencl2::INNER_HEADER,
             };
             let records = self.records.split_off(first.min(self.records.len()));
-            shell(&mut binary, scope).frame = Some(self.frame(records, usual).into());
+            shell(&mut binary, scope).frame = Some(self.frame(&records, usual).into());
         }
         if let Some(stray) = self.records.first() {
             self.report_at(&stray.site.clone(), "a layout starts with `.elf_file`");
@@ -151,7 +151,7 @@ impl Program<'_> {
         mut links: HashMap<u32, Pile<Link>>,
     ) {
         for index in 0..self.kernels.count() {
-            let (mut described, share) = (self.kernels.get(index), shares.get(index));
+            let (mut described, share) = (self.kernels.finished(index), shares.get(index));
             let own = described.makings.code.and_then(|section| links.remove(&section));
             binary.kernels.links.extend(own.map(|links| (index, links)));
             let mut kernel = self.given_kernel(index, &described.makings, share.map(|it| &it.0));
@@ -202,11 +202,6 @@ impl Program<'_> {
         }
     }
 
-    /// Whether a section is a kernel's, and of this kind.
-    fn collects(&self, section: u32, kind: &str) -> bool {
-        self.sections.all[section as usize].name.strip_prefix(COLLECTOR) == Some(kind)
-    }
-
     /// The relocations in each section. Distances within a section are filled in here.
     fn links(&mut self) -> Result<HashMap<u32, Pile<Link>>, String> {
         let mut links: HashMap<u32, Pile<Link>> = HashMap::default();
@@ -229,7 +224,7 @@ impl Program<'_> {
                 Subject::Nothing => None,
             };
             let is_loaded = !matches!(purposes.get(&section), Some(Purpose::Extra(..)))
-                && !self.collects(section, RECORD);
+                && self.sections.all[section as usize].name != KERNEL_RECORD;
             match target.and_then(|target| purposes.get(&target)) {
                 _ if target == Some(section) && kind.is_relative() && !is_explicit => {
                     let mut bytes = vec![0; kind.size()];
@@ -251,8 +246,8 @@ impl Program<'_> {
     fn fill_links(&mut self, links: &HashMap<u32, Pile<Link>>) {
         let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
         for (&section, links) in links.iter().filter(|_| fill != 0) {
-            if section == 0 || self.collects(section, CODE) {
-                let code = &mut self.sections.all[section as usize];
+            let code = &mut self.sections.all[section as usize];
+            if section == 0 || code.name == KERNEL_CODE {
                 links.iter().for_each(|link| _ = code.overwrite(link.offset, &fill.to_le_bytes()));
             }
         }
@@ -270,7 +265,10 @@ impl Program<'_> {
                     binary.areas.insert(area, Blob { alignment, links, ..section.into() });
                 }
                 Purpose::Extra(scope, name) => {
-                    shell(binary, scope).extras.push(Section { name: name.into(), ..section });
+                    let extras = &mut shell(binary, scope).extras;
+                    // Each kernel may have one.
+                    extras.reserve_exact(extras.is_empty().into());
+                    extras.push(Section { name: name.into(), ..section });
                 }
             }
         }

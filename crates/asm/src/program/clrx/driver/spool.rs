@@ -14,6 +14,7 @@ use crate::parking::Parking;
 #[derive(Default)]
 pub struct Spool {
     count: usize,
+    /// They are short, and are read in two orders, so they stay in memory.
     entries: Parking<Entry>,
     /// The code and the records of all.
     bytes: Section,
@@ -35,7 +36,7 @@ struct Entry {
 
 impl Spool {
     pub fn new(scratch: Option<Scratch>) -> Self {
-        Self { entries: Parking::new(scratch.clone()), scratch, ..Self::default() }
+        Self { scratch, ..Self::default() }
     }
 
     /// Adds one, but for its links and its shell.
