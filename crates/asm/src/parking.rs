@@ -31,6 +31,12 @@ impl<T: Default + Serialize + DeserializeOwned> Parking<T> {
         self.spans[index] = start..self.bytes.size();
     }
 
+    /// Adds one at the end, and returns its index.
+    pub fn push(&mut self, value: &T) -> usize {
+        self.put(self.spans.len(), value);
+        self.spans.len() - 1
+    }
+
     /// It is the default if none was put there, or if the scratch file has failed.
     pub fn get(&self, index: usize) -> T {
         let read = |span: &Range<u64>| {

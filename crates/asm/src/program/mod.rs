@@ -89,7 +89,7 @@ pub fn assemble(
             kernels: clrx::Kernels::new(options.scratch.clone()),
             site_log: site_log::SiteLog::new(options.scratch.clone()),
             gallium: clrx::Gallium::default(),
-            rocm: clrx::Rocm::default(),
+            rocm: clrx::Rocm::new(options.scratch.clone()),
             driver: clrx::Driver::default(),
             records: ThinVec::new(),
             first_record: None,

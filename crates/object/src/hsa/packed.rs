@@ -94,6 +94,12 @@ impl<'a> Node<'a> {
         super::metadata::unpack(self.0).unwrap_or(Value::Nil)
     }
 
+    /// A map as a tree, without a key of either version.
+    pub fn unpacked_without(self, key: Key) -> Value {
+        let kept = self.pairs().filter(|(own, _)| own.as_str().is_none_or(|it| !key.contains(&it)));
+        Value::Map(kept.map(|(key, value)| (key.unpacked(), value.unpacked())).collect())
+    }
+
     /// The value of a key of either version, which leads into no inner map.
     pub fn under(self, [old, new]: Key) -> Option<Self> {
         self.get(new).or_else(|| self.get(old))

@@ -151,18 +151,8 @@ pub fn document(document: Node<'_>) -> String {
     text + CLOSING
 }
 
-/// The lines for some of a document's keys, each with its value.
-pub fn pairs(pairs: Vec<(Value, Value)>) -> String {
-    if pairs.is_empty() { String::new() } else { lines(&Value::Map(pairs), "") }
-}
-
-/// The lines for an item of a list that is such a value.
-pub fn list_item(item: &Value) -> String {
-    lines(item, "  - ")
-}
-
 /// The lines for a value that nests no deeper than a file's may. The first has a `lead`.
-fn lines(value: &Value, lead: &str) -> String {
+pub fn lines(value: &Value, lead: &str) -> String {
     let mut text = String::from(lead);
     Node::read(&pack(value)).into_iter().for_each(|value| node(&mut text, value, lead.len()));
     text
@@ -255,10 +245,10 @@ mod tests {
         let texts = ["", "n", "1.5", "a: b", "é\n\"\\", "- x", "...", "#", "float*", " "];
         let list =
             Value::Array(texts.map(|text| Value::Map(vec![(text.into(), text.into())])).into());
-        let items: String = list.as_array().unwrap().iter().map(list_item).collect();
-        let all = vec![("list".into(), list)];
-        assert_eq!(pairs(all.clone()), format!("list:\n{items}"));
-        assert_eq!(read(&pairs(all.clone())).unwrap(), Value::Map(all));
+        let items: String = list.as_array().unwrap().iter().map(|it| lines(it, "  - ")).collect();
+        let document = Value::Map(vec![("list".into(), list)]);
+        assert_eq!(lines(&document, ""), format!("list:\n{items}"));
+        assert_eq!(read(&lines(&document, "")).unwrap(), document);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use gfxisa_isa::containers::{CLRX_VALUE_KINDS, CLRX_VALUE_TYPES};
 use gfxisa_object::hsa::metadata::Value;
 use gfxisa_object::hsa::packed::Node;
 
-use super::{INDENTS, name};
+use super::{INDENTS, Pages, name};
 use crate::clrx::ANYWHERE;
 use crate::clrx::metadata::*;
 use crate::tokens::quoted;
@@ -49,7 +49,8 @@ fn printf(entry: &str) -> Option<String> {
 }
 
 /// Writes a kernel's second `.config`.
-pub fn write_kernel(out: &mut String, kernel: &Value) {
+pub fn write_kernel(out: &mut Pages<'_>, entry: Node<'_>) {
+    let kernel = &entry.unpacked_without(ARGUMENTS);
     out.extend([INDENTS[0], ".config\n"]);
     for &(directive, shape, key) in KERNEL.iter().filter(|(.., key)| get(kernel, *key).is_some()) {
         let value = match (shape, list(kernel, LANGUAGE_VERSION)) {
@@ -63,8 +64,9 @@ pub fn write_kernel(out: &mut String, kernel: &Value) {
         };
         *out += &format!("{}.{directive} {value}\n", INDENTS[1]);
     }
-    for own in list(kernel, ARGUMENTS) {
-        *out += &format!("{}.arg {}\n", INDENTS[1], argument(own));
+    for own in entry.under(ARGUMENTS).into_iter().flat_map(Node::items) {
+        *out += &format!("{}.arg {}\n", INDENTS[1], argument(&own.unpacked()));
+        out.turn();
     }
 }
 

@@ -168,7 +168,7 @@ impl ClrxListing {
                 entries
                     .get(&*kernel.name)
                     .into_iter()
-                    .for_each(|entry| metadata::write_kernel(out, &entry.unpacked()));
+                    .for_each(|entry| metadata::write_kernel(out, *entry));
             }
         }
     }

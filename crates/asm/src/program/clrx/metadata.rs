@@ -5,6 +5,7 @@ use gfxisa_isa::containers::{CLRX_VALUE_KINDS, CLRX_VALUE_TYPES};
 use gfxisa_object::hsa::metadata::Value;
 
 use super::Format;
+use super::roster::Tree;
 use crate::clrx::ANYWHERE;
 use crate::clrx::metadata::*;
 use crate::program::{Done, Program, Reader};
@@ -87,15 +88,16 @@ impl Program<'_> {
             reader.cursor.expect(b',')?;
         }
         let size = u64::from(self.word(reader)?);
-        let usual = match self.rocm.has_packed_metadata {
-            true => argument_size(&self.kernel(reader)?.metadata.0)
-                .next_multiple_of(size.next_power_of_two()),
-            false => size.next_power_of_two(),
+        let (end, alignment) = (self.kernel(reader)?.argument_end, size.next_power_of_two());
+        let given = self.optional_word(reader, true)?.map(u64::from);
+        let (place, start) = match self.rocm.has_packed_metadata {
+            true => given.map_or([end.next_multiple_of(alignment); 2], |offset| [offset; 2]).into(),
+            false => {
+                let alignment = given.unwrap_or(alignment);
+                (alignment, end.next_multiple_of(alignment.max(1)))
+            }
         };
-        entries.extend([
-            (SIZE, size.into()),
-            (PLACE, self.optional_word(reader, true)?.map_or(usual, u64::from).into()),
-        ]);
+        entries.extend([(SIZE, size.into()), (PLACE, place.into())]);
         let (kind, value) = self.metadata_word(reader, &CLRX_VALUE_KINDS)?;
         entries.extend([
             (VALUE_KIND, value),
@@ -116,8 +118,11 @@ impl Program<'_> {
         }
         let mut argument = Value::Nil;
         entries.into_iter().for_each(|(key, value)| set(&mut argument, self.key(key), value));
-        let key = self.key(ARGUMENTS);
-        self.kernel(reader).map(|kernel| push(&mut kernel.metadata.0, key, argument))
+        let number = self.rocm.arguments.push(&Tree(argument));
+        let kernel = self.kernel(reader)?;
+        kernel.argument_numbers.push(number);
+        kernel.argument_end = start + size;
+        self.describe(reader, ARGUMENTS, Value::Nil)
     }
 
     /// `.printf ID, SIZE..., "FORMAT"`
@@ -142,16 +147,4 @@ impl Program<'_> {
         push(&mut self.rocm.document.0, key, entry.into());
         Ok(())
     }
-}
-
-/// Where the last of a kernel's arguments ends.
-pub fn argument_size(kernel: &Value) -> u64 {
-    let arguments = get(kernel, ARGUMENTS).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
-    // Those before one with an offset do not matter.
-    let first = arguments.iter().rposition(|it| it[PLACE[1]].is_number()).unwrap_or(0);
-    arguments[first..].iter().fold(0, |end, argument| {
-        let [alignment, offset] = PLACE.map(|key| argument[key].as_u64());
-        let start = offset.unwrap_or(end.next_multiple_of(alignment.unwrap_or(1).max(1)));
-        start + get(argument, SIZE).and_then(Value::as_u64).unwrap_or(0)
-    })
 }

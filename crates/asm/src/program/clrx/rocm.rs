@@ -2,6 +2,7 @@
 
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_USUAL_VALUES, KERNEL_DESCRIPTOR, READS_PC};
 use gfxisa_object::Descriptor;
+use gfxisa_object::compact::Scratch;
 use gfxisa_object::elf::{Contents, Relocation, STT_AMDGPU_HSA_KERNEL, Section, abi};
 use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::CONFIG_SECTION;
@@ -11,11 +12,11 @@ use gfxisa_object::hsa::metadata::Value;
 use gfxisa_object::hsa::notes::{self, IsaVersion};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 
-use super::document::KernelEntries;
-use super::metadata::argument_size;
+use super::document::List;
 use super::roster::{Kernel, Tree};
 use crate::clrx::config::{Builder, Config, Usage};
-use crate::clrx::metadata::{KERNEL, NAME, VERSION, get, set};
+use crate::clrx::metadata::{ARGUMENTS, KERNEL, KERNELS, NAME, VERSION, get, set};
+use crate::parking::Parking;
 use crate::program::directives::Handler;
 use crate::program::references::{Reference, Subject};
 use crate::program::{Done, Program, Reader, Task, sections};
@@ -43,10 +44,18 @@ pub struct Rocm {
     target: Option<Vec<u8>>,
     /// The metadata without its kernels.
     pub(super) document: Tree,
+    /// The arguments of all kernels.
+    pub(super) arguments: Parking<Tree>,
     /// The section that collects `.metadata`.
     given_metadata: Option<u32>,
     /// The symbol of each `.gotsym`, and its entry.
     entries: Vec<(String, Moment)>,
+}
+
+impl Rocm {
+    pub fn new(scratch: Option<Scratch>) -> Self {
+        Self { arguments: Parking::new(scratch), ..Self::default() }
+    }
 }
 
 #[rustfmt::skip]
@@ -66,8 +75,8 @@ pub const DIRECTIVES: &[(&[&str], Handler)] = &[
 ];
 
 /// The bytes that the runtime sets aside for a kernel's arguments.
-fn segment_size(kernel: &Value) -> u64 {
-    argument_size(kernel).next_multiple_of(ARGUMENT_BLOCK)
+fn segment_size(kernel: &Kernel) -> u64 {
+    kernel.argument_end.next_multiple_of(ARGUMENT_BLOCK)
 }
 
 impl Program<'_> {
@@ -156,12 +165,18 @@ impl Program<'_> {
             || !self.rocm.document.0.is_nil()
             || self.kernels.any(|it| !it.metadata.0.is_nil());
         let scratch = self.options.scratch.as_ref();
-        let mut entries = is_described.then(|| KernelEntries::new(has_descriptors, scratch));
+        let mut entries = is_described.then(|| List::new(has_descriptors, scratch));
         for (index, place) in places.into_iter().enumerate() {
             let kernel = self.kernels.finished(index);
             let record = self.rocm_record((index, &kernel), place);
             if let Some(((record, counts), entries)) = record.zip(entries.as_mut()) {
-                entries.add(&self.kernel_entry(index, kernel.metadata.0, &record, counts));
+                let entry = self.kernel_entry((index, &kernel), &record, counts);
+                let mut arguments = entries.inner();
+                kernel
+                    .argument_numbers
+                    .iter()
+                    .for_each(|&it| arguments.add(&self.rocm.arguments.get(it).0));
+                entries.add_written(&arguments.into_map(entry, self.key(ARGUMENTS)));
             }
         }
         let reader = &Reader::new(&start.text, 0);
@@ -227,7 +242,7 @@ impl Program<'_> {
         let defaults = &Config::for_header(
             self.gfxip(true),
             self.rocm.is_new.into(),
-            if has_descriptors { 0 } else { segment_size(&kernel.metadata.0) },
+            if has_descriptors { 0 } else { segment_size(kernel) },
         );
         let made = kernel.config.as_ref().map(|config| {
             let builder = Builder {
@@ -305,11 +320,10 @@ impl Program<'_> {
         }
     }
 
-    /// A kernel's entry in the metadata, with what its record says where `given` says nothing.
+    /// A kernel's entry in the metadata, with what its record says where the source says nothing.
     fn kernel_entry(
         &self,
-        index: usize,
-        given: Value,
+        (index, kernel): (usize, &Kernel),
         record: &Descriptor,
         [scalars, vectors]: [u64; 2],
     ) -> Value {
@@ -317,8 +331,8 @@ impl Program<'_> {
         let (mut entry, size) =
             (Value::Nil, |field: &str| Value::from(record.get(field).unwrap_or(0)));
         set(&mut entry, self.key(NAME), name.into());
-        for (key, value) in Vec::<(Value, Value)>::try_from(given).unwrap_or_default() {
-            set(&mut entry, key.as_str().unwrap_or_default(), value);
+        for (key, value) in kernel.metadata.0.as_map().into_iter().flatten() {
+            set(&mut entry, key.as_str().unwrap_or_default(), value.clone());
         }
         for &(directive, _, key) in KERNEL {
             let value = match directive {
@@ -329,7 +343,7 @@ impl Program<'_> {
                         .into()
                 }
                 "md_kernarg_segment_size" => {
-                    segment_size(&entry).max(record.get("kernarg_size").unwrap_or(0)).into()
+                    segment_size(kernel).max(record.get("kernarg_size").unwrap_or(0)).into()
                 }
                 "md_kernarg_segment_align" => USUAL_ALIGNMENT.into(),
                 "md_group_segment_fixed_size" => size("group_segment_fixed_size"),
@@ -345,7 +359,7 @@ impl Program<'_> {
         entry
     }
 
-    fn rocm_notes(&mut self, reader: &Reader<'_>, entries: Option<KernelEntries<'_>>) -> Done {
+    fn rocm_notes(&mut self, reader: &Reader<'_>, entries: Option<List<'_>>) -> Done {
         let Rocm { is_new, has_descriptors, .. } = self.rocm;
         if !has_descriptors {
             let version = [1 + u32::from(is_new), is_new.into()];
@@ -366,7 +380,12 @@ impl Program<'_> {
             }
             (Some(section), None) => self.sections.all[section as usize].clone(),
             (None, Some(entries)) => {
-                entries.into_document(std::mem::take(&mut self.rocm.document).0)
+                let Tree(mut document) = std::mem::take(&mut self.rocm.document);
+                set(&mut document, self.key(KERNELS), Value::Nil);
+                if get(&document, VERSION).is_none() {
+                    set(&mut document, self.key(VERSION), [1, 0].into_iter().collect());
+                }
+                entries.into_map(document, self.key(KERNELS))
             }
             (None, None) => return Ok(()),
         };

@@ -44,7 +44,11 @@ pub struct Kernel {
     pub inverted: Vec<usize>,
     pub arguments: Vec<gallium::Argument>,
     pub program_info: Option<Vec<u8>>,
+    /// What it says of itself. The key of its arguments only keeps their place.
     pub metadata: Tree,
+    /// The numbers of those among the code object's, and where the last ends.
+    pub argument_numbers: Vec<usize>,
+    pub argument_end: u64,
     pub is_function: bool,
     pub makings: Makings,
 }

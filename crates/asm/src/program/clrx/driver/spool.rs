@@ -53,8 +53,7 @@ impl Spool {
             code: keep(kernel.code.contents()),
             samplers: kernel.samplers.to_vec(),
         };
-        self.entries.put(self.count, &entry);
-        self.count += 1;
+        self.count = self.entries.push(&entry) + 1;
     }
 }
 
