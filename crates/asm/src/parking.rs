@@ -22,13 +22,15 @@ impl<T: Default + Serialize + DeserializeOwned> Parking<T> {
         Self { scratch, ..Self::default() }
     }
 
+    pub fn count(&self) -> usize {
+        self.spans.len()
+    }
+
     /// The room of a value that this replaces is not used again.
     pub fn put(&mut self, index: usize, value: &T) {
         let bytes = postcard::to_allocvec(value).expect("its lists know their lengths");
-        let start = self.bytes.size();
-        self.bytes.gather(bytes[..].into(), self.scratch.as_ref());
         self.spans.resize(self.spans.len().max(index + 1), 0..0);
-        self.spans[index] = start..self.bytes.size();
+        self.spans[index] = self.bytes.gather(bytes[..].into(), self.scratch.as_ref());
     }
 
     /// Adds one at the end, and returns its index.

@@ -137,7 +137,7 @@ impl Frame {
             let end = section.contents().size();
             let start = end.next_multiple_of(piece.alignment.max(1).into());
             section.repeat(&[0], start - end);
-            piece.runs().for_each(|run| section.gather(run, scratch));
+            piece.runs().for_each(|run| _ = section.gather(run, scratch));
             section.zeros = section.zeros.saturating_add(piece.zeros());
             if let Some(blob) = piece.blob() {
                 section.alignment = section.alignment.max(blob.alignment);

@@ -56,9 +56,13 @@ impl Section {
     }
 
     /// The same for a section that is made of very many parts. With `scratch`, it holds few bytes and
-    /// has few absences.
-    pub fn gather(&mut self, other: Sparse<'_>, scratch: Option<&Scratch>) {
-        let Some(scratch) = scratch else { return self.extend(other) };
+    /// has few absences. Returns where they lie in it.
+    pub fn gather(&mut self, other: Sparse<'_>, scratch: Option<&Scratch>) -> Range<u64> {
+        let offsets = self.size()..self.size() + other.size();
+        let Some(scratch) = scratch else {
+            self.extend(other);
+            return offsets;
+        };
         for run in other.runs(0..other.size()) {
             match run {
                 Run::Held(indices) => self.bytes.extend_from_slice(&other.held[indices]),
@@ -71,6 +75,7 @@ impl Section {
                 self.store(scratch);
             }
         }
+        offsets
     }
 
     /// Moves the bytes that it holds to `scratch`, unless they are few.

@@ -76,7 +76,7 @@ impl Contents {
 
     /// The same at the end of `section`.
     pub fn append_to(&self, section: &mut Section, scratch: Option<&Scratch>) {
-        self.stream(&mut |bytes| section.gather(bytes.into(), scratch));
+        self.stream(&mut |bytes| _ = section.gather(bytes.into(), scratch));
     }
 
     fn stream(&self, out: &mut Sink<'_>) {

@@ -13,7 +13,6 @@ use crate::parking::Parking;
 
 #[derive(Default)]
 pub struct Spool {
-    count: usize,
     /// They are short, and are read in two orders, so they stay in memory.
     entries: Parking<Entry>,
     /// The code and the records of all.
@@ -41,11 +40,7 @@ impl Spool {
 
     /// Adds one, but for its links and its shell.
     pub fn push(&mut self, kernel: &Kernel<'_>) {
-        let mut keep = |contents: Sparse<'_>| {
-            let start = self.bytes.size();
-            self.bytes.gather(contents, self.scratch.as_ref());
-            start..self.bytes.size()
-        };
+        let mut keep = |contents: Sparse<'_>| self.bytes.gather(contents, self.scratch.as_ref());
         let record = |part: Part| Some((part, keep(kernel.records.contents(part)?)));
         let entry = Entry {
             name: kernel.name.to_string(),
@@ -53,13 +48,13 @@ impl Spool {
             code: keep(kernel.code.contents()),
             samplers: kernel.samplers.to_vec(),
         };
-        self.count = self.entries.push(&entry) + 1;
+        self.entries.push(&entry);
     }
 }
 
 impl KernelList for Spool {
     fn count(&self) -> usize {
-        self.count
+        self.entries.count()
     }
 
     fn at(&self, index: usize) -> Cow<'_, Kernel<'_>> {
