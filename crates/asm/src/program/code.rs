@@ -110,7 +110,8 @@ impl Program<'_> {
         for (site, Moment { section, offset, .. }) in
             std::mem::take(&mut self.object.counter_labels)
         {
-            let section = self.sections.all[section as usize].contents();
+            let section = self.sections.all.get(section);
+            let section = section.contents();
             let length = section.size().saturating_sub(offset).min(size_of::<Words>() as u64);
             let code = section.read(offset, length as usize).unwrap_or_default();
             if !self.isa.decode(&code).is_ok_and(|it| READS_PC.contains(&it.opcode())) {

@@ -134,7 +134,7 @@ impl Program<'_> {
         let own = self.limits.source_length / 2;
         let (most, what) = if self.symbols.all.len() + self.macros.count() > MOST_NAMES + own {
             (MOST_NAMES, "symbols and macros")
-        } else if self.sections.all.len() > MOST_SECTIONS + own {
+        } else if self.sections.all.count() > MOST_SECTIONS + own {
             (MOST_SECTIONS, "sections")
         } else {
             return Ok(());

@@ -18,6 +18,7 @@ mod output;
 mod record;
 mod references;
 mod report;
+mod section_list;
 mod sections;
 mod site_log;
 
@@ -82,7 +83,7 @@ pub fn assemble(
             symbols: Symbols::new(options.isa.target()),
             epoch: 0,
             next_free: NextFree::default(),
-            sections: sections::Sections::new(),
+            sections: sections::Sections::new(options.scratch.clone()),
             macros: macros::Macros::default(),
             object: hsa::Object::new(options.scratch.clone()),
             setup: clrx::Setup::new(options),

@@ -10,7 +10,7 @@ use gfxisa_object::elf::{
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 
 use super::Program;
-use super::clrx::{COLLECTOR, Format};
+use super::clrx::Format;
 use super::references::{Reference, Subject, storing};
 use super::sections::Sections;
 use crate::Output;
@@ -105,13 +105,13 @@ impl Program<'_> {
     fn bare_code(&mut self, start: &Site) -> Section {
         let is_lost =
             |section: &&Section| section.has(abi::SHF_ALLOC) && !section.contents().is_empty();
-        if let Some(lost) = self.sections.all[1..].iter().find(is_lost) {
+        if let Some(lost) = self.sections.all.at_hand()[1..].iter().find(is_lost) {
             self.reports.warn(
                 start.clone(),
                 format!("bare code is only `.text`, so {:?} is left out", lost.name),
             );
         }
-        std::mem::take(&mut self.sections.all[0])
+        self.sections.all.take(0)
     }
 
     fn container(&mut self, start: &Site) -> Contents {
@@ -235,20 +235,12 @@ impl Program<'_> {
 
     /// Takes the sections that reach the file, and gives the index among them of each of the source's.
     fn kept_sections(&mut self, uses_code: bool) -> (Vec<Section>, Vec<Option<usize>>) {
-        let mut all = std::mem::replace(&mut self.sections, Sections::new()).all;
-        let (mut places, mut indices) = (Vec::new(), 0..);
-        all.retain(|section| {
-            let is_debug = self.object.has_debug_directives && section.name.starts_with(".debug_");
-            let is_collector = section.name.starts_with(COLLECTOR) && section.has(abi::SHF_EXCLUDE);
-            let is_kept = if places.is_empty() {
-                uses_code || section.size() > 0
-            } else {
-                !is_debug && !is_collector
-            };
-            places.push(if is_kept { indices.next() } else { None });
-            is_kept
-        });
-        (all, places)
+        let all = std::mem::replace(&mut self.sections, Sections::new(None)).all;
+        all.into_named(|number, section| match number {
+            0 => uses_code || section.size() > 0,
+            _ if self.symbols.absolute == Some(number) => false,
+            _ => !(self.object.has_debug_directives && section.name.starts_with(".debug_")),
+        })
     }
 
     /// Moves the sections, symbols and references into a file.
@@ -313,7 +305,7 @@ impl Program<'_> {
         let can_be_named = !self.symbols.history(number as usize).is_reassigned()
             && (self.records.is_empty() || !is_temporary(name));
         if can_be_named
-            && names_symbol(binding, &self.sections.all[section as usize], reference.kind, addend)
+            && names_symbol(binding, &self.sections.all.get(section), reference.kind, addend)
         {
             (reference.subject, reference.addend) = (Subject::Symbol(number), addend);
         }

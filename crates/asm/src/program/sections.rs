@@ -1,8 +1,10 @@
 //! The sections, and the directives that choose one.
 
+use gfxisa_object::compact::Scratch;
 use gfxisa_object::elf::abi::{self, SectionFlags, SectionType};
 use gfxisa_object::elf::{SHT_LLVM_ADDRSIG, Section};
 
+use super::section_list::SectionList;
 use super::{Done, Program, Reader};
 use crate::failure::{Parsed, Problem};
 use crate::symbols::Moment;
@@ -54,11 +56,9 @@ const USUAL: [(&str, SectionType, &str); 11] = [
 const CODE: &str = ".text";
 
 pub struct Sections {
-    /// The first is always `.text`.
-    pub all: Vec<Section>,
+    pub all: SectionList,
     /// Whether the source names `.text`.
     pub has_code_section: bool,
-    current: u32,
     previous: u32,
     pushed: Vec<(u32, u32)>,
     /// How many bytes they have been given since they last went to the scratch file.
@@ -66,12 +66,11 @@ pub struct Sections {
 }
 
 impl Sections {
-    pub fn new() -> Self {
+    pub fn new(scratch: Option<Scratch>) -> Self {
         let code = Section { alignment: size_of::<u32>() as u64, ..usual(CODE) };
         Self {
-            all: vec![code],
+            all: SectionList::new(code, scratch),
             has_code_section: false,
-            current: 0,
             previous: 0,
             pushed: Vec::new(),
             unstored: 0,
@@ -80,29 +79,33 @@ impl Sections {
 
     #[inline]
     pub fn current(&mut self) -> &mut Section {
-        &mut self.all[self.current as usize]
+        self.all.current()
     }
 
     /// The current section and its size.
     #[inline]
     pub fn end(&self) -> (u32, u64) {
-        (self.current, self.all[self.current as usize].size())
+        self.all.end()
     }
 
     /// Goes on in the section with this number.
     pub fn enter(&mut self, number: u32) {
-        self.previous = std::mem::replace(&mut self.current, number);
+        self.previous = self.all.choose(number);
     }
 
-    /// Adds one that no name leads to, and returns its number.
-    pub fn add(&mut self, section: Section) -> u32 {
-        self.all.push(section);
-        self.all.len() as u32 - 1
+    /// The numbers of the current section and the previous one.
+    fn position(&self) -> (u32, u32) {
+        (self.end().0, self.previous)
+    }
+
+    fn return_to(&mut self, (current, previous): (u32, u32)) {
+        self.enter(current);
+        self.previous = previous;
     }
 
     /// Replaces bytes that were placed at `moment`, unless an error kept them out.
     pub fn overwrite(&mut self, moment: Moment, bytes: &[u8]) {
-        self.all[moment.section as usize].overwrite(moment.offset, bytes);
+        self.all.get_mut(moment.section).overwrite(moment.offset, bytes);
     }
 }
 
@@ -140,14 +143,14 @@ impl Program<'_> {
     fn store_sections(&mut self) {
         self.sections.unstored = 0;
         if let Some(scratch) = &self.options.scratch {
-            self.sections.all.iter_mut().for_each(|section| section.store(scratch));
+            self.sections.all.at_hand_mut().iter_mut().for_each(|section| section.store(scratch));
         }
     }
 
     /// Readies bytes that may lie in a fill for a change.
     pub(super) fn open_fill(&mut self, section: u32, offset: u64) {
         if let Some(scratch) = &self.options.scratch {
-            self.sections.all[section as usize].store_fill(offset, scratch);
+            self.sections.all.get_mut(section).store_fill(offset, scratch);
         }
     }
 
@@ -156,9 +159,9 @@ impl Program<'_> {
         let sections = &mut self.sections;
         let number = *self.symbols.sections.entry(wanted.name.clone()).or_insert_with(|| {
             if wanted.name != CODE {
-                return sections.add(wanted);
+                return sections.all.add_named(wanted);
             }
-            let code = &mut sections.all[0];
+            let code = sections.all.get_mut(0);
             (code.kind, code.flags, code.entry_size) =
                 (wanted.kind, wanted.flags, wanted.entry_size);
             sections.has_code_section = true;
@@ -173,10 +176,10 @@ impl Program<'_> {
         wanted: Section,
         work: impl FnOnce(&mut Self) -> Done,
     ) -> Done {
-        let before = (self.sections.current, self.sections.previous);
+        let before = self.sections.position();
         self.switch_to(wanted);
         let done = work(self);
-        (self.sections.current, self.sections.previous) = before;
+        self.sections.return_to(before);
         done
     }
 
@@ -210,7 +213,7 @@ impl Program<'_> {
         }
         if wanted.is_implicit()
             && wanted.name == CODE
-            && !self.sections.all[0].contents().is_empty()
+            && !self.sections.all.code().contents().is_empty()
         {
             return reader.refuse("this section has contents already");
         }
@@ -229,7 +232,7 @@ impl Program<'_> {
     }
 
     pub(super) fn push_section(&mut self, reader: &mut Reader<'_>) -> Done {
-        self.sections.pushed.push((self.sections.current, self.sections.previous));
+        self.sections.pushed.push(self.sections.position());
         self.section(reader)
     }
 
@@ -237,12 +240,12 @@ impl Program<'_> {
         let Some(before) = self.sections.pushed.pop() else {
             return reader.refuse("no `.pushsection` is open");
         };
-        (self.sections.current, self.sections.previous) = before;
+        self.sections.return_to(before);
         Ok(())
     }
 
     pub(super) fn previous_section(&mut self) -> Done {
-        std::mem::swap(&mut self.sections.current, &mut self.sections.previous);
+        self.sections.enter(self.sections.previous);
         Ok(())
     }
 }

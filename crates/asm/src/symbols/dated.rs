@@ -17,6 +17,12 @@ pub enum Dated {
         offset: u32,
         is_label: bool,
     },
+    /// A label in a section beyond those, as a driver's binary has one for each kernel.
+    FarLabel {
+        epoch: ShortEpoch,
+        section: u32,
+        offset: u32,
+    },
     Open {
         epoch: u32,
         formula: u32,
@@ -73,6 +79,7 @@ impl Dated {
     pub fn is_label(&self) -> bool {
         match self {
             Self::Address { is_label, .. } => *is_label,
+            Self::FarLabel { .. } => true,
             Self::Rare(rare) => rare.0.is_label,
             _ => false,
         }
@@ -96,6 +103,12 @@ impl Dated {
                 if let (Ok(section), Ok(offset)) = (section.try_into(), offset.try_into()) =>
             {
                 Self::Address { epoch, section, offset, is_label }
+            }
+            Definition::Address(section, offset)
+                if let (true, Some(epoch), Ok(offset)) =
+                    (is_label, ShortEpoch::new(epoch), offset.try_into()) =>
+            {
+                Self::FarLabel { epoch, section, offset }
             }
             Definition::Number(number) if let Some(epoch) = short => {
                 Self::Number(epoch, Unaligned(number))
@@ -122,6 +135,7 @@ impl Dated {
             Self::Address { section, offset, .. } => {
                 Definition::Address(section.into(), offset.into())
             }
+            Self::FarLabel { section, offset, .. } => Definition::Address(section, offset.into()),
             Self::Open { formula, .. } => Definition::Open(formula.into()),
             Self::Rare(Unaligned(rare)) => rare.definition,
             Self::Empty | Self::Removed(_) => Definition::Removed,
@@ -131,7 +145,10 @@ impl Dated {
     #[inline]
     pub(super) fn epoch(&self) -> u32 {
         match self {
-            Self::Number(epoch, _) | Self::Other(epoch, _) | Self::Operand(epoch, _) => epoch.get(),
+            Self::Number(epoch, _)
+            | Self::Other(epoch, _)
+            | Self::Operand(epoch, _)
+            | Self::FarLabel { epoch, .. } => epoch.get(),
             Self::Address { epoch, .. } | Self::Open { epoch, .. } | Self::Removed(epoch) => *epoch,
             Self::Rare(rare) => rare.0.epoch,
             Self::Empty => 0,
@@ -147,6 +164,9 @@ impl Dated {
             Self::Operand(_, ref given) => Reading::Operand(&*given.0),
             Self::Address { section, offset, .. } => {
                 Reading::Known(Value::address(section.into(), offset.into()))
+            }
+            Self::FarLabel { section, offset, .. } => {
+                Reading::Known(Value::address(section, offset.into()))
             }
             Self::Open { formula, .. } => Reading::Open(formula.into()),
             Self::Rare(ref rare) => return rare.0.definition.reading(),

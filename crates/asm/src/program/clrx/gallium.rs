@@ -157,7 +157,7 @@ impl Program<'_> {
             .symbols
             .sections
             .get(CONFIG_SECTION)
-            .is_some_and(|&it| self.sections.all[it as usize].size() > 0);
+            .is_some_and(|&it| self.sections.all.get(it).size() > 0);
         // A listing whose layout has no such section has no program info.
         if !has_own
             && (self.records.is_empty() || self.symbols.sections.contains_key(CONFIG_SECTION))

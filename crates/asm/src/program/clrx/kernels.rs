@@ -65,7 +65,7 @@ impl Program<'_> {
             self.kernels.outside = Some(name.to_string());
         }
         let new = || Section::new(COLLECTOR, abi::SHT_PROGBITS, abi::SHF_EXCLUDE);
-        let number = known.unwrap_or_else(|| self.sections.add(new()));
+        let number = known.unwrap_or_else(|| self.sections.all.add_collector(new()));
         self.sections.enter(number);
         number
     }
@@ -130,7 +130,7 @@ impl Program<'_> {
     /// Where each kernel starts in `.text`, and the registers that its code writes after a header of
     /// `skip` bytes. Nothing, after an error.
     pub(super) fn survey_kernels(&mut self, skip: usize) -> Option<Vec<(usize, Usage)>> {
-        let (size, mut kernels) = (self.sections.all[0].contents().size() as usize, Vec::new());
+        let (size, mut kernels) = (self.sections.all.code().contents().size() as usize, Vec::new());
         for index in 0..self.kernels.count() {
             let label = self.final_value(self.kernels.names.name(index));
             let label = label.filter(|value| value.section() == Some(0));
@@ -158,7 +158,7 @@ impl Program<'_> {
         });
         for (code, kernel) in [(before, None)].into_iter().chain(parts) {
             let (text, offsets) =
-                (self.sections.all[0].contents(), code.start as u64..code.end as u64);
+                (self.sections.all.code().contents(), code.start as u64..code.end as u64);
             each_counted(self.isa, text, offsets, |offset, it| {
                 let shared = self.kernels.sharing.usage_at(offset);
                 let usage = shared.or(kernel.map(|kernel| &mut kernels[kernel].1));
@@ -213,8 +213,10 @@ impl Program<'_> {
 
     /// Scalar loads ignore the low bits of an address, so the global data must start at a whole word.
     pub(super) fn align_code_and_data(&mut self) {
-        self.sections.all[0].alignment = self.sections.all[0].alignment.max(self.entry_alignment());
-        for data in self.sections.all.iter_mut().filter(|it| it.name == ".rodata") {
+        let least = self.entry_alignment();
+        let code = self.sections.all.get_mut(0);
+        code.alignment = code.alignment.max(least);
+        for data in self.sections.all.at_hand_mut().iter_mut().filter(|it| it.name == ".rodata") {
             data.alignment = data.alignment.max(size_of::<u32>() as u64);
         }
     }
@@ -235,8 +237,8 @@ impl Program<'_> {
 
     /// A kernel's header with its control directives.
     pub(super) fn finish_header(&mut self, kernel: &Kernel, mut header: Descriptor) -> Descriptor {
-        let control = kernel.control.map(|it| self.sections.all[it as usize].contents());
-        let control = control.and_then(|it| it.read(0, it.size() as usize));
+        let control = kernel.control.map(|it| self.sections.all.get(it));
+        let control = control.as_ref().and_then(|it| it.contents().read(0, it.size() as usize));
         match (
             control.as_deref().map(<&[u8; CONTROL_BYTES]>::try_from),
             header.bytes_mut().last_chunk_mut(),

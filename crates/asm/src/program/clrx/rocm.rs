@@ -137,7 +137,7 @@ impl Program<'_> {
 
     /// Whether `place` is one of those entries, which the loader fills in.
     pub(in crate::program) fn is_address_table(&self, place: Moment) -> bool {
-        self.sections.all[place.section as usize].name == ADDRESS_TABLE
+        self.sections.all.get(place.section).name == ADDRESS_TABLE
     }
 
     /// Makes the kernels' records and symbols, and the notes.
@@ -210,10 +210,11 @@ impl Program<'_> {
         let has_data = self
             .sections
             .all
+            .at_hand()
             .iter()
             .any(|it| it.name == ".rodata" && it.size() > descriptors as u64);
         let reads_counter = || {
-            let (code, mut does) = (self.sections.all[0].contents(), false);
+            let (code, mut does) = (self.sections.all.code().contents(), false);
             code.decode(self.isa, 0..code.size(), |_, decoded| {
                 does |= decoded.is_ok_and(|it| READS_PC.contains(&it.opcode()));
             });
@@ -378,7 +379,7 @@ impl Program<'_> {
                 return reader
                     .refuse("the metadata is given both by `.metadata` and by directives");
             }
-            (Some(section), None) => self.sections.all[section as usize].clone(),
+            (Some(section), None) => self.sections.all.get(section).into_owned(),
             (None, Some(entries)) => {
                 let Tree(mut document) = std::mem::take(&mut self.rocm.document);
                 set(&mut document, self.key(KERNELS), Value::Nil);

@@ -189,7 +189,7 @@ impl Program<'_> {
 
     /// Ends the last stretch, and begins another if a block is open.
     fn begin_stretch(&mut self) {
-        let (here, sharing) = (self.sections.all[0].size(), &mut self.kernels.sharing);
+        let (here, sharing) = (self.sections.all.code().size(), &mut self.kernels.sharing);
         if let Some(last) = sharing.stretches.last_mut() {
             last.offsets.end = last.offsets.end.min(here);
         }

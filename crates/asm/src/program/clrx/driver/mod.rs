@@ -31,7 +31,7 @@ enum Scope {
     Kernel(usize),
 }
 
-/// What a section of the source collects, unless that is a kernel's code or record.
+/// What a section of the source collects, unless that belongs to a kernel.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Purpose {
     Area(Area),
@@ -56,6 +56,8 @@ pub struct Makings {
     records: BTreeMap<Part, u32>,
     /// Each note's type and section.
     notes: Vec<(u32, u32)>,
+    /// The further sections of a Catalyst kernel's own file, by their names.
+    extras: BTreeMap<String, u32>,
 }
 
 /// What a source has said of its binary, besides its kernels.
@@ -215,7 +217,7 @@ impl Program<'_> {
     /// Goes on in a section that is `known`, or else in a new one like `template`. Returns its number.
     fn go_on_in(&mut self, known: Option<u32>, name: &str, template: Section) -> u32 {
         let new = || Section { name: name.into(), ..template };
-        let number = known.unwrap_or_else(|| self.sections.add(new()));
+        let number = known.unwrap_or_else(|| self.sections.all.add_collector(new()));
         *self.left_in() = Some(number);
         self.sections.enter(number);
         number
@@ -286,6 +288,11 @@ impl Program<'_> {
             _ if ![abi::SHT_PROGBITS, abi::SHT_NOBITS, abi::SHT_NOTE].contains(&wanted.kind) => {
                 return reader
                     .refuse("in this format a section is `@progbits`, `@nobits` or `@note`");
+            }
+            name if let Scope::Kernel(_) = self.file_scope() => {
+                let known = self.makings(reader)?.extras.get(name).copied();
+                let section = self.go_on_in(known, COLLECTOR, wanted.clone());
+                self.makings(reader)?.extras.insert(name.into(), section);
             }
             name => self.serve(Purpose::Extra(self.file_scope(), name.into()), wanted.clone()),
         }

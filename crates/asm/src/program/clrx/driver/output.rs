@@ -26,14 +26,6 @@ type Share = (Range<u64>, Usage);
 
 const SETUP: u64 = AMD_KERNEL_CODE_T.bytes as u64;
 
-fn shell(binary: &mut Binary, scope: Scope) -> &mut Shell {
-    match scope {
-        Scope::Main => &mut binary.main,
-        Scope::Inner => &mut binary.inner,
-        Scope::Kernel(index) => binary.kernels.shells.entry(index).or_default(),
-    }
-}
-
 impl Program<'_> {
     /// What concerns no one statement is reported at `start`.
     pub(in crate::program) fn driver_binary(&mut self, start: &Site) -> Contents {
@@ -46,7 +38,7 @@ impl Program<'_> {
             Ok(binary) => {
                 // Writing takes the memory of what was read.
                 (self.kernels, self.driver, self.sections) =
-                    (Default::default(), Default::default(), Sections::new());
+                    (Default::default(), Default::default(), Sections::new(None));
                 return self.deliver(binary.write(self.options.scratch.as_ref()), start, site);
             }
         }
@@ -113,7 +105,7 @@ impl Program<'_> {
         self.distribute(&mut binary, &mut links);
         let shares = match self.driver.has_hsa_layout {
             true => self.divide_code(&mut binary, &links.remove(&0).unwrap_or_default())?,
-            false if self.sections.all[0].contents().is_empty() => Vec::new(),
+            false if self.sections.all.code().contents().is_empty() => Vec::new(),
             false => return Err(
                 "some code or data belongs to no kernel: put it after `.kernel` or `.globaldata`"
                     .into(),
@@ -135,7 +127,12 @@ impl Program<'_> {
                 _ => opencl2::INNER_HEADER,
             };
             let records = self.records.split_off(first.min(self.records.len()));
-            shell(&mut binary, scope).frame = Some(self.frame(&records, usual).into());
+            let frame = Box::new(self.frame(&records, usual));
+            match scope {
+                Scope::Main => binary.main.frame = Some(frame),
+                Scope::Inner => binary.inner.frame = Some(frame),
+                Scope::Kernel(index) => _ = binary.kernels.frames.insert(index, frame),
+            }
         }
         if let Some(stray) = self.records.first() {
             self.report_at(&stray.site.clone(), "a layout starts with `.elf_file`");
@@ -174,7 +171,7 @@ impl Program<'_> {
         makings: &Makings,
         share: Option<&Range<u64>>,
     ) -> Kernel<'static> {
-        let mut take = |section: u32| std::mem::take(&mut self.sections.all[section as usize]);
+        let mut take = |section: u32| self.sections.all.take(section);
         let (mut records, mut notes) = (Records::default(), Section::default());
         makings.records.iter().for_each(|(&part, &it)| records.add_blob(part, take(it).into()));
         for (kind, note) in makings.notes.iter().map(|&(kind, section)| (kind, take(section))) {
@@ -184,9 +181,14 @@ impl Program<'_> {
         if !makings.notes.is_empty() {
             records.add_blob(Part::Notes, notes.into());
         }
+        let mut extras = Vec::from_iter(&makings.extras);
+        extras.sort_by_key(|&(_, section)| section);
+        let extras =
+            extras.into_iter().map(|(name, &it)| Section { name: name.into(), ..take(it) });
+        let shell = Shell { extras: extras.collect(), frame: None };
         let mut code = makings.code.map(take).unwrap_or_default();
         if let Some(&Range { start, end }) = share {
-            let text = self.sections.all[0].contents();
+            let text = self.sections.all.code().contents();
             code.extend_from(text, start + SETUP..end);
             if makings.config.is_none() {
                 let setup = text.read(start, SETUP as usize).unwrap_or_default();
@@ -198,7 +200,7 @@ impl Program<'_> {
             records,
             code: code.into(),
             samplers: makings.samplers[..].into(),
-            shell: Shell::default(),
+            shell,
         }
     }
 
@@ -224,12 +226,12 @@ impl Program<'_> {
                 Subject::Nothing => None,
             };
             let is_loaded = !matches!(purposes.get(&section), Some(Purpose::Extra(..)))
-                && self.sections.all[section as usize].name != KERNEL_RECORD;
+                && self.sections.all.get_mut(section).name != KERNEL_RECORD;
             match target.and_then(|target| purposes.get(&target)) {
                 _ if target == Some(section) && kind.is_relative() && !is_explicit => {
                     let mut bytes = vec![0; kind.size()];
                     kind.apply(&mut bytes, 0, offset, addend as u64)?;
-                    self.sections.all[section as usize].overwrite(offset, &bytes);
+                    self.sections.all.get_mut(section).overwrite(offset, &bytes);
                 }
                 Some(&&Purpose::Area(area)) if is_loaded && !self.is_catalyst() => {
                     links.entry(section).or_default().push(Link { offset, kind, area, addend });
@@ -246,7 +248,7 @@ impl Program<'_> {
     fn fill_links(&mut self, links: &HashMap<u32, Pile<Link>>) {
         let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
         for (&section, links) in links.iter().filter(|_| fill != 0) {
-            let code = &mut self.sections.all[section as usize];
+            let code = self.sections.all.get_mut(section);
             if section == 0 || code.name == KERNEL_CODE {
                 links.iter().for_each(|link| _ = code.overwrite(link.offset, &fill.to_le_bytes()));
             }
@@ -256,7 +258,7 @@ impl Program<'_> {
     /// Moves the bytes of each section that has a purpose to their place in `binary`.
     fn distribute(&mut self, binary: &mut Binary, links: &mut HashMap<u32, Pile<Link>>) {
         for (purpose, number) in std::mem::take(&mut self.driver.sections) {
-            let section = std::mem::take(&mut self.sections.all[number as usize]);
+            let section = self.sections.all.take(number);
             let links = links.remove(&number).unwrap_or_default();
             match purpose {
                 Purpose::Area(_) if section.size() == 0 && self.is_clrx() => {}
@@ -265,10 +267,9 @@ impl Program<'_> {
                     binary.areas.insert(area, Blob { alignment, links, ..section.into() });
                 }
                 Purpose::Extra(scope, name) => {
-                    let extras = &mut shell(binary, scope).extras;
-                    // Each kernel may have one.
-                    extras.reserve_exact(extras.is_empty().into());
-                    extras.push(Section { name: name.into(), ..section });
+                    let shell =
+                        if scope == Scope::Main { &mut binary.main } else { &mut binary.inner };
+                    shell.extras.push(Section { name: name.into(), ..section });
                 }
             }
         }
@@ -281,7 +282,7 @@ impl Program<'_> {
         links: &Pile<Link>,
     ) -> Result<Vec<Share>, String> {
         let found = self.survey_kernels(AMD_KERNEL_CODE_T.bytes).unwrap_or_default();
-        let (text, alignment) = (self.sections.all[0].contents(), self.entry_alignment());
+        let (text, alignment) = (self.sections.all.code().contents(), self.entry_alignment());
         let mut starts: Vec<u64> =
             found.iter().map(|it| it.0 as u64).chain([text.size()]).collect();
         starts.sort_unstable();
