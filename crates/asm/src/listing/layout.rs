@@ -197,10 +197,10 @@ impl Writer<'_> {
                 .and_then(|start| item(slot.start != Start::Next, "start", start)),
             item(slot.gap != 0, "gap", slot.gap),
             item(slot.skip != 0, "skip", format_args!("{:#x}", slot.skip)),
-            slot.is_headless.then(|| "headless".into()),
+            slot.linkage().is_headless.then(|| "headless".into()),
             slot.is_unlisted.then(|| "unlisted".into()),
-            self.section_item("link", slot.link),
-            match slot.info {
+            self.section_item("link", slot.linkage().link),
+            match slot.linkage().info {
                 Info::Nothing => None,
                 Info::Number(number) => item(true, "info", number),
                 Info::Section(section) => self.section_item("info", Some(section)),
@@ -210,7 +210,7 @@ impl Writer<'_> {
             },
         ];
         self.directive(".elf_section", self.names.section(slot.section), items);
-        slot.table.iter().for_each(|table| self.table(table));
+        slot.table().into_iter().for_each(|table| self.table(table));
     }
 
     fn table(&mut self, table: &Table) {

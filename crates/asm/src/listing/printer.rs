@@ -132,7 +132,7 @@ impl<'a> Printer<'a> {
         let slots = elf.layout.iter().flat_map(|layout| &layout.slots);
         let computed = gallium.and_then(|it| it.computed_section);
         let (tables, mut contents): (Vec<_>, Vec<_>) =
-            slots.partition(|slot| slot.table.is_some() || Some(slot.section) == computed);
+            slots.partition(|slot| slot.table().is_some() || Some(slot.section) == computed);
         // Readers come for the code.
         contents.sort_by_key(|slot| {
             let section = &elf.sections[slot.section];

@@ -247,7 +247,7 @@ impl Arranger<'_> {
 
     fn section(&mut self, record: &Record) -> Done {
         let (name, items) = record.subject()?;
-        let mut slot = Slot { section: self.named_section(name)?, ..Slot::default() };
+        let mut slot = Slot::new(self.named_section(name)?);
         if std::mem::replace(&mut self.is_placed[slot.section], true) {
             return name.refuse("this section has its place already");
         }
@@ -259,16 +259,19 @@ impl Arranger<'_> {
                 "start" => slot.start = item.choice(&STARTS)?,
                 "gap" => slot.gap = item.number()?,
                 "skip" => slot.skip = item.number()?,
-                "link" => slot.link = Some(self.named_section(item)?),
+                "link" => slot.linkage_mut().link = Some(self.named_section(item)?),
                 "info" => {
-                    slot.info = item
+                    slot.linkage_mut().info = item
                         .number()
                         .map(Info::Number)
                         .or_else(|_| self.named_section(item).map(Info::Section))?
                 }
-                "" if item.word() == "headless" => slot.is_headless = true,
+                "" if item.word() == "headless" => slot.linkage_mut().is_headless = true,
                 "" if item.word() == "unlisted" => slot.is_unlisted = true,
-                "info_entry" => slot.info = self.referent(item)?.map_or(Info::Nothing, Info::Entry),
+                "info_entry" => {
+                    slot.linkage_mut().info =
+                        self.referent(item)?.map_or(Info::Nothing, Info::Entry)
+                }
                 _ => return item.unexpected(),
             }
         }
@@ -281,7 +284,7 @@ impl Arranger<'_> {
         let Some(slot) = self.layout.slots.last_mut() else {
             return record.refuse("this follows an `.elf_section`");
         };
-        let mut table = slot.table.take().unwrap_or_else(|| empty.clone());
+        let mut table = slot.linkage_mut().table.take().unwrap_or_else(|| empty.clone());
         let section = &self.elf.sections[slot.section];
         if std::mem::discriminant(&table) != std::mem::discriminant(&empty) || section.size() > 0 {
             return record.refuse("that section has other contents");
@@ -323,7 +326,7 @@ impl Arranger<'_> {
             (_, [item, ..]) => return item.unexpected(),
         }
         if let Some(slot) = self.layout.slots.last_mut() {
-            slot.table = Some(table);
+            slot.linkage_mut().table = Some(table);
         }
         Ok(())
     }

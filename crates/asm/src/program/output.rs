@@ -151,16 +151,13 @@ impl Program<'_> {
         }
         metadata_site.into_iter().for_each(|site| self.check_described(&elf, &metadata, site));
         drop(metadata);
-        let module = kernels.map(|kernels| self.gallium_module(&mut elf, kernels, start));
+        let kernels = kernels.map(|kernels| self.lay_out_gallium(&mut elf, kernels, start));
         if self.reports.has_errors() {
             return Contents::default();
         }
         let file = self.deliver(elf.write(), start, site);
-        match module {
-            Some(module) => {
-                let inner = file.into_section(self.options.scratch.as_ref());
-                Contents::Bare(module.write(inner.contents()).into())
-            }
+        match kernels {
+            Some(kernels) => Contents::Bare(self.gallium_module(kernels, file).into()),
             None => file,
         }
     }

@@ -157,17 +157,17 @@ impl Program<'_> {
     /// Goes on in the section with the name of `wanted`, which gives its attributes if it is new.
     pub(super) fn switch_to(&mut self, wanted: Section) {
         let sections = &mut self.sections;
-        let number = *self.symbols.sections.entry(wanted.name.clone()).or_insert_with(|| {
-            if wanted.name != CODE {
-                return sections.all.add_named(wanted);
-            }
+        let known = self.symbols.sections.len();
+        let index = self.symbols.sections.number(&wanted.name);
+        if index == known && wanted.name != CODE {
+            self.symbols.sections[index] = sections.all.add_named(wanted);
+        } else if index == known {
             let code = sections.all.get_mut(0);
             (code.kind, code.flags, code.entry_size) =
                 (wanted.kind, wanted.flags, wanted.entry_size);
             sections.has_code_section = true;
-            0
-        });
-        sections.enter(number);
+        }
+        sections.enter(self.symbols.sections[index]);
     }
 
     /// Does `work` in another section, and comes back.

@@ -20,7 +20,6 @@ use gfxisa_isa::{RegisterFile, Target, internal};
 use gfxisa_object::compact::{Scratch, Texts};
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 use history::{History, Pasts};
-use smol_str::SmolStr;
 
 use crate::Syntax;
 use crate::clrx::address::Addresses;
@@ -132,7 +131,7 @@ pub struct Symbols {
     pub local_alignments: HashMap<usize, u64>,
     pub memos: RefCell<memos::Memos>,
     /// A section's name stands for its start.
-    pub sections: HashMap<SmolStr, u32>,
+    pub sections: NameMap<u32>,
     /// The names that were used and never defined.
     pub externals: RefCell<NameList>,
     pub target: Target,

@@ -118,6 +118,10 @@ impl<T: Pack> Packed<T> {
     #[inline]
     pub fn push(&mut self, record: T) {
         let entry = self.entry(record);
+        if self.entries.is_empty() {
+            // Of very many lists, most have only one.
+            self.entries.reserve_exact(1);
+        }
         self.entries.push(entry);
     }
 

@@ -3,11 +3,15 @@
 use super::piece::Piece;
 use crate::elf::abi::{self, SectionFlags, SectionType};
 use crate::elf::{
-    Elf, Header, Info, Layout, Meaning, PAGE, Place, Section, Slot, Start, Strings, Symbol, Table,
+    Elf, Header, Info, Layout, Linkage, Meaning, PAGE, Place, Section, Slot, Start, Strings,
+    Symbol, Table,
 };
 
 /// Ends the name of the bytes that lie between a section's pieces.
 pub const REST: &str = ".rest";
+
+/// An offset after all of a section's other bytes. With a larger one a symbol would lose its short form.
+pub(super) const END: i64 = i32::MAX as i64;
 
 /// An ELF file with a layout, whose sections are empty.
 #[derive(Clone, Debug, Default)]
@@ -53,7 +57,8 @@ impl Frame {
             _ => (None, Info::Nothing),
         };
         let start = if self.elf.header.is_linked() { Start::Nowhere } else { Start::Next };
-        self.layout().slots.push(Slot { section, table, info, start, ..Slot::default() });
+        let linkage = Linkage { table, info, ..Linkage::default() };
+        self.layout().slots.push(Slot { start, ..Slot::linked(section, linkage) });
         &mut self.layout().slots[section]
     }
 
@@ -64,9 +69,9 @@ impl Frame {
         let layout = self.layout();
         layout.names = names;
         for slot in &mut layout.slots {
-            match slot.table {
-                Some(Table::Symbols(_)) => slot.link = strings,
-                Some(Table::Relocations) => slot.link = symbols,
+            match slot.table() {
+                Some(Table::Symbols(_)) => slot.linkage_mut().link = strings,
+                Some(Table::Relocations) => slot.linkage_mut().link = symbols,
                 _ => {}
             }
         }
@@ -106,7 +111,7 @@ impl Frame {
 
     /// Adds the symbol of a piece, whose bytes follow those of the others, and returns its index.
     pub(super) fn expect(&mut self, piece: &Piece<'_>) -> Option<usize> {
-        let symbol = self.place(piece.name()?, piece.symbol(), piece.section, i64::MAX)?;
+        let symbol = self.place(piece.name()?, piece.symbol(), piece.section, END)?;
         self.pieces.push(symbol);
         Some(symbol)
     }

@@ -1,10 +1,13 @@
 //! Takes a program's pieces out of an ELF file, and puts them into a frame.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
 use foldhash::HashSet;
 
 use super::Link;
 use super::by_name::ByName;
-use super::frame::{Frame, REST};
+use super::frame::{END, Frame, REST};
 use super::piece::{Piece, Pieces};
 use super::shell::Refer;
 use crate::compact::{Pile, Scratch, Sparse};
@@ -33,7 +36,7 @@ impl Frame {
         let (mut extras, mut moves) = (Vec::new(), Vec::new());
         let slots = self.layout().slots.iter();
         let contents: Vec<usize> =
-            slots.filter(|it| it.table.is_none()).map(|it| it.section).collect();
+            slots.filter(|it| it.table().is_none()).map(|it| it.section).collect();
         for index in contents {
             let (section, key) = (&mut self.elf.sections[index], &self.keys[index]);
             let held = std::mem::take(&mut section.bytes);
@@ -120,14 +123,19 @@ impl Frame {
             let section = self.section(key).ok_or(key)?;
             (rests[section], self.elf.sections[section].zeros) = (extra.contents(), extra.zeros);
         }
-        let Order { steps, gone, sizes } = self.order(pieces, extras)?;
-        let (mut used, mut moves, mut linked) = (vec![0; rests.len()], Vec::new(), Vec::new());
+        let Order { named, unnamed, gone, sizes } = self.order(pieces, extras)?;
+        // Most pieces have one place among the other bytes, and only the last move from there counts.
+        let (mut used, mut moves, mut linked) = (vec![0; rests.len()], BTreeMap::new(), Vec::new());
         // A section that grew piece by piece would be copied on the way.
         for (index, size) in sizes.into_iter().enumerate().filter(|_| scratch.is_none()) {
             self.elf.sections[index].bytes.reserve_exact(rests[index].held.len() + size);
         }
-        for (number, symbol) in steps {
-            let symbol = symbol.map(|it| it as usize);
+        let named = self
+            .pieces
+            .iter()
+            .zip(named)
+            .filter_map(|(&it, number)| Some((number?.get() - 1, Some(it))));
+        for (number, symbol) in named.chain(unnamed.into_iter().map(|number| (number, None))) {
             let Some(piece) = pieces.get(number as usize) else { continue };
             let place = self.place_of(&piece, symbol).ok_or(piece.section)?;
             let (section, rest) = (&mut self.elf.sections[place.section], rests[place.section]);
@@ -146,7 +154,7 @@ impl Frame {
             if let Some(symbol) = symbol {
                 let distance = (section.contents().size() - position) as i64;
                 moves
-                    .push((Place { offset: place.offset.max(position as i64), ..place }, distance));
+                    .insert(Place { offset: place.offset.max(position as i64), ..place }, distance);
                 let meaning = Meaning::Place(Place { offset: start as i64, ..place });
                 self.elf.symbols.edit(symbol, |it| (it.meaning, it.size) = (meaning, piece.size()));
             }
@@ -154,8 +162,7 @@ impl Frame {
         for ((section, rest), used) in self.elf.sections.iter_mut().zip(rests).zip(used) {
             section.extend_from(rest, used..rest.size());
         }
-        moves.sort_by_key(|&(place, _)| place);
-        self.move_others(&moves);
+        self.move_others(&Vec::from_iter(moves));
         self.forget(&gone);
         for (section, start, number) in linked {
             let piece = pieces.get(number as usize);
@@ -195,7 +202,7 @@ impl Frame {
     fn place_of(&self, piece: &Piece<'_>, symbol: Option<usize>) -> Option<Place> {
         match symbol {
             Some(symbol) => self.elf.symbols.at(symbol).place(),
-            None => Some(Place { section: self.section(piece.section)?, offset: i64::MAX }),
+            None => Some(Place { section: self.section(piece.section)?, offset: END }),
         }
     }
 
@@ -203,7 +210,7 @@ impl Frame {
     fn order(&mut self, pieces: &Pieces<'_>, extras: &[Section]) -> Result<Order, String> {
         let known = ByName::placed(&self.elf.symbols, self.pieces.iter().copied());
         let mut order = Order { sizes: vec![0; self.keys.len()], ..Order::default() };
-        let (mut numbers, mut unnamed) = (Vec::new(), Vec::new());
+        let mut numbers = Vec::new();
         for (number, piece) in pieces.iter() {
             let symbol = match piece.name() {
                 Some(name) => known.find(&self.elf.symbols, name).or_else(|| self.expect(&piece)),
@@ -221,17 +228,15 @@ impl Frame {
             order.sizes[section] += held + piece.alignment as usize;
             numbers.resize(self.elf.symbols.len(), None);
             match symbol {
-                Some(symbol) => numbers[symbol] = Some(number as u32),
-                None => unnamed.push((number as u32, None)),
+                Some(symbol) => numbers[symbol] = NonZeroU32::new(number as u32 + 1),
+                None => order.unnamed.push(number as u32),
             }
         }
         for &symbol in &self.pieces {
-            match numbers.get_mut(symbol).and_then(Option::take) {
-                Some(number) => order.steps.push((number, Some(symbol as u32))),
-                None => drop(order.gone.insert(symbol)),
-            }
+            let number = numbers.get_mut(symbol).and_then(Option::take);
+            order.gone.extend(number.is_none().then_some(symbol));
+            order.named.push(number);
         }
-        order.steps.extend(unnamed);
         Ok(order)
     }
 
@@ -249,7 +254,7 @@ impl Frame {
             other => Some(other),
         };
         for slot in &mut self.layout().slots {
-            if let Some(Table::Symbols(entries) | Table::Significant(entries)) = &mut slot.table {
+            if let Some(Table::Symbols(entries) | Table::Significant(entries)) = slot.table_mut() {
                 *entries = entries.iter().filter_map(renumbered).collect();
             }
         }
@@ -259,8 +264,10 @@ impl Frame {
 /// How pieces go into a frame.
 #[derive(Default)]
 struct Order {
-    /// The number and the symbol of each, in the order of their bytes.
-    steps: Vec<(u32, Option<u32>)>,
+    /// For each of the frame's symbols of pieces, the number of its piece, counted from 1.
+    named: Vec<Option<NonZeroU32>>,
+    /// The numbers of those without a symbol, which come last.
+    unnamed: Vec<u32>,
     /// The symbols of those that the program no longer has.
     gone: HashSet<usize>,
     /// The most bytes that they add to those which each section holds.

@@ -8,8 +8,8 @@ use super::shape::within;
 use super::strings::StringTable;
 use super::tables::{DYNAMIC_TAGS, Writer};
 use super::{
-    Elf, Entries, GnuHash, Info, Layout, Locator, PAGE, Reach, Referent, Residue, SHT_LLVM_ADDRSIG,
-    Section, Segment, Slot, Start, Strings, Table, abi, align,
+    Elf, Entries, GnuHash, Info, Layout, Linkage, Locator, PAGE, Reach, Referent, Residue,
+    SHT_LLVM_ADDRSIG, Section, Segment, Slot, Start, Strings, Table, abi, align,
 };
 use crate::Error;
 
@@ -40,7 +40,7 @@ impl Elf {
         }
         let layout = elf.infer_layout(&raw, &tables)?;
         drop(tables);
-        for slot in layout.slots.iter().filter(|slot| slot.table.is_some()) {
+        for slot in layout.slots.iter().filter(|slot| slot.table().is_some()) {
             elf.sections[slot.section].fixups = Default::default();
         }
         let mut writer = Writer::with_orders(elf, layout, |writer, slot, _| {
@@ -52,7 +52,7 @@ impl Elf {
         elf.sections.iter_mut().filter(|_| !is_linked).for_each(|section| section.address = 0);
         for slot in &layout.slots {
             let section = &mut elf.sections[slot.section];
-            match slot.table {
+            match slot.table() {
                 Some(_) => section.zeros = 0,
                 None => section.load(bytes)?,
             }
@@ -122,7 +122,7 @@ impl Elf {
                 return Ok(Slot { section, is_unlisted: true, ..Slot::default() });
             }
             let rank = if is_in_order { 0 } else { section as u32 + 1 };
-            Ok(Slot { rank, ..self.linkage(raw, tables, section, page)? })
+            Ok(Slot { rank, ..Slot::linked(section, self.linkage(raw, tables, section, page)?) })
         };
         let slots = order.iter().map(slot).collect::<Result<_, Error>>()?;
         let entry = Some(raw.header.e_entry.get(LE)).filter(|&entry| entry != 0);
@@ -148,7 +148,7 @@ impl Elf {
         tables: &Tables,
         index: usize,
         page: u64,
-    ) -> Result<Slot, Error> {
+    ) -> Result<Linkage, Error> {
         let (header, section) = (&raw.sections[index + 1], &self.sections[index]);
         let (link, number) = (self.numbered(header.sh_link.get(LE)), header.sh_info.get(LE));
         let symbols = link.and_then(|link| tables.symbols.get(&link));
@@ -195,7 +195,7 @@ impl Elf {
         };
         let is_headless = matches!(table, Some(Table::Symbols(_) | Table::Strings(_)))
             && raw.is_headless(index + 1);
-        Ok(Slot { section: index, link, info, table, is_headless, ..Slot::default() })
+        Ok(Linkage { link, info, table, is_headless })
     }
 
     /// Gives a slot the plainest spacing that puts its section where it was, and moves past it.
@@ -250,8 +250,8 @@ impl Writer {
         let made = |order: Strings| (self.strings(slot, &order), order);
         let mut usual = [Strings::AsUsed, Strings::Merged].into_iter().map(made);
         usual
-            .find(|(table, _)| table.bytes == bytes)
-            .unwrap_or_else(|| made(listed(&bytes[usize::from(!slot.is_headless)..])))
+            .find(|(table, _)| table.bytes.as_deref() == Some(bytes))
+            .unwrap_or_else(|| made(listed(&bytes[usize::from(!slot.linkage().is_headless)..])))
     }
 
     /// Keeps every address, even after a table whose computed size is not the one that it had.
@@ -268,8 +268,11 @@ impl Writer {
                 && elf.sections[slot.section].has(abi::SHF_ALLOC);
             let start = if is_packed { Start::Packed } else { Start::Next };
             // Only padding has a say in where it lies.
-            let table = (slot.table == Some(Table::PagePadding)).then_some(Table::PagePadding);
-            let bare = Slot { section: slot.section, start, table, ..Slot::default() };
+            let table = (slot.table() == Some(&Table::PagePadding)).then_some(Table::PagePadding);
+            let bare = Slot {
+                start,
+                ..Slot::linked(slot.section, Linkage { table, ..Linkage::default() })
+            };
             let Slot { start, skip, gap, .. } = elf.spaced(bare, self.size(slot), &mut cursor);
             (start, skip, gap)
         });

@@ -42,6 +42,15 @@ pub struct Slot {
     pub gap: u64,
     /// Further bytes before it in memory.
     pub skip: u64,
+    /// Whether it has no section header, so that only a segment leads to it.
+    pub is_unlisted: bool,
+    /// Of very many sections, few have any.
+    pub(crate) linkage: Option<Box<Linkage>>,
+}
+
+/// What ties a section to the rest of its file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Linkage {
     /// The section that its header links to.
     pub link: Option<usize>,
     /// What else its header says.
@@ -50,8 +59,46 @@ pub struct Slot {
     pub table: Option<Table>,
     /// Whether its symbols or strings lack the null entry.
     pub is_headless: bool,
-    /// Whether it has no section header, so that only a segment leads to it.
-    pub is_unlisted: bool,
+}
+
+static NO_LINKAGE: Linkage =
+    Linkage { link: None, info: Info::Nothing, table: None, is_headless: false };
+
+impl Slot {
+    /// That of a section which follows the last at once.
+    pub fn new(section: usize) -> Self {
+        Self { section, ..Self::default() }
+    }
+
+    /// The same with `linkage`.
+    pub fn linked(section: usize, linkage: Linkage) -> Self {
+        Self { linkage: (linkage != NO_LINKAGE).then(|| linkage.into()), ..Self::new(section) }
+    }
+
+    /// That of a section whose contents are computed, and whose header links to `link`.
+    pub fn for_table(section: usize, table: Table, link: Option<usize>) -> Self {
+        Self::linked(section, Linkage { link, table: Some(table), ..Linkage::default() })
+    }
+
+    /// What ties its section to the rest of the file.
+    pub fn linkage(&self) -> &Linkage {
+        self.linkage.as_deref().unwrap_or(&NO_LINKAGE)
+    }
+
+    /// The same, for a change.
+    pub fn linkage_mut(&mut self) -> &mut Linkage {
+        self.linkage.get_or_insert_default()
+    }
+
+    /// How its contents are computed, if they are.
+    pub fn table(&self) -> Option<&Table> {
+        self.linkage().table.as_ref()
+    }
+
+    /// The same, for a change.
+    pub fn table_mut(&mut self) -> Option<&mut Table> {
+        self.linkage.as_mut()?.table.as_mut()
+    }
 }
 
 /// How a section's address follows from the end of the last.
@@ -186,7 +233,7 @@ impl Layout {
 
     /// The symbols of each symbol table, with its section.
     pub fn symbol_tables(&self) -> impl Iterator<Item = (usize, &Entries)> {
-        self.slots.iter().filter_map(|slot| match &slot.table {
+        self.slots.iter().filter_map(|slot| match slot.table() {
             Some(Table::Symbols(entries)) => Some((slot.section, entries)),
             _ => None,
         })

@@ -72,7 +72,7 @@ impl<'a> Cursor<'a> {
             let is_mapped = !section.is_implicit() || slot.start != Start::Next;
             let padding = if is_mapped { address.wrapping_sub(self.offset) % page } else { 0 };
             offset = self.offset.saturating_add(padding);
-            match slot.table {
+            match slot.table() {
                 Some(Table::PagePadding) => size = align(address, page).wrapping_sub(address),
                 _ => self.address = address.wrapping_add(size),
             }

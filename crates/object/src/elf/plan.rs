@@ -211,7 +211,7 @@ impl Elf {
             sh_addr: extent.address.into(),
             sh_offset: extent.offset.into(),
             sh_size: extent.size.into(),
-            sh_link: slot.link.map_or(0, |link| writer.numbers[link]).into(),
+            sh_link: slot.linkage().link.map_or(0, |link| writer.numbers[link]).into(),
             sh_info: writer.info(slot).into(),
             sh_addralign: section.alignment.into(),
             sh_entsize: section.entry_size.into(),

@@ -53,7 +53,7 @@ impl Elf {
             (vec![false; self.sections.len()], vec![false; self.sections.len()]);
         for slot in &layout.slots {
             placed[slot.section] = true;
-            match (&slot.table, slot.info) {
+            match (slot.table(), slot.linkage().info) {
                 (Some(Table::Relocations), _) if self.header.is_linked() => relocated.fill(true),
                 (Some(Table::Relocations), Info::Section(section)) => relocated[section] = true,
                 _ => {}
@@ -78,8 +78,7 @@ impl Elf {
             !(is_stale || is_linked && is_for_linker || section.name == ".relro_padding")
         };
         let kept = (0..self.sections.len()).filter(|&section| is_kept(&self.sections[section]));
-        let mut slots: Vec<Slot> =
-            kept.map(|section| Slot { section, ..Slot::default() }).collect();
+        let mut slots: Vec<Slot> = kept.map(Slot::new).collect();
         for section in &mut self.sections {
             section.flags.0 &= !abi::SHF_GROUP.0;
         }
@@ -128,7 +127,7 @@ impl Elf {
             entry_size,
             ..Section::new(name, kind, abi::SectionFlags(flags))
         });
-        Slot { section: self.sections.len() - 1, link, table: Some(table), ..Slot::default() }
+        Slot::for_table(self.sections.len() - 1, table, link)
     }
 
     fn linker_tables(&mut self, contents: &[Slot], symbols: usize) -> Vec<Slot> {
@@ -137,7 +136,7 @@ impl Elf {
             if !self.sections[section].fixups.is_empty() {
                 let name = format!(".rela{}", self.sections[section].name);
                 let slot = self.table(&name, abi::SHT_RELA, Table::Relocations, Some(symbols));
-                tables.push(Slot { info: Info::Section(section), ..slot });
+                tables.push_mut(slot).linkage_mut().info = Info::Section(section);
             }
         }
         if let Some(significant) = self.significant.take() {

@@ -4,10 +4,12 @@ use std::cell::Cell;
 
 use super::Strings;
 use super::endings::{self, Ending};
+use super::shape::Sink;
 use crate::compact::{Texts, ahead, prefetch_ends};
 
 pub struct StringTable {
-    pub bytes: Vec<u8>,
+    /// Unless it is [unwritten](Numbered::unwritten).
+    pub bytes: Option<Vec<u8>>,
     /// Where each use finds its string.
     pub offsets: Vec<u32>,
 }
@@ -27,14 +29,21 @@ const EMPTY: u32 = u32::MAX;
 impl Strings {
     pub(super) fn build(&self, uses: Numbered<'_>, is_headless: bool) -> StringTable {
         let mut bytes = vec![0; usize::from(!is_headless)];
-        let mut offsets = match self {
+        let offsets = match self {
             Self::AsUsed => uses.offsets(|name| append(&mut bytes, name)),
             Self::Merged => merged(&mut bytes, uses),
             Self::Listed(strings) => listed(&mut bytes, strings, uses),
         };
         let empty = memchr::memchr(0, &bytes).unwrap_or(0) as u32;
+        StringTable::new(Some(bytes), offsets, empty)
+    }
+}
+
+impl StringTable {
+    /// Empty names get the offset `empty`.
+    fn new(bytes: Option<Vec<u8>>, mut offsets: Vec<u32>, empty: u32) -> Self {
         offsets.iter_mut().filter(|it| **it == EMPTY).for_each(|offset| *offset = empty);
-        StringTable { bytes, offsets }
+        Self { bytes, offsets }
     }
 }
 
@@ -47,6 +56,25 @@ impl<'a> Numbered<'a> {
     ) -> impl Iterator<Item = (T, &'a [u8])> {
         let prepared = ahead(items, move |item| (self.prepare)(number(item)));
         ahead(prepared.map(move |item| (item, (self.get)(number(item)))), |it| prefetch_ends(it.1))
+    }
+
+    /// The table in the order of use, without the bytes that [`Self::write`] gives.
+    pub fn unwritten(self, is_headless: bool) -> StringTable {
+        let (mut size, mut empty) = (u32::from(!is_headless), (!is_headless).then_some(0));
+        let offsets = self.offsets(|name| {
+            empty.get_or_insert_with(|| memchr::memchr(0, name).unwrap_or(name.len()) as u32);
+            let next = size + name.len() as u32 + 1;
+            std::mem::replace(&mut size, next)
+        });
+        StringTable::new(None, offsets, empty.unwrap_or(0))
+    }
+
+    pub fn write(self, is_headless: bool, out: &mut Sink<'_>) {
+        out(if is_headless { &[] } else { &[0] });
+        for name in self.iter().filter(|name| !name.is_empty()) {
+            out(name);
+            out(&[0]);
+        }
     }
 
     fn iter(self) -> impl Iterator<Item = &'a [u8]> {
@@ -142,7 +170,7 @@ mod tests {
                 },
                 false,
             );
-            (String::from_utf8(table.bytes).unwrap().replace('\0', "|"), table.offsets)
+            (String::from_utf8(table.bytes.unwrap()).unwrap().replace('\0', "|"), table.offsets)
         };
         assert_eq!(
             table(Strings::AsUsed),
@@ -153,5 +181,21 @@ mod tests {
         assert_eq!(table(listed), ("|old|a|.rela.text|".into(), vec![12, 0, 7, 5, 5]));
         let twice = Strings::Listed(Texts::from_iter(["a", "ba", "a"]).into());
         assert_eq!(table(twice), ("|a|ba|a|.text|.rela.text|".into(), vec![8, 0, 14, 1, 6]));
+    }
+
+    #[test]
+    fn an_unwritten_table_is_the_one_in_the_order_of_use() {
+        let lists: [&[&str]; 4] = [&[], &[""], &["", "ab", "", "c", "ab"], &["a\0b", ""]];
+        for (names, is_headless) in lists.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+            let get = &|number: usize| names[number].as_bytes();
+            let (uses, mut bytes) =
+                (Numbered { count: names.len(), get, prepare: &drop }, Vec::new());
+            uses.write(is_headless, &mut |some| bytes.extend_from_slice(some));
+            let built = Strings::AsUsed.build(uses, is_headless);
+            assert_eq!(
+                (Some(bytes), uses.unwritten(is_headless).offsets),
+                (built.bytes, built.offsets)
+            );
+        }
     }
 }

@@ -44,12 +44,23 @@ pub struct Writer {
     /// The offset of each section's name, in the order of the headers.
     pub section_names: Vec<u32>,
     symbols: HashMap<usize, SymbolTable>,
+    /// A table of strings that it lacks is made as it is written.
     strings: HashMap<usize, Vec<u8>>,
 }
 
 impl Writer {
     pub fn new(elf: Elf, layout: Layout) -> Self {
-        Self::with_orders(elf, layout, |writer, slot, order| (writer.strings(slot, &order), order))
+        // Only a hash table reads the strings again.
+        let is_hash =
+            |slot: &Slot| matches!(slot.table(), Some(Table::Hash(_) | Table::GnuHash(_)));
+        let has_hashes = layout.slots.iter().any(is_hash);
+        Self::with_orders(elf, layout, |writer, slot, order| match order {
+            Strings::AsUsed if !has_hashes => {
+                let is_headless = slot.linkage().is_headless;
+                (writer.with_uses(slot, |uses| uses.unwritten(is_headless)), order)
+            }
+            _ => (writer.strings(slot, &order), order),
+        })
     }
 
     /// As [`Self::new`], but `make` gives each table of strings, and the order that replaces the layout's.
@@ -60,14 +71,14 @@ impl Writer {
     ) -> Self {
         let mut writer = Self::without_strings(elf, layout);
         for number in 0..writer.layout.slots.len() {
-            let Some(Table::Strings(order)) = &mut writer.layout.slots[number].table else {
+            let Some(Table::Strings(order)) = writer.layout.slots[number].table_mut() else {
                 continue;
             };
             let (order, slot) =
                 (std::mem::replace(order, Strings::AsUsed), &writer.layout.slots[number]);
             let (table, order) = make(&writer, slot, order);
             writer.hand_out_names(slot.section, table);
-            writer.layout.slots[number].table = Some(Table::Strings(order));
+            writer.layout.slots[number].linkage_mut().table = Some(Table::Strings(order));
         }
         writer
     }
@@ -77,8 +88,8 @@ impl Writer {
         let mut numbers = vec![0; elf.sections.len()];
         by_header.iter().zip(1..).for_each(|(&slot, number)| numbers[slots[slot].section] = number);
         let mut by_link: Vec<usize> =
-            (0..slots.len()).filter(|&slot| slots[slot].link.is_some()).collect();
-        by_link.sort_by_key(|&slot| slots[slot].link);
+            (0..slots.len()).filter(|&slot| slots[slot].linkage().link.is_some()).collect();
+        by_link.sort_by_key(|&slot| slots[slot].linkage().link);
         let mut is_listed = elf.list_by_referent(false);
         for entry in layout.symbol_tables().flat_map(|(_, all)| all.iter()) {
             is_listed[elf.rank(entry)] = true;
@@ -95,7 +106,7 @@ impl Writer {
             numbers,
         };
         for slot in &writer.layout.slots {
-            if let Some(Table::Symbols(listed)) = &slot.table {
+            if let Some(Table::Symbols(listed)) = slot.table() {
                 writer.symbols.insert(slot.section, writer.symbol_table(slot, listed, &is_listed));
             }
         }
@@ -109,9 +120,10 @@ impl Writer {
 
     fn linked_to(&self, section: usize) -> impl Iterator<Item = &Slot> {
         let slots = &self.layout.slots;
-        let first = self.by_link.partition_point(|&slot| slots[slot].link < Some(section));
+        let first =
+            self.by_link.partition_point(|&slot| slots[slot].linkage().link < Some(section));
         let rest = self.by_link[first..].iter().map(|&slot| &slots[slot]);
-        rest.take_while(move |slot| slot.link == Some(section))
+        rest.take_while(move |slot| slot.linkage().link == Some(section))
     }
 
     /// Has the entries that are `listed`, then those that no table lists, in the order that readers need.
@@ -127,16 +139,16 @@ impl Writer {
             .filter(|&symbol| !is_listed[elf.rank(Referent::Symbol(symbol))])
             .filter(belongs)
             .map(Referent::Symbol);
-        let null = (!slot.is_headless).then_some(Referent::Nothing);
+        let null = (!slot.linkage().is_headless).then_some(Referent::Nothing);
         let entries = null.into_iter().chain(listed.iter()).chain(new).collect();
         let relocations =
-            self.linked_to(section).filter(|slot| slot.table == Some(Table::Relocations));
+            self.linked_to(section).filter(|slot| slot.table() == Some(&Table::Relocations));
         let needed =
             relocations.flat_map(|slot| self.fixups(slot)).map(|(_, fixup)| self.named_by(fixup));
         let mut table = SymbolTable::new(elf, entries, needed);
-        if slot.info == Info::Nothing {
-            let hash = self.linked_to(section).find_map(|slot| match slot.table {
-                Some(Table::GnuHash(shape)) => Some(table.gnu_hash_shape(shape)),
+        if slot.linkage().info == Info::Nothing {
+            let hash = self.linked_to(section).find_map(|slot| match slot.table() {
+                Some(&Table::GnuHash(shape)) => Some(table.gnu_hash_shape(shape)),
                 _ => None,
             });
             table.sort(elf, hash);
@@ -144,8 +156,13 @@ impl Writer {
         table
     }
 
-    /// The string table of `slot`, in this order. It serves the sections, then each symbol table.
+    /// The string table of `slot`, in this order.
     pub fn strings(&self, slot: &Slot, order: &Strings) -> StringTable {
+        self.with_uses(slot, |uses| order.build(uses, slot.linkage().is_headless))
+    }
+
+    /// Asks about the names that the string table of `slot` serves: the sections', then each symbol table's.
+    fn with_uses<R>(&self, slot: &Slot, ask: impl FnOnce(Numbered<'_>) -> R) -> R {
         let sections =
             if self.layout.names == Some(slot.section) { &self.by_header[..] } else { &[] };
         let mut count = sections.len();
@@ -169,7 +186,7 @@ impl Writer {
             let symbol = entry(number).and_then(Referent::symbol);
             symbol.into_iter().for_each(|it| self.elf.symbols.names().prefetch_span(it));
         };
-        order.build(Numbered { count, get, prepare }, slot.is_headless)
+        ask(Numbered { count, get, prepare })
     }
 
     fn hand_out_names(&mut self, strings: usize, StringTable { bytes, mut offsets }: StringTable) {
@@ -185,13 +202,13 @@ impl Writer {
         if self.layout.names == Some(strings) {
             self.section_names.copy_from_slice(&offsets);
         }
-        self.strings.insert(strings, bytes);
+        self.strings.extend(bytes.map(|bytes| (strings, bytes)));
     }
 
     /// The fixups that a table of relocations holds, each with its section.
     fn fixups(&self, slot: &Slot) -> impl Iterator<Item = (usize, Fixup)> + Clone {
         let (elf, is_linked) = (&self.elf, self.elf.header.is_linked());
-        let sections = match slot.info {
+        let sections = match slot.linkage().info {
             _ if is_linked => 0..elf.sections.len(),
             Info::Section(section) => section..section + 1,
             _ => 0..0,
@@ -227,7 +244,7 @@ impl Writer {
     }
 
     fn linked_symbols(&self, slot: &Slot) -> Option<&SymbolTable> {
-        self.symbols.get(&slot.link?)
+        self.symbols.get(&slot.linkage().link?)
     }
 
     /// Asks the symbol table that `slot` links to, with the strings of that. Without one it is empty.
@@ -243,7 +260,7 @@ impl Writer {
 
     /// The `sh_info` of a section's header.
     pub fn info(&self, slot: &Slot) -> u32 {
-        match (self.symbols.get(&slot.section), slot.info) {
+        match (self.symbols.get(&slot.section), slot.linkage().info) {
             (Some(table), Info::Nothing) => {
                 table.entries.iter().take_while(|&entry| self.elf.is_local(entry)).count() as u32
             }
@@ -257,7 +274,7 @@ impl Writer {
     /// The size of a section, which does not depend on any address.
     pub fn size(&self, slot: &Slot) -> u64 {
         let (section, shapes) = (&self.elf.sections[slot.section], self.elf.header.shapes());
-        match &slot.table {
+        match slot.table() {
             None => section.size(),
             Some(Table::Symbols(_)) => {
                 self.symbols[&slot.section].entries.len() as u64 * shapes.symbol.size()
@@ -282,7 +299,7 @@ impl Writer {
     /// Writes the contents of a section.
     pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
         let shapes = self.elf.header.shapes();
-        match &slot.table {
+        match slot.table() {
             None => self.elf.sections[slot.section].contents().windows().for_each(|it| out(&it)),
             Some(Table::Symbols(_)) => {
                 let table = &self.symbols[&slot.section];
@@ -293,7 +310,10 @@ impl Writer {
                     .symbol
                     .write(entries.map(|(it, name)| self.entry(self.elf.symbol_of(it), name)), out);
             }
-            Some(Table::Strings(_)) => out(&self.strings[&slot.section]),
+            Some(Table::Strings(_)) => match self.strings.get(&slot.section) {
+                Some(bytes) => out(bytes),
+                None => self.with_uses(slot, |uses| uses.write(slot.linkage().is_headless, out)),
+            },
             Some(Table::Relocations) => self.relocations(slot, out),
             Some(Table::Hash(buckets)) => {
                 self.with_linked(slot, |table, strings| table.hash(strings, *buckets, out))
@@ -371,8 +391,8 @@ impl Writer {
         Some(match tag {
             abi::DT_SYMTAB => of_kind(abi::SHT_DYNSYM)?.address,
             abi::DT_SYMENT => self.elf.header.entry_size(abi::SHT_DYNSYM),
-            abi::DT_STRTAB => self.extents[slot.link?].address,
-            abi::DT_STRSZ => self.extents[slot.link?].size,
+            abi::DT_STRTAB => self.extents[slot.linkage().link?].address,
+            abi::DT_STRSZ => self.extents[slot.linkage().link?].size,
             abi::DT_HASH => of_kind(abi::SHT_HASH)?.address,
             abi::DT_GNU_HASH => of_kind(abi::SHT_GNU_HASH)?.address,
             abi::DT_RELA => of_kind(abi::SHT_RELA)?.address,

@@ -19,29 +19,30 @@ pub fn lay_out(elf: &mut Elf, kernels: &[usize]) {
         return;
     }
     let address = if elf.header.is_32_bit { size_of::<u32>() } else { size_of::<u64>() } as u64;
-    let table = |elf: &mut Elf, name: &str, kind, table: Table| {
+    let table = |elf: &mut Elf, name: &str, kind, table: Table, link: Option<usize>| {
         let entry_size = elf.header.entry_size(kind);
         let alignment = if entry_size == 0 { 1 } else { address };
         let new =
             Section { entry_size, alignment, ..Section::new(name, kind, abi::SectionFlags(0)) };
-        Slot { section: elf.ensure_section(new), table: Some(table), ..Slot::default() }
+        Slot::for_table(elf.ensure_section(new), table, link)
     };
-    let names = table(elf, ".shstrtab", abi::SHT_STRTAB, Table::Strings(Strings::AsUsed));
-    let strings = table(elf, ".strtab", abi::SHT_STRTAB, Table::Strings(Strings::AsUsed));
+    let names = table(elf, ".shstrtab", abi::SHT_STRTAB, Table::Strings(Strings::AsUsed), None);
+    let strings = table(elf, ".strtab", abi::SHT_STRTAB, Table::Strings(Strings::AsUsed), None);
     let entries = Table::Symbols(kernels.iter().copied().map(Referent::Symbol).collect());
-    let symbols =
-        Slot { link: Some(strings.section), ..table(elf, ".symtab", abi::SHT_SYMTAB, entries) };
+    let symbols = table(elf, ".symtab", abi::SHT_SYMTAB, entries, Some(strings.section));
     let (link, names_section) = (Some(symbols.section), Some(names.section));
     let mut tables = vec![names, symbols, strings];
     for section in 0..elf.sections.len() {
         if !elf.sections[section].fixups.is_empty() {
             let name = format!(".rel{}", elf.sections[section].name);
-            let slot = table(elf, &name, abi::SHT_REL, Table::Relocations);
-            tables.push(Slot { link, info: Info::Section(section), ..slot });
+            let slot = tables.push_mut(table(elf, &name, abi::SHT_REL, Table::Relocations, link));
+            slot.linkage_mut().info = Info::Section(section);
         }
     }
-    let others = (0..elf.sections.len()).filter(|&it| tables.iter().all(|slot| slot.section != it));
-    let mut slots: Vec<Slot> = others.map(|section| Slot { section, ..Slot::default() }).collect();
+    let mut is_table = vec![false; elf.sections.len()];
+    tables.iter().for_each(|slot| is_table[slot.section] = true);
+    let others = (0..elf.sections.len()).filter(|&section| !is_table[section]);
+    let mut slots: Vec<Slot> = others.map(Slot::new).collect();
     slots.extend(tables);
     elf.layout = Some(Layout { slots, names: names_section, page: PAGE, ..Layout::default() });
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::MESA_WITH_EXECUTABLES;
 use crate::Error;
-use crate::compact::Sparse;
+use crate::compact::{Scratch, Sparse};
 use crate::elf::Section;
 use crate::elf::abi;
 use crate::facts::number_in;
@@ -202,24 +202,22 @@ impl Module {
         is_new.then_some(MESA_WITH_EXECUTABLES)
     }
 
-    /// The whole file.
-    pub fn write(&self, elf: Sparse<'_>) -> Section {
-        let mut file = Section::default();
+    /// The whole file, with `kernels` in the place of its own. With `scratch`, little of it stays in memory.
+    pub fn write(
+        &self,
+        kernels: impl ExactSizeIterator<Item = Kernel>,
+        elf: Sparse<'_>,
+        scratch: Option<&Scratch>,
+    ) -> Section {
+        let (mut file, home) = (Section::default(), self.code_part().map_or(0, |part| part.id));
         let mut put = |words: &[u32], bytes: Sparse<'_>| {
             file.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
-            file.extend(bytes);
+            file.gather(bytes, scratch);
         };
-        put(&[self.kernels.len() as u32], Sparse::default());
-        for kernel in &self.kernels {
+        put(&[kernels.len() as u32], Sparse::default());
+        for kernel in kernels {
             put(&[kernel.name.len() as u32], kernel.name.as_bytes().into());
-            put(
-                &[
-                    self.code_part().map_or(0, |part| part.id),
-                    kernel.offset,
-                    kernel.arguments.len() as u32,
-                ],
-                Sparse::default(),
-            );
+            put(&[home, kernel.offset, kernel.arguments.len() as u32], Sparse::default());
             kernel.arguments.iter().for_each(|argument| put(&[], argument.to_bytes()[..].into()));
         }
         put(&[self.parts.len() as u32], Sparse::default());

@@ -2,7 +2,7 @@
 
 use gfxisa_core::containers::Glossary;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_FILLS, GALLIUM_KINDS, GALLIUM_SEMANTICS};
-use gfxisa_object::elf::{Elf, Relocation, abi};
+use gfxisa_object::elf::{Contents, Elf, Relocation, Section, abi};
 use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::{
     self, Argument, CONFIG_SECTION, LLVM_WITH_HEADERS, Module, Part, SCRATCH_SYMBOLS,
@@ -146,12 +146,14 @@ impl Program<'_> {
         let llvm_version = self.setup.llvm_version.unwrap_or(0);
         let skip = if llvm_version >= LLVM_WITH_HEADERS { AMD_KERNEL_CODE_T.bytes } else { 0 };
         let Some(places) = self.survey_kernels(skip) else { return };
-        let mut infos: Vec<_> = (0..places.len())
-            .map(|kernel| self.gallium_records(kernel, places[kernel], llvm_version))
-            .zip(&places)
-            .collect();
+        let (mut all, mut infos) = (Vec::new(), Vec::with_capacity(places.len()));
+        for (kernel, place) in places.into_iter().enumerate() {
+            let start = all.len();
+            all.extend(self.gallium_records(kernel, place, llvm_version));
+            infos.push((place.0, start..all.len()));
+        }
         if !self.gallium.follows_kernels {
-            infos.sort_by_key(|(_, (start, _))| *start);
+            infos.sort_by_key(|(start, _)| *start);
         }
         let has_own = self
             .symbols
@@ -160,10 +162,11 @@ impl Program<'_> {
             .is_some_and(|&it| self.sections.all.get(it).size() > 0);
         // A listing whose layout has no such section has no program info.
         if !has_own
-            && (self.records.is_empty() || self.symbols.sections.contains_key(CONFIG_SECTION))
+            && (self.records.is_empty() || self.symbols.sections.get(CONFIG_SECTION).is_some())
         {
             self.switch_to(sections::usual(CONFIG_SECTION));
-            self.sections.current().bytes = infos.into_iter().flat_map(|(info, _)| info).collect();
+            self.sections.current().bytes =
+                infos.into_iter().flat_map(|(_, own)| &all[own]).copied().collect();
         }
         if self.records.is_empty() {
             self.switch_to(sections::usual(".text"));
@@ -240,31 +243,19 @@ impl Program<'_> {
         self.kernels.names.texts.iter().map(|name| numbering.named(&elf.symbols, name)).collect()
     }
 
-    /// Gives `elf` its header and layout if the source has none, and returns the module around it.
-    pub(in crate::program) fn gallium_module(
+    /// Gives `elf` its header and layout if the source has none. Returns the number and the offset of each
+    /// kernel of the module around it.
+    pub(in crate::program) fn lay_out_gallium(
         &mut self,
         elf: &mut Elf,
         kernel_symbols: Vec<Option<usize>>,
         start: &Site,
-    ) -> Module {
-        let numbered = kernel_symbols.into_iter().enumerate();
-        let mut kernels: Vec<(usize, gallium::Kernel)> = numbered
-            .filter_map(|(index, number)| {
-                let number = number?;
-                let (name, offset) = (
-                    elf.symbols.name(number).into(),
-                    elf.symbols.at(number).place()?.offset as u32,
-                );
-                Some((
-                    number,
-                    gallium::Kernel {
-                        name,
-                        offset,
-                        arguments: self.kernels.finished(index).arguments,
-                    },
-                ))
-            })
-            .collect();
+    ) -> Vec<(usize, u32)> {
+        let placed = |(index, symbol): (usize, Option<usize>)| {
+            Some((symbol?, (index, elf.symbols.at(symbol?).place()?.offset as u32)))
+        };
+        let mut kernels: Vec<(usize, (usize, u32))> =
+            kernel_symbols.into_iter().enumerate().filter_map(placed).collect();
         if elf.layout.is_none() {
             elf.header = gallium::header(
                 elf.header,
@@ -273,7 +264,7 @@ impl Program<'_> {
             );
             // In this order Mesa and CLRX agree on whose program info is which.
             if !self.gallium.follows_kernels {
-                kernels.sort_by_key(|(_, kernel)| kernel.offset);
+                kernels.sort_by_key(|&(_, (_, offset))| offset);
             }
         }
         let (symbols, kernels): (Vec<usize>, _) = kernels.into_iter().unzip();
@@ -288,10 +279,25 @@ impl Program<'_> {
                 "a Gallium binary's relocations cannot add a number to an address",
             );
         }
-        let mut module = Module { kernels, ..std::mem::take(&mut self.gallium.module) };
+        kernels
+    }
+
+    /// The module with these kernels, around `file`.
+    pub(in crate::program) fn gallium_module(
+        &mut self,
+        kernels: Vec<(usize, u32)>,
+        file: Contents,
+    ) -> Section {
+        let (mut module, scratch) =
+            (std::mem::take(&mut self.gallium.module), self.options.scratch.as_ref());
         if module.code_part().is_none() {
             module.parts.push(Part::usual(self.setup.driver_version.unwrap_or(0)));
         }
-        module
+        let kernels = kernels.into_iter().map(|(index, offset)| gallium::Kernel {
+            name: self.kernels.names.name(index).into(),
+            offset,
+            arguments: self.kernels.finished(index).arguments,
+        });
+        module.write(kernels, file.into_section(scratch).contents(), scratch)
     }
 }

@@ -188,7 +188,13 @@ impl Program<'_> {
         if !self.symbols.addresses.are_used() || self.reports.has_errors() {
             return false;
         }
-        let last = self.symbols.sections.values().max().map_or(0, |&last| last as usize);
+        let last = self
+            .symbols
+            .sections
+            .iter()
+            .map(|(_, number)| number)
+            .max()
+            .map_or(0, |&last| last as usize);
         let mut actual = vec![0; last + 1];
         for (name, address) in file.addresses() {
             if let Some(&number) = self.symbols.sections.get(&name) {

@@ -283,14 +283,14 @@ fn kernel_recipe<'a>(kernel: &'a Kernel<'a>, platform: Platform) -> Recipe<'a> {
     frame.add(ENCODINGS, abi::SHT_PROGBITS, 0, 1).is_unlisted = true;
     // An empty name pads the table.
     let names = [".shstrtab", ".text", ".data", ".symtab", ".strtab", ""];
-    frame.add(".shstrtab", abi::SHT_STRTAB, 0, 0).table =
+    frame.add(".shstrtab", abi::SHT_STRTAB, 0, 0).linkage_mut().table =
         Some(Table::Strings(Strings::Listed(Box::new(names.into_iter().collect()))));
     frame.add(NOTES, abi::SHT_NOTE, 0, 1).is_unlisted = true;
     frame.add(".text", abi::SHT_PROGBITS, 0, 0);
     let section = frame.add(".data", abi::SHT_PROGBITS, 0, 0).section;
     frame.elf.sections[section].entry_size = data.map_or(0, Sparse::size);
-    frame.add(".symtab", abi::SHT_SYMTAB, 0, 0).info = Info::Nothing;
-    frame.add(".strtab", abi::SHT_STRTAB, 0, 0).table =
+    frame.add(".symtab", abi::SHT_SYMTAB, 0, 0).linkage_mut().info = Info::Nothing;
+    frame.add(".strtab", abi::SHT_STRTAB, 0, 0).linkage_mut().table =
         Some(Table::Strings(Strings::Listed(Box::new([""].into_iter().collect()))));
     frame.link_tables();
     let segments = [

@@ -202,6 +202,7 @@ fn sections(binary: &Binary<'_, impl KernelList>) -> Frame {
                 ".symtab" => frame.add(name, abi::SHT_SYMTAB, 0, ALIGNMENT),
                 _ => frame.add(name, abi::SHT_STRTAB, abi::SHF_STRINGS.0, table_alignment),
             }
+            .linkage_mut()
             .is_headless = is_old && [".symtab", ".strtab"].contains(&name);
         }
     };
@@ -245,7 +246,7 @@ fn sections(binary: &Binary<'_, impl KernelList>) -> Frame {
     }
     for (name, ..) in LOADED.into_iter().filter(|it| has_links(it.1) == Some(true)) {
         let info = frame.section(name).map_or(Info::Nothing, Info::Section);
-        frame.add(&format!(".rela{name}"), abi::SHT_RELA, 0, ALIGNMENT).info = info;
+        frame.add(&format!(".rela{name}"), abi::SHT_RELA, 0, ALIGNMENT).linkage_mut().info = info;
     }
     tables(&mut frame, if is_old { &[NOTES, ".strtab", ".symtab", ".shstrtab"] } else { &[] });
     frame.link_tables();

@@ -21,7 +21,7 @@ pub fn era(elf: &Elf) -> u32 {
     let pro_options = pieces(PRO_OPTIONS).concat();
     match () {
         () if elf.notes().any(|(_, note)| note.body == pro_options) => PRO_DRIVERS[0],
-        () if slots.into_iter().any(|slot| slot.is_headless) => INNER_FILES,
+        () if slots.into_iter().any(|slot| slot.linkage().is_headless) => INNER_FILES,
         () => FULL_HEADERS,
     }
 }
