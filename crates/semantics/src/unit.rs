@@ -26,6 +26,11 @@ pub(crate) fn spread_eight(mask: u32, group: usize) -> &'static Eight {
     &SPREADS.0[usize::from((mask >> (8 * group)) as u8)]
 }
 
+#[inline(always)]
+fn any_nan(words: &[Eight; 4]) -> bool {
+    words.as_flattened().iter().fold(false, |found, &word| found | f32::from_bits(word).is_nan())
+}
+
 /// A kind of vector unit. Only code that was compiled for it may name it.
 #[allow(unsafe_code, reason = "a bounds check keeps a loop from becoming a gather")]
 pub(crate) trait Unit {
@@ -35,6 +40,12 @@ pub(crate) trait Unit {
     #[inline(always)]
     fn are_equal(words: &Eight) -> bool {
         *words == [words[0]; 8]
+    }
+
+    /// Whether any of the words is a NaN.
+    #[inline(always)]
+    fn has_nan(words: &[Eight; 4]) -> bool {
+        any_nan(words)
     }
 
     /// The word at each distance from `start`.
@@ -75,7 +86,7 @@ pub(crate) mod x86 {
     use core::arch::x86_64::*;
     use core::mem::transmute;
 
-    use super::{Eight, Simd, Unit};
+    use super::{Eight, Simd, Unit, any_nan};
 
     pub(crate) struct Avx<const IS_512: bool>;
 
@@ -98,6 +109,19 @@ pub(crate) mod x86 {
                 let all = _mm256_castps_si256(vector(*words));
                 let first = _mm256_permutevar8x32_epi32(all, _mm256_setzero_si256());
                 _mm256_movemask_epi8(_mm256_cmpeq_epi32(all, first)) == -1
+            }
+        }
+
+        /// One comparison tests two vectors.
+        #[inline(always)]
+        fn has_nan(words: &[Eight; 4]) -> bool {
+            if IS_512 {
+                return any_nan(words);
+            }
+            unsafe {
+                let one = _mm256_cmp_ps::<_CMP_UNORD_Q>(vector(words[0]), vector(words[1]));
+                let other = _mm256_cmp_ps::<_CMP_UNORD_Q>(vector(words[2]), vector(words[3]));
+                _mm256_movemask_ps(_mm256_or_ps(one, other)) != 0
             }
         }
 

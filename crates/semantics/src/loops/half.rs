@@ -6,6 +6,7 @@ use crate::frame::{Body, Frame};
 use crate::helpers::join;
 use crate::number::Mode;
 use crate::state::{Columns, HALF, Half, Scalars};
+use crate::unit::Unit;
 use crate::wiring::{Input, WIRED_WORDS, Wiring};
 
 /// What the lanes of a cell share.
@@ -60,22 +61,21 @@ impl<C: Cell, const IS_PLAIN: bool> Frame for LoopFrame<'_, C, IS_PLAIN> {
     fn word(&mut self) -> u32 {
         let (input, round) = (self.next(), self.round);
         let own = round.own(input);
-        let cell = if IS_PLAIN {
-            own
-        } else {
-            (own ^ in_each_lane(input.shared(round.scalars))) & round.kept
-        };
-        cell.word(self.lane)
+        let cell = if IS_PLAIN { own } else { own ^ in_each_lane(input.shared(round.scalars)) };
+        (cell & round.kept).word(self.lane)
     }
 
-    /// The words are joined first, which leaves the loop fewer values to hold.
+    /// Unless they are plain, the words are joined first, which leaves the loop fewer values to hold.
     #[inline(always)]
     fn pair(&mut self) -> u64 {
+        if IS_PLAIN {
+            return join(self.word(), self.word());
+        }
         let (low, high, round, lane) = (self.next(), self.next(), self.round, self.lane);
         let own = join(round.own(low).word(lane), round.own(high).word(lane));
         let (shared, kept) =
             (join(low.shared(round.scalars), high.shared(round.scalars)), round.kept.word(lane));
-        if IS_PLAIN { own } else { (own ^ shared) & join(kept, kept) }
+        (own ^ shared) & join(kept, kept)
     }
 
     #[inline(always)]
@@ -106,6 +106,7 @@ impl<C: Cell, const IS_PLAIN: bool> Frame for LoopFrame<'_, C, IS_PLAIN> {
 #[derive(Default)]
 struct Gathered {
     masks: [u32; LOOP_RESULTS],
+    /// Only a float of two words is tested lane by lane.
     has_nan: bool,
 }
 
@@ -128,40 +129,37 @@ fn run_lane<L: LoopBody, const IS_PLAIN: bool>(
     let weight = 1 << (round.cell * L::Cell::LANES + lane);
     gathered.masks[0] |= if one { weight } else { 0 };
     gathered.masks[1] |= if other { weight } else { 0 };
-    gathered.has_nan |= match L::WORDS {
-        // As a comparison of floats, this would be shuffled to pair neighbouring lanes.
-        1 if L::IS_FLOAT => {
-            (low & !(1 << 31)).cast_signed() > f32::INFINITY.to_bits().cast_signed()
-        }
-        2 if L::IS_FLOAT => f64::from_bits(join(low, high)).is_nan(),
-        _ => false,
-    };
+    if L::IS_FLOAT && L::WORDS == 2 {
+        gathered.has_nan |= f64::from_bits(join(low, high)).is_nan();
+    }
     [L::Cell::with(low, lane), L::Cell::with(high, lane)]
 }
 
-/// Stores the words, and gives the lane masks. At a NaN it stores nothing. Unless the loop is plain,
-/// the active lanes must have been spread.
+/// Stores the words, and gives the lane masks. At a NaN it stores nothing. Unless all lanes are on,
+/// the active ones must have been spread.
 #[inline(always)]
-pub(super) fn run_half<L: LoopBody, const IS_PLAIN: bool>(
+pub(super) fn run_half<U: Unit, L: LoopBody, const IS_PLAIN: bool, const ALL_ON: bool>(
     wiring: &Wiring,
     scalars: &Scalars,
     columns: &mut Columns,
     half: usize,
 ) -> Option<[u32; LOOP_RESULTS]> {
     let (mut low, mut high, mut gathered) = (Half::ZERO, Half::ZERO, Gathered::default());
+    let mut unmerged = Half::ZERO;
     for cell in 0..HALF / L::Cell::LANES {
         let is_on = L::Cell::all(&columns.1.column.halves()[half])[cell];
         // What a lane that is off holds may be a NaN, or a denormal that slows the host down.
-        let kept = if L::IS_FLOAT { is_on } else { in_each_lane(u32::MAX) };
+        let kept = if L::IS_FLOAT && !ALL_ON { is_on } else { in_each_lane(u32::MAX) };
         let round = Round { wiring, scalars, columns, half, cell, kept };
         let mut new = run_lane::<L, IS_PLAIN>(&round, 0, &mut gathered);
         if L::Cell::LANES > 1 {
             let other = run_lane::<L, IS_PLAIN>(&round, 1, &mut gathered);
             new = [new[0] | other[0], new[1] | other[1]];
         }
+        L::Cell::all_mut(&mut unmerged)[cell] = new[0];
         let merged = |word: usize| {
             let old = L::Cell::all(&wiring.columns[word].halves(columns)[half])[cell];
-            if IS_PLAIN { new[word] } else { (old ^ new[word]) & is_on ^ old }
+            if ALL_ON { new[word] } else { (old ^ new[word]) & is_on ^ old }
         };
         if L::WORDS > 0 {
             L::Cell::all_mut(&mut low)[cell] = merged(0);
@@ -170,7 +168,7 @@ pub(super) fn run_half<L: LoopBody, const IS_PLAIN: bool>(
             L::Cell::all_mut(&mut high)[cell] = merged(1);
         }
     }
-    if gathered.has_nan {
+    if gathered.has_nan || L::IS_FLOAT && L::WORDS == 1 && U::has_nan(&unmerged.0) {
         return None;
     }
     if L::WORDS > 0 {

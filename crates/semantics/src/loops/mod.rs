@@ -64,7 +64,7 @@ impl Loops {
     /// that pay are used: a lane mask among the results means a comparison or a carry, which are many
     /// and seldom hot.
     pub const fn of<L: LoopBody>() -> Option<Self> {
-        let general = general_versions::<L>();
+        let general = masked_versions::<L, false>();
         let plain = match plain::versions::<L>() {
             _ if L::MASKS != 0 => general,
             [.., avx2, avx512] if cfg!(target_arch = "x86_64") => {
@@ -83,8 +83,8 @@ impl Loops {
     }
 }
 
-const fn general_versions<L: LoopBody>() -> [Run; 4] {
-    let [_, portable, avx2, _] = general::versions::<L>();
+const fn masked_versions<L: LoopBody, const IS_PLAIN: bool>() -> [Run; 4] {
+    let [_, portable, avx2, _] = masked::versions::<L, IS_PLAIN>();
     [portable, portable, avx2, avx2]
 }
 
@@ -104,8 +104,7 @@ fn spread_first(list: &[Shortcut], scalars: &mut Scalars, columns: &mut Columns)
 
 /// Lane masks are stored last, since the upper half may read their slots.
 #[inline(always)]
-#[allow(clippy::extra_unused_type_parameters, reason = "`versions!` gives every function its unit")]
-fn any_lanes<U, L: LoopBody>(
+fn any_lanes<U: Unit, L: LoopBody, const IS_PLAIN: bool>(
     list: &[Shortcut],
     scalars: &mut Scalars,
     columns: &mut Columns,
@@ -119,7 +118,8 @@ fn any_lanes<U, L: LoopBody>(
     }
     let (mut masks, mut half) = ([0; LOOP_RESULTS], 0);
     loop {
-        let Some(bits) = run_half::<L, false>(wiring, scalars, columns, half % 2) else {
+        let Some(bits) = run_half::<U, L, IS_PLAIN, false>(wiring, scalars, columns, half % 2)
+        else {
             return Undone::from_half(half, list);
         };
         masks = [0, 1].map(|at| masks[at] | u64::from(bits[at]) << (half % 2 * HALF));
@@ -148,12 +148,20 @@ fn all_lanes<U: Unit, L: LoopBody>(
     if scalars.word(slot::EXEC) & scalars.word(wiring.last_exec) != u32::MAX
         || is_guarded(wiring, scalars)
     {
-        let general = const { general_versions::<L>()[U::SIMD as usize] };
+        // Only floats gain enough from a further loop, for a plain wiring with some lanes off.
+        let masked = const {
+            let all = if L::IS_FLOAT {
+                masked_versions::<L, true>()
+            } else {
+                masked_versions::<L, false>()
+            };
+            all[U::SIMD as usize]
+        };
         // SAFETY: it was compiled for this function's unit, or a narrower one.
-        return unsafe { general(list, scalars, columns) };
+        return unsafe { masked(list, scalars, columns) };
     }
     for half in 0..2 {
-        if run_half::<L, true>(wiring, scalars, columns, half).is_none() {
+        if run_half::<U, L, true, true>(wiring, scalars, columns, half).is_none() {
             return Undone::from_half(half, list);
         } else if wiring.halves == 1 {
             break;
@@ -163,7 +171,7 @@ fn all_lanes<U: Unit, L: LoopBody>(
 }
 
 versions! {
-    general[L: LoopBody][L]
+    masked[L: LoopBody, const IS_PLAIN: bool][L, IS_PLAIN]
     (list: &[Shortcut], scalars: &mut Scalars, columns: &mut Columns) -> Undone = any_lanes
 }
 
