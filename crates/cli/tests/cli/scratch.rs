@@ -4,7 +4,7 @@ use std::fs;
 
 use gfxisa_asm::{Assembler, Output, Syntax};
 use gfxisa_object::Container;
-use gfxisa_object::driver::Binary;
+use gfxisa_object::driver::{Binary, Part};
 use gfxisa_object::elf::Elf;
 
 use crate::run_in;
@@ -315,4 +315,43 @@ fn formulas_of_any_length_share_the_file() {
     );
     let (_, messages, code) = assembled(&source, "-t gfx900 --raw");
     assert_eq!(code, [606, -591, 7, -592, 605].map(i32::to_le_bytes).concat(), "{messages}");
+}
+
+#[test]
+fn the_sections_of_many_kernels_are_filled_in_any_order() {
+    const KERNELS: u32 = 1200;
+    // Each round comes back to every kernel's code, record and further section.
+    let mut source = String::from(".format amd\n.gpu Fiji\n");
+    for round in 0..3 {
+        source.extend((0..KERNELS).map(|place| place * 7 % KERNELS).map(|kernel| {
+            format!(
+                ".kernel k{kernel}\n.metadata\n.long {kernel}\n.section .z\n.byte {round}\n\
+                 .section .a\n.long {kernel}\n.text\n.long end{kernel} - .\n"
+            )
+        }));
+    }
+    source.extend((0..KERNELS).map(|kernel| format!(".kernel k{kernel}\nend{kernel}:\n")));
+    let (_, messages, file) = assembled(&source, "");
+    let binary = Binary::read(&file, None).expect(&messages);
+    assert_eq!(binary.kernels.len(), KERNELS as usize);
+    for kernel in &binary.kernels {
+        let thrice = kernel.name[1..].parse::<u32>().unwrap().to_le_bytes().repeat(3);
+        assert_eq!(kernel.code.bytes, [12, 8, 4].map(u32::to_le_bytes).as_flattened());
+        assert_eq!(kernel.records.get(Part::Metadata).unwrap(), thrice);
+        let extras = kernel.shell.extras.iter().map(|it| (it.name.as_str(), &it.bytes[..]));
+        assert_eq!(Vec::from_iter(extras), [(".z", &[0, 1, 2][..]), (".a", &thrice)]);
+    }
+}
+
+#[test]
+fn a_label_stays_one_however_many_sections_come_before_it() {
+    let source = format!(
+        ".format amd\n.gpu Fiji\n.kernel k\n{}.kernel last\n.byte 0\n\
+         here:\n.byte . - here + 5, there - here\nthere:\n",
+        ".calnote 77\n".repeat(66_000)
+    );
+    let (_, messages, file) = assembled(&source, "");
+    assert_eq!(*Binary::read(&file, None).expect(&messages).kernels[1].code.bytes, [0, 5, 2]);
+    let (code, messages, _) = assembled(&format!("{source}here = 1"), "");
+    assert!(code == 1 && messages.contains("`here`"), "{messages}");
 }

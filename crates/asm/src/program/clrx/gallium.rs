@@ -2,6 +2,7 @@
 
 use gfxisa_core::containers::Glossary;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_FILLS, GALLIUM_KINDS, GALLIUM_SEMANTICS};
+use gfxisa_object::compact::Texts;
 use gfxisa_object::elf::{Contents, Elf, Relocation, Section, abi};
 use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::{
@@ -33,6 +34,14 @@ pub struct Gallium {
     has_scratch_symbol: bool,
     /// The word that each relocation holds.
     fill: Option<u32>,
+}
+
+/// The kernels of a module in order, but for their arguments.
+pub struct Entrances {
+    /// Those of their symbols, which a layout may have changed.
+    names: Texts,
+    /// The number and the offset of each.
+    places: Vec<(usize, u32)>,
 }
 
 #[rustfmt::skip]
@@ -243,14 +252,13 @@ impl Program<'_> {
         self.kernels.names.texts.iter().map(|name| numbering.named(&elf.symbols, name)).collect()
     }
 
-    /// Gives `elf` its header and layout if the source has none. Returns the number and the offset of each
-    /// kernel of the module around it.
+    /// Gives `elf` its header and layout if the source has none. Returns the kernels of the module around it.
     pub(in crate::program) fn lay_out_gallium(
         &mut self,
         elf: &mut Elf,
         kernel_symbols: Vec<Option<usize>>,
         start: &Site,
-    ) -> Vec<(usize, u32)> {
+    ) -> Entrances {
         let placed = |(index, symbol): (usize, Option<usize>)| {
             Some((symbol?, (index, elf.symbols.at(symbol?).place()?.offset as u32)))
         };
@@ -267,7 +275,7 @@ impl Program<'_> {
                 kernels.sort_by_key(|&(_, (_, offset))| offset);
             }
         }
-        let (symbols, kernels): (Vec<usize>, _) = kernels.into_iter().unzip();
+        let (symbols, places): (Vec<usize>, _) = kernels.into_iter().unzip();
         gallium::lay_out(elf, &symbols);
         if let Some(word) = self.gallium.fill.or(self.is_clrx().then_some(RELOCATION_FILL)) {
             gallium::fill_relocations(elf, word);
@@ -279,13 +287,13 @@ impl Program<'_> {
                 "a Gallium binary's relocations cannot add a number to an address",
             );
         }
-        kernels
+        Entrances { names: symbols.iter().map(|&it| elf.symbols.name(it)).collect(), places }
     }
 
     /// The module with these kernels, around `file`.
     pub(in crate::program) fn gallium_module(
         &mut self,
-        kernels: Vec<(usize, u32)>,
+        Entrances { names, places }: Entrances,
         file: Contents,
     ) -> Section {
         let (mut module, scratch) =
@@ -293,8 +301,8 @@ impl Program<'_> {
         if module.code_part().is_none() {
             module.parts.push(Part::usual(self.setup.driver_version.unwrap_or(0)));
         }
-        let kernels = kernels.into_iter().map(|(index, offset)| gallium::Kernel {
-            name: self.kernels.names.name(index).into(),
+        let kernels = names.iter().zip(places).map(|(name, (index, offset))| gallium::Kernel {
+            name: name.into(),
             offset,
             arguments: self.kernels.finished(index).arguments,
         });
