@@ -44,7 +44,7 @@ fn counts(record: &Descriptor) -> Vec<Setting> {
 impl Printer<'_> {
     pub fn record(&mut self, part: &Part, index: usize) {
         let kernel = &self.listing.kernels[index];
-        let (record, size) = (&kernel.descriptor, part.bytes.len());
+        let (record, size) = (&kernel.descriptor(&self.listing.elf), part.bytes.len());
         if self.listing.gallium.is_some() {
             // Its settings stand with the kernel.
             self.marks_for(kernel.place, size);

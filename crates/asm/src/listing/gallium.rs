@@ -147,7 +147,7 @@ pub fn write_module(
             is_clrx: false,
         };
         // Either each kernel has a header, or none.
-        let header = listing.kernels.get(index).map(|site| site.descriptor.clone());
+        let header = listing.kernels.get(index).map(|site| site.descriptor(&listing.elf));
         write_settings(
             out,
             &recipe,
@@ -249,10 +249,10 @@ impl ObjectListing {
         let binary = Binary::read(file, llvm_version)?;
         let kernels =
             binary.module.kernels.iter().zip(&binary.symbols).filter_map(|(kernel, &symbol)| {
-                let (descriptor, place) =
-                    (binary.header(kernel, target)?, binary.elf.symbols.at(symbol).place()?);
-                let entry = Some(place.plus(descriptor.bytes().len() as i64));
-                Some(Site { name: kernel.name.clone(), symbol, descriptor, place, entry })
+                binary.header(kernel, target)?;
+                let (record, place) = (&AMD_KERNEL_CODE_T, binary.elf.symbols.at(symbol).place()?);
+                let entry = Some(place.plus(record.bytes as i64));
+                Some(Site { name: kernel.name.clone(), symbol, record, target, place, entry })
             });
         let (kernels, identity) =
             (kernels.collect(), Identity { target, version: *VERSIONS.end() });

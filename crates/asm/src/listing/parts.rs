@@ -97,8 +97,8 @@ impl ObjectListing {
             alignment: entry_alignment,
         }));
         for (index, kernel) in self.kernels.iter().enumerate() {
-            let (size, wave) =
-                (kernel.descriptor.bytes().len(), Some(kernel.descriptor.wave_size()));
+            let descriptor = kernel.descriptor(&self.elf);
+            let (size, wave) = (kernel.record.bytes, Some(descriptor.wave_size()));
             cuts.push(Cut {
                 place: kernel.place,
                 inset: Some((Kind::Record(index as u32), size as u64)),
@@ -108,7 +108,7 @@ impl ObjectListing {
             let alignment = if kernel.has_header() { 1 } else { entry_alignment };
             cuts.extend(kernel.entry.map(|place| Cut { place, inset: None, wave, alignment }));
             let skip = figure(&PRELOAD_SKIP, self.identity.target)
-                .filter(|_| kernel.descriptor.get(PRELOAD_LENGTH) > Some(0));
+                .filter(|_| descriptor.get(PRELOAD_LENGTH) > Some(0));
             let second = kernel.entry.zip(skip).map(|(entry, skip)| entry.plus(skip.into()));
             cuts.extend(second.map(|place| Cut { place, inset: None, wave, alignment }));
         }
@@ -124,7 +124,8 @@ impl ObjectListing {
     fn divide(&self, index: usize, cuts: &[Cut], parts: &mut Parts) {
         let section = &self.elf.sections[index];
         let isa = Isa::new(self.identity.target);
-        let mut wave = self.kernels.first().map_or(isa.wave(), |it| it.descriptor.wave_size());
+        let mut wave =
+            self.kernels.first().map_or(isa.wave(), |it| it.descriptor(&self.elf).wave_size());
         let usual = |wave: WaveSize| match () {
             () if section.has(abi::SHF_EXECINSTR) => Kind::Code(isa.wave_size(wave).wave()),
             () if section.kind == abi::SHT_NOTE => Kind::Notes,

@@ -133,7 +133,7 @@ impl<'a> References<'a> {
     fn in_record(&mut self, part: &Part, index: usize) {
         let (elf, kernel) = (self.elf, &self.kernels[index]);
         let Some((entry, field)) =
-            kernel.entry.zip(kernel.descriptor.field(ENTRY)).filter(|_| !kernel.has_header())
+            kernel.entry.zip(kernel.descriptor(elf).field(ENTRY)).filter(|_| !kernel.has_header())
         else {
             return;
         };

@@ -74,8 +74,8 @@ impl CodeObject {
                 arguments: entry.map(Entry::arguments),
                 largest_group: entry.and_then(Entry::largest_group),
                 required_group: entry.and_then(Entry::required_group),
+                descriptor: site.descriptor(&elf),
                 name: site.name,
-                descriptor: site.descriptor,
             })
         };
         let kernels = sites.into_iter().map(kernel).collect::<Result<_, Error>>()?;

@@ -7,9 +7,10 @@ use gfxisa_isa::containers::HSA_METADATA_KEYS;
 use heck::ToSnakeCase;
 pub use rmpv::Value;
 
+use super::descriptor::Descriptor;
 use super::notes::{self, Kind};
 use super::packed::Node;
-use super::site::{DESCRIPTOR_SUFFIX, Site, described_by};
+use super::site::{DESCRIPTOR_SUFFIX, described_by};
 use super::yaml;
 use crate::elf::Elf;
 use crate::elf::note::Note;
@@ -94,11 +95,15 @@ impl Metadata {
         self.0.keys().map(String::as_str).filter(|name| !known.contains(name)).min()
     }
 
-    /// Where it says something else than the kernel's descriptor.
-    pub fn disagreements(&self, site: &Site) -> impl Iterator<Item = String> {
-        let entry = self.0.get(&site.name).and_then(|bytes| Node::read(bytes).ok());
+    /// Where it says something else than the descriptor of the kernel `name`.
+    pub fn disagreements(
+        &self,
+        name: &str,
+        descriptor: &Descriptor,
+    ) -> impl Iterator<Item = String> {
+        let entry = self.0.get(name).and_then(|bytes| Node::read(bytes).ok());
         REPEATED.into_iter().filter_map(move |key| {
-            let (said, own) = (entry?.get(key)?.unpacked(), site.descriptor.get(&key[1..])?);
+            let (said, own) = (entry?.get(key)?.unpacked(), descriptor.get(&key[1..])?);
             (said.as_u64() != Some(own))
                 .then(|| format!("`{key}` is {own} in this descriptor, and {said} in the metadata"))
         })

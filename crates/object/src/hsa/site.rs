@@ -21,9 +21,11 @@ pub struct Site {
     pub name: String,
     /// The symbol of its descriptor.
     pub symbol: usize,
-    /// Its descriptor.
-    pub descriptor: Descriptor,
-    /// Where that lies.
+    /// The kind of its descriptor.
+    pub record: &'static Record,
+    /// What that is for.
+    pub target: Target,
+    /// Where it lies. Its section has all its bytes.
     pub place: Place,
     /// Its first instruction, if that lies in a section of this file.
     pub entry: Option<Place>,
@@ -66,13 +68,20 @@ impl Site {
             let entry = entry(elf, &locator, &descriptor, place);
             let entry =
                 entry.filter(|it| elf.sections[it.section].contents().holds(it.offset as u64, 0));
-            Some(Ok(Self { name: name.into(), symbol, descriptor, place, entry }))
+            Some(Ok(Self { name: name.into(), symbol, record, target, place, entry }))
         })
+    }
+
+    /// Its descriptor in `elf`. It keeps no copy, since a file may hold little else.
+    pub fn descriptor(&self, elf: &Elf) -> Descriptor {
+        let section = elf.sections[self.place.section].contents();
+        let bytes = section.read(self.place.offset as u64, self.record.bytes);
+        Descriptor::new(self.record, self.target, &bytes.expect("the site was found in this file"))
     }
 
     /// Whether the descriptor is an `amd_kernel_code_t`.
     pub fn has_header(&self) -> bool {
-        self.descriptor.bytes().len() == AMD_KERNEL_CODE_T.bytes
+        self.record.bytes == AMD_KERNEL_CODE_T.bytes
     }
 
     /// Where the kernel's code ends: by its symbol's size, or else where something else starts.

@@ -54,7 +54,8 @@ impl Object {
             is_header.then(|| Site {
                 name: self.elf.symbols.name(symbol).into(),
                 symbol,
-                descriptor,
+                record: &AMD_KERNEL_CODE_T,
+                target: self.identity.target,
                 place,
                 entry: None,
             })
@@ -140,7 +141,7 @@ impl ClrxListing {
         {
             let start = (kernel.place.offset as usize).max(done);
             out.data(&bytes[done..start], INDENTS[0]);
-            done = kernel.place.offset as usize + kernel.descriptor.bytes().len();
+            done = kernel.place.offset as usize + kernel.record.bytes;
             self.record(out, &bytes[start..done], INDENTS[0]);
         }
         out.data(&bytes[done..], INDENTS[0]);
@@ -160,11 +161,11 @@ impl ClrxListing {
                 out.extend([INDENTS[0], ".fkernel\n"]);
             }
             if self.has_settings() {
-                let mut config = Config::default();
-                config.add_program(&kernel.descriptor, "");
-                config.add_slips(&kernel.descriptor, "");
-                config.add_header(&kernel.descriptor);
-                write_config(out, config, Some(&kernel.descriptor));
+                let (mut config, descriptor) = (Config::default(), kernel.descriptor(&object.elf));
+                config.add_program(&descriptor, "");
+                config.add_slips(&descriptor, "");
+                config.add_header(&descriptor);
+                write_config(out, config, Some(&descriptor));
                 entries
                     .get(&*kernel.name)
                     .into_iter()
@@ -196,11 +197,7 @@ impl ClrxListing {
                 let end = starts.get(index + 1).map_or(bytes.len(), |next| next.0);
                 let header =
                     kernels.get(elf.symbols.name(symbol)).filter(|kernel| kernel.has_header());
-                (
-                    symbol,
-                    start,
-                    (start + header.map_or(0, |it| it.descriptor.bytes().len())).min(end)..end,
-                )
+                (symbol, start, (start + header.map_or(0, |it| it.record.bytes)).min(end)..end)
             })
             .collect();
         let before = 0..starts.first().map_or(bytes.len(), |first| first.0);
@@ -225,7 +222,7 @@ impl ClrxListing {
             }
             isa = kernels
                 .get(elf.symbols.name(symbol))
-                .map_or(isa, |it| isa.wave_size(it.descriptor.wave_size()));
+                .map_or(isa, |it| isa.wave_size(it.descriptor(elf).wave_size()));
             code.write(out, isa, range);
         }
         code.finish(out);

@@ -169,6 +169,7 @@ impl Program<'_> {
         });
         let blocks: HashMap<Place, Logged> = blocks.collect();
         for kernel in kernels() {
+            let descriptor = kernel.descriptor(elf);
             let Some((&block, (entry, end))) =
                 blocks.get(&kernel.place).zip(kernel.entry.zip(kernel.end(elf, &boundaries)))
             else {
@@ -181,7 +182,7 @@ impl Program<'_> {
                 Some((new_code, ..)) => self.reports.warn(new_code.clone(), message),
                 None => self.site_log.warn(block, message),
             };
-            metadata.disagreements(&kernel).for_each(&mut warn);
+            metadata.disagreements(&kernel.name, &descriptor).for_each(&mut warn);
             let alignment = u64::from(figure(&ENTRY_ALIGNMENT, target).unwrap_or(1));
             if !(entry.offset as u64).is_multiple_of(alignment)
                 || elf.sections[entry.section].alignment < alignment
@@ -192,10 +193,10 @@ impl Program<'_> {
                 );
                 warn(message);
             }
-            let usage = survey
-                .of_kernel(Isa::new(target).wave_size(kernel.descriptor.wave_size()), entry..end);
+            let usage =
+                survey.of_kernel(Isa::new(target).wave_size(descriptor.wave_size()), entry..end);
             for ((file, granted), used) in
-                FILES.into_iter().zip(granted(&kernel.descriptor, usage.uses_vcc)).zip(usage.counts)
+                FILES.into_iter().zip(granted(&descriptor, usage.uses_vcc)).zip(usage.counts)
             {
                 if let Some((count, instruction)) = used.filter(|&(count, _)| count > granted) {
                     let message = format!(

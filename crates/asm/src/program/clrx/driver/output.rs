@@ -175,8 +175,10 @@ impl Program<'_> {
         let (mut records, mut notes) = (Records::default(), Section::default());
         makings.records.iter().for_each(|(&part, &it)| records.add_blob(part, take(it).into()));
         for (kind, note) in makings.notes.iter().map(|&(kind, section)| (kind, take(section))) {
-            notes.bytes.extend(catalyst::note_header(kind, note.contents().size()));
-            notes.extend(note.contents());
+            let header = catalyst::note_header(kind, note.contents().size());
+            for bytes in [header[..].into(), note.contents()] {
+                notes.gather(bytes, self.options.scratch.as_ref());
+            }
         }
         if !makings.notes.is_empty() {
             records.add_blob(Part::Notes, notes.into());
