@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 /// A shorter section comes back into memory whole, where a change to it is quick.
-const LEAST_LEFT_STORED: u64 = 1 << 14;
+const LEAST_LEFT_STORED: u64 = 1 << 8;
 
 /// Very many runs of bytes. The room of one that is no longer needed is not used again.
 #[derive(Default)]
@@ -49,7 +49,13 @@ impl Depot {
         self.bytes.gather(bytes, self.scratch.as_ref())
     }
 
+    /// Moves the bytes that it holds to its file, so that no long section is fetched as a copy.
+    pub fn store(&mut self) {
+        self.scratch.iter().for_each(|scratch| self.bytes.store(scratch));
+    }
+
     pub fn park(&mut self, section: &Section) -> ParkedSection {
+        debug_assert!(section.fixups.is_empty());
         let &Section { kind, flags, entry_size, alignment, zeros, .. } = section;
         let (name, offsets) = (section.name.to_string(), self.keep(section.contents()));
         ParkedSection { name, kind: kind.0, flags: flags.0, entry_size, alignment, zeros, offsets }

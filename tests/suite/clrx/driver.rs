@@ -242,6 +242,21 @@ fn an_edit_of_the_local_size_reaches_a_stated_word() {
 }
 
 #[test]
+fn a_kernel_with_records_as_data_but_no_setup_gets_a_warning() {
+    for (format, setup, count) in
+        [("amdcl2", "", 1), ("amdcl2", ".setup\n.skip 256\n", 0), ("amd", "", 0)]
+    {
+        let source = format!(
+            ".format {format}\n.gpu Fiji\n.kernel k\n.metadata\n.long 1\n{setup}.text\ns_endpgm"
+        );
+        let assembler = gfxisa_asm::Assembler::for_target("Fiji").unwrap();
+        let built = assembler.output(gfxisa_asm::Output::Container).assemble(&source).unwrap();
+        let warnings = built.warnings.iter().filter(|it| it.message().contains("no `.setup`"));
+        assert_eq!(warnings.count(), count, "{source}");
+    }
+}
+
+#[test]
 fn a_kernel_without_a_configuration_gets_the_usual_one() {
     for format in ["amd", "amdcl2"] {
         let source =

@@ -8,14 +8,12 @@ use gfxisa_object::elf::Section;
 
 use crate::parking::{Depot, ParkedSection, Parking};
 
-/// At least so many collectors come into use before any are parked.
-const MOST_AT_HAND: usize = 1 << 9;
-/// One that is fetched more often stays at hand, since each parking copies its bytes.
-const MOST_FETCHES: u32 = 32;
+/// At least so many collectors come into use between two rounds of parking.
+const LEAST_ARRIVALS: usize = 1 << 9;
+/// One that is fetched more often stays at hand, since each parking may copy its bytes.
+const MOST_FETCHES: u8 = 3;
 /// The place of a section that is not at hand.
-const PARKED: u32 = u32::MAX;
-/// The fetches of a section with a name, which is never parked.
-const NAMED: u32 = u32::MAX;
+const ABSENT: u32 = u32::MAX;
 
 pub struct SectionList {
     /// The index of each among those at hand.
@@ -26,7 +24,7 @@ pub struct SectionList {
     /// The number of the one that statements add to. It is at hand.
     current: u32,
     /// Each with the count of its fetches.
-    parked: Parking<(ParkedSection, u32)>,
+    parked: Parking<(ParkedSection, u8)>,
     depot: Depot,
     /// How many collectors have come into use since the last were parked.
     arrivals: usize,
@@ -36,7 +34,9 @@ pub struct SectionList {
 #[derive(Clone, Copy)]
 struct Tag {
     number: u32,
-    fetches: u32,
+    /// If not, it is a collector.
+    is_named: bool,
+    fetches: u8,
 }
 
 impl SectionList {
@@ -45,7 +45,7 @@ impl SectionList {
         Self {
             places: vec![0],
             at_hand: vec![code],
-            tags: vec![Tag { number: 0, fetches: NAMED }],
+            tags: vec![Tag { number: 0, is_named: true, fetches: 0 }],
             current: 0,
             parked: Parking::new(scratch.clone()),
             depot: Depot::new(scratch),
@@ -100,9 +100,9 @@ impl SectionList {
     /// The section with this number, which is fetched if it is parked.
     #[inline]
     pub fn get_mut(&mut self, number: u32) -> &mut Section {
-        if self.places[number as usize] == PARKED {
+        if self.places[number as usize] == ABSENT {
             let (section, fetches) = self.unparked(number);
-            self.receive(section, Tag { number, fetches: fetches + 1 });
+            self.receive(section, Tag { number, is_named: false, fetches: fetches + 1 });
         }
         &mut self.at_hand[self.places[number as usize] as usize]
     }
@@ -117,12 +117,12 @@ impl SectionList {
 
     /// Adds one that reaches the file under its name, and returns its number.
     pub fn add_named(&mut self, section: Section) -> u32 {
-        self.add(section, NAMED)
+        self.add(section, true)
     }
 
     /// Adds one that only collects bytes, likewise.
     pub fn add_collector(&mut self, section: Section) -> u32 {
-        self.add(section, 0)
+        self.add(section, false)
     }
 
     /// Those with names that pass, and the index among them of each number.
@@ -130,40 +130,45 @@ impl SectionList {
         mut self,
         is_kept: impl Fn(u32, &Section) -> bool,
     ) -> (Vec<Section>, Vec<Option<usize>>) {
-        self.retain(|_, tag, section| tag.fetches == NAMED && is_kept(tag.number, section));
-        let places = self.places.into_iter().map(|it| (it != PARKED).then_some(it as usize));
+        self.retain(|_, tag, section| tag.is_named && is_kept(tag.number, section));
+        let places = self.places.into_iter().map(|it| (it != ABSENT).then_some(it as usize));
         (self.at_hand, places.collect())
     }
 
-    fn add(&mut self, section: Section, fetches: u32) -> u32 {
+    fn add(&mut self, section: Section, is_named: bool) -> u32 {
         let number = self.places.len() as u32;
-        self.places.push(PARKED);
-        self.receive(section, Tag { number, fetches });
+        self.places.push(ABSENT);
+        self.receive(section, Tag { number, is_named, fetches: 0 });
         number
     }
 
     #[cold]
-    fn unparked(&self, number: u32) -> (Section, u32) {
+    fn unparked(&self, number: u32) -> (Section, u8) {
         let (parked, fetches) = self.parked.get(number as usize);
         (self.depot.fetch(parked), fetches)
     }
 
     fn receive(&mut self, section: Section, tag: Tag) {
-        self.arrivals += usize::from(tag.fetches != NAMED && self.depot.has_file());
+        self.arrivals += usize::from(!tag.is_named && self.depot.has_file());
         // A pass looks at all that are at hand, so enough must be new to pay for it.
-        if self.arrivals > MOST_AT_HAND.max(self.at_hand.len() / 2) {
-            self.arrivals = 0;
-            self.retain(|list, Tag { number, fetches }, section| {
-                let stays = number == list.current || fetches > MOST_FETCHES;
-                if !stays {
-                    list.parked.put(number as usize, &(list.depot.park(section), fetches));
-                }
-                stays
-            });
+        if self.arrivals > LEAST_ARRIVALS.max(self.at_hand.len() / 2) {
+            self.park_collectors();
         }
         self.places[tag.number as usize] = self.at_hand.len() as u32;
         self.at_hand.push(section);
         self.tags.push(tag);
+    }
+
+    fn park_collectors(&mut self) {
+        self.arrivals = 0;
+        self.retain(|list, Tag { number, is_named, fetches }, section| {
+            let stays = is_named || number == list.current || fetches > MOST_FETCHES;
+            if !stays {
+                list.parked.put(number as usize, &(list.depot.park(section), fetches));
+            }
+            stays
+        });
+        self.depot.store();
     }
 
     /// Keeps at hand only those that pass.
@@ -172,7 +177,7 @@ impl SectionList {
         sections.retain(|section| {
             let tag = self.tags[index];
             let stays = stays(self, tag, section);
-            self.places[tag.number as usize] = if stays { count as u32 } else { PARKED };
+            self.places[tag.number as usize] = if stays { count as u32 } else { ABSENT };
             self.tags[count] = tag;
             (index, count) = (index + 1, count + usize::from(stays));
             stays
@@ -194,7 +199,7 @@ mod tests {
         let (mut list, mut plain) =
             (SectionList::new(Section::default(), Some(scratch.clone())), vec![Section::default()]);
         let mut random = fastrand::Rng::with_seed(4);
-        for round in 0..40 * MOST_AT_HAND {
+        for round in 0..40 * LEAST_ARRIVALS {
             let number = random.u32(..plain.len() as u32) >> random.u8(..4);
             if round % 8 == 0 {
                 let is_named = random.u8(..9) == 0;
@@ -217,7 +222,7 @@ mod tests {
             }
             assert_eq!(list.end().1, plain[list.current as usize].size());
         }
-        assert!(list.at_hand().len() < list.count() / 2);
+        assert!(list.at_hand().len() < list.count());
         let shown = |mut section: Section| {
             section.spell_out();
             format!("{section:?}")

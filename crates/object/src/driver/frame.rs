@@ -1,5 +1,8 @@
 //! A frame is an ELF file without the program's pieces. It holds no size or offset of theirs.
 
+use indexmap::IndexSet;
+use smol_str::SmolStr;
+
 use super::piece::Piece;
 use crate::elf::abi::{self, SectionFlags, SectionType};
 use crate::elf::{
@@ -13,13 +16,16 @@ pub const REST: &str = ".rest";
 /// An offset after all of a section's other bytes. With a larger one a symbol would lose its short form.
 pub(super) const END: i64 = i32::MAX as i64;
 
+/// Different names, each with its index.
+pub type Keys = IndexSet<SmolStr, foldhash::fast::RandomState>;
+
 /// An ELF file with a layout, whose sections are empty.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     /// The file.
     pub elf: Elf,
     /// A name for each section that no other has.
-    pub keys: Vec<String>,
+    pub keys: Keys,
     /// The symbols of pieces, in the order of their bytes. Their places count only the other bytes.
     pub pieces: Vec<usize>,
 }
@@ -35,10 +41,10 @@ impl Frame {
     }
 
     pub(super) fn section(&self, key: &str) -> Option<usize> {
-        self.keys.iter().position(|own| own == key)
+        self.keys.get_index_of(key)
     }
 
-    /// Adds a section to the end of the file.
+    /// Adds a section with a new name to the end of the file.
     pub(super) fn add(
         &mut self,
         name: &str,
@@ -47,7 +53,7 @@ impl Frame {
         alignment: u64,
     ) -> &mut Slot {
         let (section, entry_size) = (self.keys.len(), self.elf.header.entry_size(kind));
-        self.keys.push(name.into());
+        self.keys.insert(name.into());
         let empty = Section::new(name, kind, SectionFlags(flags));
         self.elf.sections.push(Section { alignment, entry_size, ..empty });
         let (table, info) = match kind {

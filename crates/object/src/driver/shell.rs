@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use thin_vec::ThinVec;
 
-use super::frame::{Frame, REST};
+use super::frame::{Frame, Keys, REST};
 use super::piece::Pieces;
 use super::{Area, Losses};
 use crate::Error;
@@ -111,7 +111,7 @@ impl Shell {
     }
 }
 
-fn keys(elf: &Elf, own: &[(usize, &str)]) -> Vec<String> {
+fn keys(elf: &Elf, own: &[(usize, &str)]) -> Keys {
     let mut taken: HashSet<String> = own.iter().map(|&(_, key)| key.into()).collect();
     let key = |(index, section): (usize, &Section)| {
         if let Some(&(_, key)) = own.iter().find(|&&(known, _)| known == index) {
@@ -121,7 +121,7 @@ fn keys(elf: &Elf, own: &[(usize, &str)]) -> Vec<String> {
         while key.ends_with(REST) || !taken.insert(key.clone()) {
             key = format!("{key}_{index}");
         }
-        key
+        key.into()
     };
     elf.sections.iter().enumerate().map(key).collect()
 }

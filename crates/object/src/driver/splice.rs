@@ -124,7 +124,7 @@ impl Frame {
             (rests[section], self.elf.sections[section].zeros) = (extra.contents(), extra.zeros);
         }
         let Order { named, unnamed, gone, sizes } = self.order(pieces, extras)?;
-        // Most pieces have one place among the other bytes, and only the last move from there counts.
+        // Of the moves from one place only the last counts, and most pieces share their place.
         let (mut used, mut moves, mut linked) = (vec![0; rests.len()], BTreeMap::new(), Vec::new());
         // A section that grew piece by piece would be copied on the way.
         for (index, size) in sizes.into_iter().enumerate().filter(|_| scratch.is_none()) {
@@ -171,7 +171,7 @@ impl Frame {
         let is_mistyped =
             |it: &Section| if it.is_implicit() { !it.contents().is_empty() } else { it.zeros > 0 };
         if let Some(section) = self.elf.sections.iter().position(is_mistyped) {
-            return Err(self.keys.swap_remove(section));
+            return Err(self.keys[section].to_string());
         }
         let unplaced = self.elf.layout.as_ref().and_then(|layout| self.elf.unplaced(layout));
         unplaced.map_or(Ok(self.elf), Err)

@@ -44,7 +44,7 @@ pub struct Writer {
     /// The offset of each section's name, in the order of the headers.
     pub section_names: Vec<u32>,
     symbols: HashMap<usize, SymbolTable>,
-    /// A table of strings that it lacks is made as it is written.
+    /// The bytes of each table of strings, but for those that are made as they are written.
     strings: HashMap<usize, Vec<u8>>,
 }
 

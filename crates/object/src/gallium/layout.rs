@@ -1,5 +1,7 @@
 //! The ELF file of a Gallium binary that brings no layout.
 
+use foldhash::HashMap;
+
 use super::LLVM_WITH_HEADERS;
 use crate::elf::{Elf, Header, Info, Layout, PAGE, Referent, Section, Slot, Strings, Table, abi};
 
@@ -19,12 +21,22 @@ pub fn lay_out(elf: &mut Elf, kernels: &[usize]) {
         return;
     }
     let address = if elf.header.is_32_bit { size_of::<u32>() } else { size_of::<u64>() } as u64;
+    // A source may have declared a table, and there may be very many sections.
+    let is_table =
+        |it: &Section| [abi::SHT_STRTAB, abi::SHT_SYMTAB, abi::SHT_REL].contains(&it.kind);
+    let sections = elf.sections.iter().enumerate().rev().filter(|(_, it)| is_table(it));
+    let declared: HashMap<_, usize> =
+        sections.map(|(index, it)| ((it.name.clone(), it.kind), index)).collect();
     let table = |elf: &mut Elf, name: &str, kind, table: Table, link: Option<usize>| {
         let entry_size = elf.header.entry_size(kind);
         let alignment = if entry_size == 0 { 1 } else { address };
         let new =
             Section { entry_size, alignment, ..Section::new(name, kind, abi::SectionFlags(0)) };
-        Slot::for_table(elf.ensure_section(new), table, link)
+        let section = declared.get(&(name.into(), kind)).copied().unwrap_or_else(|| {
+            elf.sections.push(new);
+            elf.sections.len() - 1
+        });
+        Slot::for_table(section, table, link)
     };
     let names = table(elf, ".shstrtab", abi::SHT_STRTAB, Table::Strings(Strings::AsUsed), None);
     let strings = table(elf, ".strtab", abi::SHT_STRTAB, Table::Strings(Strings::AsUsed), None);
@@ -39,9 +51,9 @@ pub fn lay_out(elf: &mut Elf, kernels: &[usize]) {
             slot.linkage_mut().info = Info::Section(section);
         }
     }
-    let mut is_table = vec![false; elf.sections.len()];
-    tables.iter().for_each(|slot| is_table[slot.section] = true);
-    let others = (0..elf.sections.len()).filter(|&section| !is_table[section]);
+    let mut is_computed = vec![false; elf.sections.len()];
+    tables.iter().for_each(|slot| is_computed[slot.section] = true);
+    let others = (0..elf.sections.len()).filter(|&section| !is_computed[section]);
     let mut slots: Vec<Slot> = others.map(Slot::new).collect();
     slots.extend(tables);
     elf.layout = Some(Layout { slots, names: names_section, page: PAGE, ..Layout::default() });

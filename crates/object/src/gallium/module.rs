@@ -202,13 +202,14 @@ impl Module {
         is_new.then_some(MESA_WITH_EXECUTABLES)
     }
 
-    /// The whole file, with `kernels` in the place of its own. With `scratch`, little of it stays in memory.
+    /// The whole file of a module that is given its `kernels` only now, one by one. With `scratch`, little of it stays in memory.
     pub fn write(
         &self,
         kernels: impl ExactSizeIterator<Item = Kernel>,
         elf: Sparse<'_>,
         scratch: Option<&Scratch>,
     ) -> Section {
+        debug_assert!(self.kernels.is_empty());
         let (mut file, home) = (Section::default(), self.code_part().map_or(0, |part| part.id));
         let mut put = |words: &[u32], bytes: Sparse<'_>| {
             file.bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));

@@ -23,7 +23,7 @@ pub struct Site {
     pub symbol: usize,
     /// The kind of its descriptor.
     pub record: &'static Record,
-    /// What that is for.
+    /// The target of its file.
     pub target: Target,
     /// Where it lies. Its section has all its bytes.
     pub place: Place,

@@ -15,7 +15,7 @@ mod symbols;
 
 pub use driver::Driver;
 pub use gallium::Gallium;
-pub use kernels::COLLECTOR;
+use kernels::COLLECTOR;
 pub use macros::{skip_labels, squeezed, stages};
 pub use rocm::Rocm;
 pub use roster::Kernels;

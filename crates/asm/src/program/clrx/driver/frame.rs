@@ -1,8 +1,7 @@
 //! Reads the layout of one of a binary's ELF files. Its directives declare the sections and symbols
 //! that they name, since the source has none of them.
 
-use foldhash::HashMap;
-use gfxisa_object::driver::Frame;
+use gfxisa_object::driver::{Frame, Keys};
 use gfxisa_object::elf::{Header, Meaning, Place, Section, Symbol, abi};
 
 use crate::name_map::NameMap;
@@ -14,9 +13,6 @@ const LARGEST_ALIGNMENT: u64 = 1 << 24;
 
 const SECTION: &str = ".elf_section";
 const SYMBOL: &str = ".elf_symbol";
-
-/// The index of each section, by its key.
-type Indices = HashMap<String, usize>;
 
 /// Takes the item with this key, or this word, out of a directive.
 fn take(record: &mut Record, key: &str) -> Option<Item> {
@@ -42,11 +38,11 @@ fn section(record: &mut Record) -> Done<Section> {
 }
 
 /// The same for a symbol, which comes with its name and with whether it is a piece's.
-fn symbol(record: &mut Record, sections: &Indices) -> Done<(String, Symbol, bool)> {
+fn symbol(record: &mut Record, sections: &Keys) -> Done<(String, Symbol, bool)> {
     let name = record.subject()?.0.text()?;
     let meaning = match (take(record, "in"), take(record, "number")) {
         (Some(item), _) => {
-            let section = sections.get(&item.text()?).copied();
+            let section = sections.get_index_of(item.text()?.as_str());
             let section = section.map_or_else(|| item.refuse("no section has this name"), Ok)?;
             Meaning::Place(Place { section, offset: number::<u64>(record, "offset")? as i64 })
         }
@@ -61,24 +57,22 @@ impl Program<'_> {
     /// The frame that `records` describe, with the `usual` header unless they say otherwise. A record
     /// that is read takes many times its text, so each is read again when it is needed again.
     pub(super) fn frame(&mut self, records: &[Unread], usual: Header) -> Frame {
-        let (mut frame, mut sections) = (Frame::default(), Indices::default());
+        let mut frame = Frame::default();
         let mut symbols: NameMap<usize> = NameMap::default();
         let all = |directive: &'static str| {
             records.iter().filter(move |it| it.directive.0 == directive).map(Unread::read)
         };
         for mut record in all(SECTION) {
             match section(&mut record) {
-                Ok(section) if sections.contains_key(section.name.as_str()) => {}
-                Ok(section) => {
-                    sections.insert(section.name.to_string(), frame.keys.len());
-                    frame.keys.push(section.name.to_string());
-                    frame.elf.sections.push(section);
+                Ok(section) if frame.keys.insert(section.name.clone()) => {
+                    frame.elf.sections.push(section)
                 }
+                Ok(_) => {}
                 Err(fault) => self.report(&record.site.text, fault),
             }
         }
         for mut record in all(SYMBOL) {
-            match symbol(&mut record, &sections) {
+            match symbol(&mut record, &frame.keys) {
                 Ok((name, symbol, is_piece)) => {
                     let (number, index) =
                         (symbols.number(&name), frame.elf.symbols.push(&name, symbol));
@@ -91,13 +85,13 @@ impl Program<'_> {
         let mut rests = records.iter().map(Unread::read).filter_map(|mut record| {
             let is_sound = match record.directive.0 {
                 SECTION => section(&mut record).is_ok(),
-                SYMBOL => symbol(&mut record, &sections).is_ok(),
+                SYMBOL => symbol(&mut record, &frame.keys).is_ok(),
                 _ => true,
             };
             is_sound.then_some(record)
         });
         let directory = Directory {
-            section: &|name| sections.get(name).copied(),
+            section: &|name| frame.keys.get_index_of(name),
             symbol: &|_, name| symbols.get(name).copied(),
             entry: None,
         };

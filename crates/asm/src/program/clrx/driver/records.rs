@@ -33,6 +33,13 @@ impl Program<'_> {
         }
         let is_bare = own.is_bare() && !self.driver.is_verbatim;
         let Some(mut config) = given.or_else(|| is_bare.then(Config::default)) else {
+            if !self.is_catalyst()
+                && !self.driver.is_verbatim
+                && own.records.contents(Part::Setup).is_none()
+            {
+                let message = "this kernel has no `.setup` and no `.config`, so its code will be taken for its setup";
+                self.site_log.warn(kernel.site, message.into());
+            }
             return Ok(());
         };
         let aside = config.aside(platform);
