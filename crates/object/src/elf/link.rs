@@ -96,6 +96,16 @@ impl Elf {
         });
     }
 
+    /// The section with this name and type, which is added if there is none.
+    fn ensure_section(&mut self, wanted: Section) -> usize {
+        let found =
+            self.sections.iter().position(|it| it.name == wanted.name && it.kind == wanted.kind);
+        found.unwrap_or_else(|| {
+            self.sections.push(wanted);
+            self.sections.len() - 1
+        })
+    }
+
     fn edit_fixups(&mut self, mut change: impl FnMut(&mut Fixup)) {
         self.sections.iter_mut().for_each(|section| section.fixups.edit_all(&mut change));
     }

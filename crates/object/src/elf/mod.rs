@@ -201,16 +201,6 @@ impl Elf {
     pub fn address_of(&self, place: Place) -> u64 {
         self.sections[place.section].address.wrapping_add_signed(place.offset)
     }
-
-    /// The section with this name and type, which is added if there is none.
-    pub fn ensure_section(&mut self, wanted: Section) -> usize {
-        let found =
-            self.sections.iter().position(|it| it.name == wanted.name && it.kind == wanted.kind);
-        found.unwrap_or_else(|| {
-            self.sections.push(wanted);
-            self.sections.len() - 1
-        })
-    }
 }
 
 /// The first multiple of `alignment` from `value` on. Damaged files have any numbers, so it wraps.
