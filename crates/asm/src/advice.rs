@@ -1,5 +1,8 @@
 //! Turns a failure into a message that says what would work.
 
+use std::borrow::Cow;
+use std::fmt::Display;
+
 use gfxisa_core::tables::{Form, Naming, Span, Spelling, Syntax, Tables};
 use gfxisa_core::{Machine, View};
 use gfxisa_isa::{Isa, internal};
@@ -107,7 +110,7 @@ impl Adviser<'_> {
             }
             Problem::Undefined => {
                 let registers = self.register_names();
-                let known = self.symbols.names().chain(registers.iter().map(String::as_str));
+                let known = self.symbols.names().chain(registers.into_iter().map(Cow::Owned));
                 format!("{found} is no register and no defined symbol{}", suggestion(token, known))
             }
             Problem::BadDefinition(true) => {
@@ -330,20 +333,24 @@ fn odd_space(text: &str) -> Option<char> {
     next.filter(|it| it.is_whitespace() && !it.is_ascii())
 }
 
-pub fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn suggestion(
+    word: &str,
+    known: impl IntoIterator<Item: AsRef<str> + Ord + Display>,
+) -> String {
     closest(word, known).map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
 }
 
 /// The known name that `word` is most likely a slip for.
-pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest<T: AsRef<str> + Ord>(word: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
     let (word, most_edits) = (word.to_ascii_lowercase(), word.len().div_ceil(4).min(3));
-    let near = known.into_iter().filter(|name| name.len().abs_diff(word.len()) <= most_edits);
+    let near =
+        known.into_iter().filter(|name| name.as_ref().len().abs_diff(word.len()) <= most_edits);
     // Among equals, a name that starts the same is likelier.
     let rank = |name: &str| {
         let name = name.to_ascii_lowercase();
         let shared = name.bytes().zip(word.bytes()).take_while(|(a, b)| a == b).count();
         (strsim::osa_distance(&word, &name), std::cmp::Reverse(shared))
     };
-    let ((edits, _), name) = near.map(|name| (rank(name), name)).min()?;
+    let ((edits, _), name) = near.map(|name| (rank(name.as_ref()), name)).min()?;
     (edits <= most_edits).then_some(name)
 }

@@ -6,7 +6,7 @@ use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::failure::{Parsed, Problem};
 use crate::grants;
-use crate::symbols::{Formula, FormulaId, Moment, Reading, Symbols};
+use crate::symbols::{Definition, Formula, FormulaId, Moment, Symbols};
 use crate::value::{Base, Value};
 
 /// The parts of the GFXIP version.
@@ -65,9 +65,10 @@ impl Parser<'_> {
             self.symbols.all.names.find(&self.symbols.resolved(name, self.moment.epoch))
         {
             let symbol = self.symbols.history(number);
-            let earlier = symbol.by(self.moment.epoch).map(|reading| (self.moment.epoch, reading));
-            if let Some((epoch, reading)) = earlier.or_else(|| symbol.after(self.moment.epoch)) {
-                let mut value = self.evaluate(reading)?;
+            let earlier =
+                symbol.by(self.moment.epoch).map(|definition| (self.moment.epoch, definition));
+            if let Some((epoch, definition)) = earlier.or_else(|| symbol.after(self.moment.epoch)) {
+                let mut value = self.evaluate(definition)?;
                 value.forward = forward.filter(|_| epoch > self.now || value.forward.is_some());
                 if let Some(section) = value.section() {
                     value.base = Some(Base::Section(section, Some(number as u32)));
@@ -81,7 +82,7 @@ impl Parser<'_> {
         // A section may be opened only after its name is used.
         Ok(match (self.symbols.complete, self.symbols.sections.get(name)) {
             (false, _) => Value { forward, is_pending: true, ..Value::default() },
-            (true, Some(&section)) => Value { forward, ..Value::address(section, 0) },
+            (true, Some(section)) => Value { forward, ..Value::address(section, 0) },
             (true, None) => {
                 let number = self.symbols.externals.borrow_mut().number(name);
                 Value { forward, base: Some(Base::External(number as u32)), ..Value::default() }
@@ -90,11 +91,11 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn evaluate(&self, reading: Reading<'_>) -> Result<Value, Problem> {
-        match reading {
-            Reading::Known(value) => Ok(value),
-            Reading::Open(formula) => self.work_out(formula),
-            Reading::Operand(_) => {
+    fn evaluate(&self, definition: Definition) -> Result<Value, Problem> {
+        match definition {
+            Definition::Known(value) => Ok(value),
+            Definition::Open(formula) => self.work_out(formula),
+            Definition::Operand(_) => {
                 Err(Problem::Other("this symbol stands for an operand, and is no number"))
             }
         }
@@ -139,7 +140,7 @@ impl Parser<'_> {
             None => Some((epoch, it.by(epoch)?)),
         });
         let value = match found {
-            Some((own, Reading::Known(value))) => {
+            Some((own, Definition::Known(value))) => {
                 Value { forward: forward.filter(|_| own > self.now), ..value }
             }
             _ if forward.is_some() && !self.symbols.complete => {

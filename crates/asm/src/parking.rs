@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
-use gfxisa_object::compact::{Pack, Packed, Scratch, Sparse};
+use gfxisa_object::compact::{Pack, Paged, PagedPack, Scratch, Sparse};
 use gfxisa_object::elf::{Section, abi};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -77,11 +77,11 @@ impl Depot {
 #[derive(Default)]
 pub struct Parking<T> {
     depot: Depot,
-    spans: Packed<Span>,
+    spans: PagedPack<Span>,
     kind: PhantomData<T>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Span {
     start: u64,
     length: u64,
@@ -102,7 +102,7 @@ impl Pack for Span {
 
 impl<T: Default + Serialize + DeserializeOwned> Parking<T> {
     pub fn new(scratch: Option<Scratch>) -> Self {
-        Self { depot: Depot::new(scratch), ..Self::default() }
+        Self { spans: Paged::new(scratch.as_ref()), depot: Depot::new(scratch), kind: PhantomData }
     }
 
     pub fn count(&self) -> usize {
@@ -112,8 +112,8 @@ impl<T: Default + Serialize + DeserializeOwned> Parking<T> {
     pub fn put(&mut self, index: usize, value: &T) {
         let bytes = postcard::to_allocvec(value).expect("its lists know their lengths");
         let Range { start, end } = self.depot.keep(bytes[..].into());
-        self.spans.extend((self.spans.len()..=index).map(|_| Span::default()));
-        self.spans.edit(index, |span| *span = Span { start, length: end - start });
+        self.spans.fill_up(index + 1);
+        self.spans.set(index, Span { start, length: end - start });
     }
 
     /// Adds one at the end, and returns its index.
@@ -124,7 +124,7 @@ impl<T: Default + Serialize + DeserializeOwned> Parking<T> {
 
     /// It is the default if none was put there, or if the scratch file has failed.
     pub fn get(&self, index: usize) -> T {
-        let span = if index < self.count() { self.spans.at(index) } else { Span::default() };
+        let span = self.spans.get(index).unwrap_or_default();
         let bytes = self.depot.contents().read(span.start, span.length as usize);
         bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()
     }

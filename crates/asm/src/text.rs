@@ -59,6 +59,23 @@ impl Text {
         Rc::new(Self { content, file, first_line, caller, syntax, last_asked: Cell::default() })
     }
 
+    /// A piece of another text, which has the syntax given.
+    pub fn excerpt(
+        content: String,
+        syntax: Syntax,
+        file: Option<Rc<str>>,
+        first_line: usize,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            content,
+            file,
+            first_line,
+            caller: None,
+            syntax,
+            last_asked: Cell::default(),
+        })
+    }
+
     /// Its start, with as much of it as a diagnostic shows. That does not keep the rest in memory.
     pub fn start(&self) -> Site {
         let shown = &self.content[..self.content.ceil_char_boundary(LONGEST_LINE + 1)];

@@ -1,11 +1,12 @@
 //! What an expression stands for: a number, or an address that only linking turns into one.
 
 use gfxisa_object::elf::Relocation;
+use serde::{Deserialize, Serialize};
 
 use crate::clrx::text::UNSIGNED_DIVISION;
 use crate::failure::Problem;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Value {
     /// With the offsets of its labels within their sections.
     pub number: i64,
@@ -21,7 +22,7 @@ pub struct Value {
     pub is_pending: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Base {
     /// A section's start, and the symbol through which it was named.
     Section(u32, Option<u32>),

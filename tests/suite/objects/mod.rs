@@ -39,6 +39,10 @@ fn listing(file: &[u8]) -> String {
     ObjectListing::new(file).unwrap().to_string()
 }
 
+fn rename_all(names: &gfxisa_object::compact::Texts, elf: &mut Elf) {
+    elf.symbols.rename(&Vec::from_iter(0..names.len()), names);
+}
+
 #[test]
 fn the_bytes_are_those_of_llvm_and_lld() {
     let elf = Elf::read(&program("gfx900", 5, Output::Container)).unwrap();
@@ -100,8 +104,7 @@ fn any_name_stays_a_name() {
         let names = elf.symbols.names().iter();
         let names =
             names.map(|old| if old.ends_with(".kd") { format!("{name}.kd") } else { name.into() });
-        elf.symbols =
-            gfxisa_object::elf::Symbols::new(names.collect(), elf.symbols.iter().collect());
+        rename_all(&names.collect(), &mut elf);
         elf.sections
             .iter_mut()
             .filter(|it| it.bytes.len() == 8)
@@ -139,7 +142,7 @@ fn a_name_that_two_kernels_share_means_the_exported_one() {
     let mut elf =
         Elf::read_exactly(&build("gfx900", 5, Output::Container, &source).unwrap().code).unwrap();
     let names = elf.symbols.names().iter().map(|name| name.replace("local", "k")).collect();
-    elf.symbols = gfxisa_object::elf::Symbols::new(names, elf.symbols.iter().collect());
+    rename_all(&names, &mut elf);
     let file = elf.write().unwrap().contents.into_vec();
     let object = CodeObject::read(&file).unwrap();
     assert_eq!(object.kernels().len(), 2);
@@ -153,8 +156,8 @@ fn a_name_that_two_kernels_share_means_the_exported_one() {
 fn the_last_size_of_each_symbol_counts() {
     let source = "a: b: c: .size c, 3\n.size a, 1\n.size c, 4\n.lcomm d, 5\n.size d, 6";
     let elf = Elf::read(&build("gfx900", 5, Output::Relocatable, source).unwrap().code).unwrap();
-    let sizes = elf.symbols.named().map(|(name, it)| (name, it.size));
-    assert!(sizes.eq([("VERSION", 0), ("a", 1), ("b", 0), ("c", 4), ("d", 6)]));
+    let sizes = elf.symbols.named().map(|(name, it)| format!("{name} {}", it.size));
+    assert!(sizes.eq(["VERSION 0", "a 1", "b 0", "c 4", "d 6"]));
 }
 
 #[test]

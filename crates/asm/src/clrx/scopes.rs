@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::{HashMap, HashSet};
+use gfxisa_object::compact::{Paged, Scratch};
 
 use super::Syntax;
 use super::text::PATH_MARK;
@@ -27,25 +28,31 @@ pub struct Scopes {
     /// The next value of `.enum` in each.
     counters: HashMap<u32, i64>,
     /// One list after the other of the scopes in which a name is looked for.
-    views: Vec<u32>,
+    views: Paged<u32>,
     /// The epoch from which each list holds, and where it starts.
-    changes: Vec<(u32, u32)>,
+    changes: Paged<(u32, u32)>,
 }
 
 impl Scopes {
+    pub fn new(scratch: Option<&Scratch>) -> Self {
+        let (all, views, changes) =
+            (NameMap::new(scratch), Paged::new(scratch), Paged::new(scratch));
+        Self { all, views, changes, ..Self::default() }
+    }
+
     fn innermost(&self) -> u32 {
         self.open.last().copied().unwrap_or(GLOBAL)
     }
 
-    fn path(&self, scope: u32) -> &str {
-        if scope == GLOBAL { "" } else { self.all.names.name(scope as usize - 1) }
+    fn path(&self, scope: u32) -> Cow<'_, str> {
+        if scope == GLOBAL { "".into() } else { self.all.names.name(scope as usize - 1) }
     }
 
     fn number(&mut self, path: &str) -> u32 {
         if path.is_empty() { GLOBAL } else { self.all.number(path) as u32 + 1 }
     }
 
-    pub fn current(&self) -> &str {
+    pub fn current(&self) -> Cow<'_, str> {
         self.path(self.innermost())
     }
 
@@ -56,8 +63,8 @@ impl Scopes {
     /// Opens the scope `name`, or with no name a new one that nothing else can name.
     pub fn open(&mut self, name: &str) {
         let own = if name.is_empty() { self.all.len().to_string() } else { name.into() };
-        let scope = self.number(&[self.current(), &own, PATH_MARK].concat());
-        self.all[scope as usize - 1] = true;
+        let scope = self.number(&[&self.current(), &*own, PATH_MARK].concat());
+        self.all.values.set(scope as usize - 1, true);
         self.open.push(scope);
     }
 
@@ -88,8 +95,8 @@ impl Scopes {
             return absolute.into();
         }
         let first = path.split_inclusive(PATH_MARK).next().unwrap_or_default();
-        let holds_it = |scope: &&str| self.all.get(&[scope, first].concat()) == Some(&true);
-        [self.view(u32::MAX).find(holds_it).unwrap_or(self.current()), path].concat()
+        let holds_it = |scope: &Cow<'_, str>| self.all.get(&[scope, first].concat()) == Some(true);
+        [&self.view(u32::MAX).find(holds_it).unwrap_or(self.current()), path].concat()
     }
 
     /// Makes the last changes hold from `epoch` on.
@@ -110,12 +117,12 @@ impl Scopes {
         self.all.names.texts.size() + self.views.len() * ENTRY_COST
     }
 
-    fn view(&self, epoch: u32) -> impl ExactSizeIterator<Item = &str> + Clone {
-        let count = self.changes.partition_point(|&(start, _)| start <= epoch);
+    fn view(&self, epoch: u32) -> impl ExactSizeIterator<Item = Cow<'_, str>> + Clone {
+        let count = self.changes.partition_point(|(start, _)| start <= epoch);
         let start = |change: usize| self.changes.get(change).map(|it| it.1 as usize);
         let end = start(count).unwrap_or(self.views.len());
-        let view = &self.views[count.checked_sub(1).and_then(start).unwrap_or(end)..end];
-        view.iter().map(|&scope| self.path(scope))
+        let view = self.views.range(count.checked_sub(1).and_then(start).unwrap_or(end)..end);
+        view.map(|scope| self.path(scope))
     }
 }
 
@@ -131,9 +138,9 @@ impl Symbols {
         if let Some(absolute) = name.strip_prefix(PATH_MARK) {
             return absolute.into();
         }
-        let candidates = self.scopes.view(epoch).map(|scope| self.counted([scope, name].concat()));
+        let candidates = self.scopes.view(epoch).map(|scope| self.counted([&scope, name].concat()));
         let defined_by =
-            |epoch: u32| candidates.clone().find(|it| self.reading(it, epoch).is_some());
+            |epoch: u32| candidates.clone().find(|it| self.definition(it, epoch).is_some());
         defined_by(epoch).or_else(|| defined_by(u32::MAX)).map_or(name.into(), Cow::Owned)
     }
 
@@ -151,7 +158,7 @@ impl Symbols {
                 self.effort.add(Effort::SEARCH * self.scopes.view(u32::MAX).len());
                 self.counted(self.scopes.find(path) + own).into()
             }
-            None => self.counted([self.scopes.current(), name].concat()).into(),
+            None => self.counted([&self.scopes.current(), name].concat()).into(),
         }
     }
 

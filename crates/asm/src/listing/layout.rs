@@ -145,7 +145,7 @@ impl Writer<'_> {
         let others = (0..self.elf.symbols.len()).filter(|index| !is_piece.contains(index));
         for index in pieces.iter().copied().chain(others) {
             let (symbol, name) = (self.elf.symbols.at(index), self.names.symbol(index));
-            let own = self.elf.symbols.name(index);
+            let own = &*self.elf.symbols.name(index);
             let has_usual_kind =
                 [abi::STT_NOTYPE, abi::STT_FUNC, abi::STT_OBJECT, STT_AMDGPU_HSA_KERNEL]
                     .contains(&symbol.kind);

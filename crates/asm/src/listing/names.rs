@@ -15,7 +15,8 @@ use crate::symbols::{Moment, Symbols};
 use crate::tokens::quoted;
 
 pub struct Names<'a> {
-    elf: &'a Elf,
+    /// Those in the file, which holds them all since it was read.
+    own: &'a Texts,
     symbols: Replacements,
     /// Without quotes.
     pub sections: Texts,
@@ -95,7 +96,7 @@ fn as_word(name: &str) -> String {
 
 impl<'a> Names<'a> {
     pub fn new(elf: &'a Elf, target: Target) -> Self {
-        let (machine, none) = (*internal::machine(&Isa::new(target)), Symbols::new(target));
+        let (machine, none) = (*internal::machine(&Isa::new(target)), Symbols::new(target, None));
         let is_operand = |name: &str| {
             name.eq_ignore_ascii_case("off")
                 || Parser::new(Cursor::new(name, 0), machine, &none, Moment::default())
@@ -120,12 +121,13 @@ impl<'a> Names<'a> {
         let exported = |is_so: bool| {
             (0..elf.symbols.len()).filter(move |&it| elf.symbols.at(it).is_exported() == is_so)
         };
+        let own = elf.symbols.names().held();
         Self {
-            elf,
+            own,
             symbols: Replacements::new(
                 elf.symbols.len(),
                 exported(true).chain(exported(false)),
-                |it| elf.symbols.name(it),
+                |it| &own[it],
                 usable,
                 split,
             ),
@@ -134,7 +136,7 @@ impl<'a> Names<'a> {
     }
 
     pub fn symbol(&self, symbol: usize) -> &str {
-        self.symbols.get(symbol).unwrap_or_else(|| self.elf.symbols.name(symbol))
+        self.symbols.get(symbol).unwrap_or_else(|| &self.own[symbol])
     }
 
     /// A section's name as a directive takes it.

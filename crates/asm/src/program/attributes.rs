@@ -1,6 +1,7 @@
 //! Statements that define symbols and say what they are.
 
 use std::borrow::Cow;
+use std::num::NonZeroU8;
 
 use gfxisa_object::elf::abi;
 
@@ -14,14 +15,16 @@ pub const COUNTER_LABEL: &str = ".pc";
 
 impl Program<'_> {
     pub(super) fn predefine(&mut self, name: &str, number: i64) {
-        self.symbols.define(name, self.epoch, Definition::known(Value::plain(number)), false);
+        self.symbols.define(name, self.epoch, Definition::number(number), false);
     }
 
     pub(super) fn label(&mut self, reader: &Reader<'_>, name: &str) -> Done {
         self.look_ahead(reader);
         let (section, offset) = self.sections.end();
         if name.starts_with(".L") && name.ends_with(COUNTER_LABEL) {
-            self.object.counter_labels.push((reader.head_site(), self.moment()));
+            let later =
+                Later { text: reader.text.clone(), at: reader.head.start, moment: self.moment() };
+            self.object.counter_labels.push(later, reader.head.end, reader.head.len());
         }
         // A kernel's new code may start with the kernel's label, which the listing has too.
         let is_here = |old: Value| (old.section(), old.number) == (Some(section), offset as i64);
@@ -210,8 +213,8 @@ impl Program<'_> {
     pub(super) fn local_memory_variable(&mut self, reader: &mut Reader<'_>) -> Done {
         let (name, _, alignment) =
             self.variable(reader, size_of::<u32>() as u64, Binding::Global)?;
-        let number = self.symbols.number(&name);
-        self.symbols.local_alignments.insert(number, alignment);
+        self.symbols.attributes_of(&name).local_alignment =
+            NonZeroU8::new(alignment.ilog2() as u8 + 1);
         Ok(())
     }
 }

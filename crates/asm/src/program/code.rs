@@ -10,7 +10,8 @@ use crate::Syntax;
 use crate::expression::Parser;
 use crate::failure::Problem;
 use crate::instruction::Encoded;
-use crate::symbols::Moment;
+use crate::symbols::{Later, Moment};
+use crate::text::Site;
 use crate::value::Value;
 
 const WORD: usize = size_of::<u32>();
@@ -107,9 +108,11 @@ impl Program<'_> {
 
     /// An instruction that comes between such a label and its own would shift an address.
     pub(super) fn check_counter_labels(&mut self) {
-        for (site, Moment { section, offset, .. }) in
-            std::mem::take(&mut self.object.counter_labels)
+        for (Later { text, at, moment }, length) in
+            std::mem::take(&mut self.object.counter_labels).into_tasks()
         {
+            let (site, Moment { section, offset, .. }) =
+                (Site { text, span: at..at + length }, moment);
             let section = self.sections.all.get(section);
             let section = section.contents();
             let length = section.size().saturating_sub(offset).min(size_of::<Words>() as u64);

@@ -6,6 +6,8 @@ use foldhash::HashMap;
 
 use gfxisa_isa::WaveSize;
 
+use gfxisa_object::compact::Paged;
+
 use super::conditions::{Next, Test};
 use super::data::Alignment;
 use super::{Done, Program, Reader, Stop, clrx, layout, sections};
@@ -213,7 +215,10 @@ impl Program<'_> {
     }
 
     fn significant(&mut self, reader: &mut Reader<'_>) -> Done {
-        let significant = self.object.significant.get_or_insert_default();
+        let significant = self
+            .object
+            .significant
+            .get_or_insert_with(|| Paged::new(self.options.scratch.as_ref()));
         reader.each(|reader| {
             significant.push(self.symbols.number(&reader.cursor.symbol_name()?));
             Ok(())

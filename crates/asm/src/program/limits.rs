@@ -33,11 +33,14 @@ const MOST_HELD: usize = 1 << 21;
 /// How many relocations stay in memory then, besides one for 16 bytes of the source. Stored ones take
 /// longer, and with so few that step is small beside the time to start.
 const MOST_HELD_RELOCATIONS: usize = 1 << 12;
+/// How many items of any other list stay in memory, besides one for 12 bytes of the source.
+const MOST_HELD_ITEMS: usize = 1 << 12;
 
 pub struct Limits {
     /// In bytes.
     pub most_held: usize,
     pub most_held_relocations: usize,
+    pub most_held_items: usize,
     /// What is left of [`MOST_DATA`].
     pub data_room: u64,
     /// What is left of `most_text`.
@@ -55,6 +58,7 @@ impl Limits {
         Self {
             most_held: MOST_HELD + source.content.len() / 4,
             most_held_relocations: MOST_HELD_RELOCATIONS + source.content.len() / 16,
+            most_held_items: MOST_HELD_ITEMS + source.content.len() / 12,
             data_room: MOST_DATA,
             text_room: most_text,
             most_text,

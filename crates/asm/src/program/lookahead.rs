@@ -62,7 +62,7 @@ impl Program<'_> {
             let most = (text.len() - at) / LEAST_BYTES_PER_LABEL;
             let labels = likely_labels(text, at..text.len()).take(most).count();
             // Other names may come too, and a few should not make it grow.
-            names.index.reserve(&names.texts, labels + labels / 64);
+            names.reserve(labels + labels / 64);
         }
         let window = self.looked_ahead.max(at).min(text.len())..text.len().min(at + 2 * WINDOW);
         self.looked_ahead = at + 2 * WINDOW;

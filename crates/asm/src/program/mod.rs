@@ -31,7 +31,7 @@ pub use data::padding_word;
 pub use directives::directive_names;
 use foldhash::HashSet;
 use gfxisa_isa::{Isa, Target, WaveSize, internal};
-use gfxisa_object::compact::{Pile, Scratch};
+use gfxisa_object::compact::Pile;
 use gfxisa_object::elf::Contents;
 pub use hsa::{stated_target, without_comments};
 pub use include::Replacement;
@@ -74,17 +74,18 @@ pub fn assemble(
     // Padding one branch can give another the faulty distance, and only a finished file shows how far
     // apart its sections lie.
     loop {
-        options.scratch.iter().for_each(Scratch::clear);
+        let (limits, scratch) = (limits::Limits::for_source(&text), options.scratch.as_ref());
+        scratch.inspect(|it| it.restart(limits.most_held_items));
         let mut program = Program {
             options,
             mnemonics,
             replacement,
             isa,
-            symbols: Symbols::new(options.isa.target()),
+            symbols: Symbols::new(options.isa.target(), scratch),
             epoch: 0,
             next_free: NextFree::default(),
             sections: sections::Sections::new(options.scratch.clone()),
-            macros: macros::Macros::default(),
+            macros: macros::Macros::new(scratch),
             object: hsa::Object::new(options.scratch.clone()),
             setup: clrx::Setup::new(options),
             kernels: clrx::Kernels::new(options.scratch.clone()),
@@ -100,11 +101,10 @@ pub fn assemble(
             reports: Reports::default(),
             depth: 0,
             looked_ahead: 0,
-            limits: limits::Limits::for_source(&text),
+            limits,
             stop: Stop::No,
         };
         (program.symbols.syntax, program.symbols.addresses) = (syntax, addresses);
-        program.symbols.scratch.clone_from(&options.scratch);
         options.symbols.iter().for_each(|(name, value)| program.predefine(name, *value));
         let (start, known) = (text.start(), program.padded.len());
         program.macros.ignores_case = syntax == Syntax::Clrx;

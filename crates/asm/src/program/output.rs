@@ -3,21 +3,22 @@
 use std::num::NonZeroU32;
 
 use gfxisa_isa::internal;
-use gfxisa_object::compact::{Packed, Pile, draining};
+use gfxisa_object::compact::{Paged, Pile};
 use gfxisa_object::elf::{
-    self, Contents, Elf, Fixup, Loss, Meaning, Place, Referent, Section, Written, abi,
+    self, Contents, Elf, Entries, Fixup, Loss, Meaning, Place, Referent, Section, Written, abi,
 };
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 
 use super::Program;
 use super::clrx::Format;
 use super::references::{Reference, Subject, storing};
+use super::report::MOST_OF_A_KIND;
 use super::sections::Sections;
 use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
-use crate::name_map::{NameIndex, NameList};
-use crate::symbols::{Attributes, Dated, Definition, is_temporary};
+use crate::name_map::{NameIndex, NameList, NameMap};
+use crate::symbols::{Attributes, Dated, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
 
@@ -28,13 +29,13 @@ const SHN_AMDGPU_LDS: u16 = 0xff00;
 pub struct Numbering {
     pub sections: Vec<Option<usize>>,
     /// They count from 1 here.
-    symbols: Vec<Option<NonZeroU32>>,
+    symbols: Paged<Option<NonZeroU32>>,
     names: NameIndex,
 }
 
 impl Numbering {
     fn symbol(&self, number: usize) -> Option<usize> {
-        self.symbols[number].map(|it| it.get() as usize - 1)
+        self.symbols.at(number).map(|it| it.get() as usize - 1)
     }
 
     /// The file's symbol of this name.
@@ -205,14 +206,16 @@ impl Program<'_> {
     /// another name for an undefined symbol.
     fn check_exports(&mut self, start: &Site) {
         let is_lost = |number: usize| {
-            let (name, latest) = (self.symbols.all.names.name(number), &self.symbols.all[number]);
+            let (name, latest) =
+                (|| self.symbols.all.names.name(number), self.symbols.all.values.at(number));
             let is_alias = |it: Value| it.is_external() && it.less.is_none() && it.suffix.is_none();
-            let value = || latest.value().or_else(|| self.final_value(name));
+            let value = || latest.value().or_else(|| self.final_value(&name()));
             latest.is_defined() && !value().is_some_and(|it| it.fits_symbol_table() || is_alias(it))
         };
-        let lost: Vec<usize> = self.symbols.exported().filter(|&number| is_lost(number)).collect();
+        let lost: Vec<usize> =
+            self.symbols.exported().filter(|&it| is_lost(it)).take(MOST_OF_A_KIND + 1).collect();
         for number in lost {
-            let name = self.symbols.all.names.name(number).escape_debug();
+            let name = self.symbols.all.names.name(number).escape_debug().to_string();
             let message =
                 format!("`{name}` is exported, so its value must be a number or an address");
             self.report_at(start, message);
@@ -222,11 +225,9 @@ impl Program<'_> {
     /// Gives each symbol whose definition is still open its last value. One without a value that a symbol
     /// table can hold becomes as if it had never been named.
     fn close_definitions(&mut self) {
-        let open = self.symbols.all.iter().filter(|(_, it)| it.is_open());
-        let closed = |name: &str| self.final_value(name).filter(Value::fits_symbol_table);
-        let values: Vec<Definition> = open
-            .map(|(name, _)| closed(name).map_or(Definition::Removed, Definition::known))
-            .collect();
+        let values = self
+            .symbols
+            .work_out_all(|name| self.final_value(name).filter(Value::fits_symbol_table));
         self.symbols.settle_all(values);
     }
 
@@ -246,44 +247,44 @@ impl Program<'_> {
         self.symbols.externals.take();
         let mut references = std::mem::take(&mut self.references);
         references.edit_all(|reference| self.choose_subject(reference));
-        let (NameList { mut texts, index }, symbols) = self.symbols.take_all().into_parts();
+        let NameMap { names: NameList { mut texts, index }, values: symbols } =
+            self.symbols.take_all();
+        let scratch = self.options.scratch.as_ref();
         let uses_code = self.sections.has_code_section
             || symbols.iter().filter_map(Dated::value).any(|value| value.section() == Some(0))
             || references.iter().any(|it| matches!(it.subject, Subject::Section(0, _)));
         let (sections, places) = self.kept_sections(uses_code);
         let mut elf = Elf { sections, ..Elf::default() };
-        let mut numbering = Numbering { sections: places, symbols: Vec::new(), names: index };
-        let mut is_named = vec![false; symbols.len()];
+        let mut numbering = Numbering { sections: places, symbols: Paged::default(), names: index };
+        let mut is_named = Paged::<bool>::filled(scratch, symbols.len());
         for reference in
             references.iter().filter(|it| numbering.sections[it.section as usize].is_some())
         {
             if let Subject::Symbol(symbol) = reference.subject {
-                is_named[symbol as usize] = true;
+                is_named.set(symbol as usize, true);
             }
         }
         let (mut kept, sized) =
-            (Packed::default(), draining(symbols).zip(self.symbols.sizes.take()));
+            (Paged::new(scratch), symbols.drain().zip(self.symbols.sizes.take()));
         let numbers = sized.enumerate().map(|(number, (latest, size))| {
             let symbol = self.file_symbol(
                 number,
-                &texts[number],
+                &texts.at(number),
                 latest.value(),
-                is_named[number],
+                is_named.at(number),
                 &numbering,
             )?;
             kept.push(elf::Symbol { size, ..symbol });
             NonZeroU32::new(kept.len() as u32)
         });
-        numbering.symbols = numbers.collect();
-        texts.retain(|number| numbering.symbols[number].is_some());
+        numbering.symbols = Paged::gathered(scratch, numbers);
+        texts.retain(|number| numbering.symbol(number).is_some());
         elf.symbols = elf::Symbols::new(texts, kept);
         self.symbols.forget_attributes();
         numbering.distribute(references, &mut elf.sections);
-        let kept = |symbols: Vec<usize>| {
-            symbols
-                .into_iter()
-                .filter_map(|it| numbering.symbol(it).map(Referent::Symbol))
-                .collect()
+        let kept = |symbols: Paged<usize>| {
+            let kept = symbols.iter().filter_map(|it| numbering.symbol(it));
+            Entries::new(scratch, kept.map(Referent::Symbol))
         };
         elf.significant = self.object.significant.take().map(kept);
         (elf, numbering)
@@ -292,15 +293,14 @@ impl Program<'_> {
     /// Makes a reference to a place in a section name the symbol there, if its fixup must.
     fn choose_subject(&self, reference: &mut Reference) {
         let Subject::Section(section, Some(number)) = reference.subject else { return };
-        let (name, symbol) =
-            (self.symbols.all.names.name(number as usize), &self.symbols.all[number as usize]);
-        let Some(value) = symbol.value() else { return };
+        let Some(value) = self.symbols.all.values.at(number as usize).value() else { return };
         let addend = reference.addend.wrapping_sub(value.number);
         let binding =
             self.symbols.attributes(number as usize).binding.map_or(abi::STB_LOCAL, Into::into);
         // A layout lists every symbol, and has no room for a temporary one.
         let can_be_named = !self.symbols.history(number as usize).is_reassigned()
-            && (self.records.is_empty() || !is_temporary(name));
+            && (self.records.is_empty()
+                || !is_temporary(&self.symbols.all.names.name(number as usize)));
         if can_be_named
             && names_symbol(binding, &self.sections.all.get(section), reference.kind, addend)
         {
@@ -317,12 +317,13 @@ impl Program<'_> {
         is_named: bool,
         numbering: &Numbering,
     ) -> Option<elf::Symbol> {
-        let Attributes { kind, binding, visibility } = self.symbols.attributes(number);
-        let meaning = match (value, self.symbols.local_alignments.get(&number)) {
+        let Attributes { kind, binding, visibility, local_alignment } =
+            self.symbols.attributes(number);
+        let meaning = match (value, local_alignment) {
             _ if (is_temporary(name) || self.is_clrx()) && !is_named && binding.is_none() => {
                 return None;
             }
-            (_, Some(&alignment)) => Meaning::Special(SHN_AMDGPU_LDS, alignment),
+            (_, Some(bits)) => Meaning::Special(SHN_AMDGPU_LDS, 1 << (bits.get() - 1)),
             (Some(value), _) if value.is_plain() => Meaning::Number(value.number as u64),
             (Some(value), _) => Meaning::Place(numbering.place(value.section()?, value.number)?),
             (None, _) if is_named || binding.is_some() || visibility.is_some() => {

@@ -190,7 +190,7 @@ impl Program<'_> {
             _ if !self.is_linked()
                 || is_loaded && (kind == Relocation::ABS64 || kind.to_entry().is_some()) => {}
             Subject::Symbol(symbol)
-                if self.symbols.local_alignments.contains_key(&(symbol as usize)) =>
+                if self.symbols.attributes(symbol as usize).local_alignment.is_some() =>
             {
                 return refuse(
                     "only a linker gives this symbol an address: make a relocatable file",
@@ -240,7 +240,7 @@ impl Program<'_> {
             Some(Base::Section(section, symbol)) => Subject::Section(section, symbol),
             Some(Base::External(number)) => {
                 let Symbols { all, externals, .. } = &mut self.symbols;
-                Subject::Symbol(all.number(externals.get_mut().name(number as usize)) as u32)
+                Subject::Symbol(all.number(&externals.get_mut().name(number as usize)) as u32)
             }
         }
     }
@@ -298,7 +298,7 @@ impl Program<'_> {
         let name = after.name().ok().filter(|name| !is_temporary(name));
         if let Some(name) = name
             && let Some(symbol) = self.symbols.all.names.find(name)
-            && (!self.symbols.all[symbol].is_defined()
+            && (!self.symbols.all.values.at(symbol).is_defined()
                 || self.final_value(name).is_some_and(|it| it.fits_symbol_table()))
         {
             reader.cursor = after;

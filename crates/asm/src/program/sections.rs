@@ -160,14 +160,14 @@ impl Program<'_> {
         let known = self.symbols.sections.len();
         let index = self.symbols.sections.number(&wanted.name);
         if index == known && wanted.name != CODE {
-            self.symbols.sections[index] = sections.all.add_named(wanted);
+            self.symbols.sections.values.set(index, sections.all.add_named(wanted));
         } else if index == known {
             let code = sections.all.get_mut(0);
             (code.kind, code.flags, code.entry_size) =
                 (wanted.kind, wanted.flags, wanted.entry_size);
             sections.has_code_section = true;
         }
-        sections.enter(self.symbols.sections[index]);
+        sections.enter(self.symbols.sections.values.at(index));
     }
 
     /// Does `work` in another section, and comes back.

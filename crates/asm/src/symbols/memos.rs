@@ -14,6 +14,8 @@ pub struct Memos {
     values: HashMap<FormulaId, Value>,
     /// How often one was asked for.
     pub requests: u64,
+    /// That count at the first [trim](Self::trim).
+    requests_before: u64,
 }
 
 impl Memos {
@@ -23,6 +25,19 @@ impl Memos {
             self.values = HashMap::default();
         }
         self.values.get(&formula).copied()
+    }
+
+    /// Forgets all results if they are many, after `count` symbols were worked out one by one. They may
+    /// be more if those have taken many requests, which forgetting may have caused.
+    pub fn trim(&mut self, count: u64) {
+        const FEW: u64 = 1 << 12;
+        const USUAL_REQUESTS: u64 = 16;
+        let excess = (self.requests - self.requests_before).saturating_sub(USUAL_REQUESTS * count);
+        match count {
+            0 => self.requests_before = self.requests,
+            _ if self.values.len() as u64 > FEW + excess => self.values.clear(),
+            _ => {}
+        }
     }
 
     /// Keeps a result for the occasion of the last request.

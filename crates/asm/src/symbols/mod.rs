@@ -1,6 +1,5 @@
 //! Labels and symbols, with the values that they have had.
 
-mod archive;
 mod dated;
 mod definition;
 mod formulas;
@@ -8,18 +7,21 @@ mod history;
 mod memos;
 mod sizes;
 
+use std::borrow::Cow;
 use std::cell::RefCell;
+use std::num::NonZeroU8;
 use std::rc::Rc;
 
 pub use dated::Dated;
-pub use definition::{Definition, Reading};
-use foldhash::HashMap;
+pub use definition::Definition;
 pub use formulas::{Formula, FormulaId};
 use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
-use gfxisa_object::compact::{Scratch, Texts};
+use gfxisa_object::compact::{Packed, Paged, PagedPack, PagedTexts, Scratch};
+use gfxisa_object::elf::SerdeType;
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 use history::{History, Pasts};
+use serde::{Deserialize, Serialize};
 
 use crate::Syntax;
 use crate::clrx::address::Addresses;
@@ -27,6 +29,7 @@ use crate::clrx::scopes::Scopes;
 use crate::effort::Effort;
 use crate::name_map::{NameList, NameMap};
 use crate::text::Text;
+use crate::value::Value;
 
 const MANY_EXTERNALS: usize = 1 << 13;
 
@@ -82,7 +85,7 @@ pub struct Later {
 }
 
 /// How far a symbol reaches.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Binding {
     Local = abi::STB_LOCAL.0,
@@ -97,7 +100,7 @@ impl From<Binding> for SymbolBind {
 }
 
 /// How a symbol is kept from other files.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Visibility {
     Internal = abi::STV_INTERNAL.0,
@@ -112,23 +115,24 @@ impl From<Visibility> for SymbolVisibility {
 }
 
 /// What directives say of a symbol.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Attributes {
+    #[serde(with = "SerdeType")]
     pub kind: SymbolType,
     pub binding: Option<Binding>,
     pub visibility: Option<Visibility>,
+    /// If it is a variable in local memory, the number of bits that its alignment has.
+    pub local_alignment: Option<NonZeroU8>,
 }
 
 pub struct Symbols {
     /// The last definition of each.
-    pub all: NameMap<Dated>,
+    pub all: NameMap<Dated, Packed<Dated>>,
     pasts: Pasts,
     /// By number, up to the last symbol that has any.
-    attributes: Vec<Attributes>,
+    attributes: Paged<Attributes>,
     pub sizes: sizes::Sizes,
     pub formulas: formulas::Formulas,
-    /// The alignment of each variable in local memory, by its number.
-    pub local_alignments: HashMap<usize, u64>,
     pub memos: RefCell<memos::Memos>,
     /// A section's name stands for its start.
     pub sections: NameMap<u32>,
@@ -147,33 +151,31 @@ pub struct Symbols {
     pub changes: u64,
     /// Whether the whole source has been read.
     pub complete: bool,
-    /// Where long histories go.
-    pub scratch: Option<Scratch>,
+    scratch: Option<Scratch>,
 }
 
 impl Symbols {
-    pub fn new(target: Target) -> Self {
-        let (all, sections, externals, syntax, scopes, absolute) = Default::default();
+    pub fn new(target: Target, scratch: Option<&Scratch>) -> Self {
+        let (externals, syntax, absolute) = Default::default();
         Self {
-            all,
-            pasts: Pasts::default(),
-            attributes: Vec::new(),
+            all: NameMap::new(scratch),
+            pasts: Pasts::new(scratch),
+            attributes: Paged::new(scratch),
             sizes: Default::default(),
             formulas: Default::default(),
-            local_alignments: HashMap::default(),
             memos: RefCell::default(),
-            sections,
+            sections: NameMap::new(scratch),
             externals,
             target,
             syntax,
-            scopes,
+            scopes: Scopes::new(scratch),
             absolute,
             addresses: Addresses::default(),
             effort: Effort::default(),
             has_operand_symbols: false,
             changes: 0,
             complete: false,
-            scratch: None,
+            scratch: scratch.cloned(),
         }
     }
 
@@ -183,57 +185,68 @@ impl Symbols {
     }
 
     pub fn attributes(&self, number: usize) -> Attributes {
-        self.attributes.get(number).copied().unwrap_or_default()
+        self.attributes.get(number).unwrap_or_default()
     }
 
     pub fn attributes_of(&mut self, name: &str) -> &mut Attributes {
         let number = self.number(name);
-        self.attributes.resize(self.attributes.len().max(number + 1), Attributes::default());
-        &mut self.attributes[number]
+        self.attributes.fill_up(number + 1);
+        self.attributes.at_mut(number)
     }
 
     /// The numbers of those that are global or weak.
     pub fn exported(&self) -> impl Iterator<Item = usize> {
-        let is_exported = |it: &Attributes| it.binding.is_some_and(|it| it != Binding::Local);
-        (0..).zip(&self.attributes).filter(move |it| is_exported(it.1)).map(|it| it.0)
+        let is_exported = |it: Attributes| it.binding.is_some_and(|it| it != Binding::Local);
+        (0..).zip(self.attributes.iter()).filter(move |it| is_exported(it.1)).map(|it| it.0)
     }
 
-    /// Replaces the last definition of each symbol where that is open, by one of `values` in turn. A
-    /// removal takes the symbol's attributes too.
-    pub fn settle_all(&mut self, values: Vec<Definition>) {
-        let open = self.all.values_mut().enumerate().filter(|it| it.1.is_open());
-        for ((number, latest), value) in open.zip(values) {
-            if let Some(attributes) = self.attributes.get_mut(number).filter(|_| value.is_removal())
-            {
-                *attributes = Attributes::default();
+    /// The last value of each symbol whose definition is open, as `value_of` gives it for the name.
+    pub fn work_out_all(&self, value_of: impl Fn(&str) -> Option<Value>) -> PagedPack<Dated> {
+        let open = self.all.values.iter().enumerate().filter(|(_, latest)| latest.is_open());
+        let closed = open.enumerate().map(|(count, (number, Dated { epoch, .. }))| {
+            self.memos.borrow_mut().trim(count as u64);
+            let value = value_of(&self.all.names.name(number));
+            value
+                .map_or(Dated::removal(epoch), |it| Dated::new(epoch, Definition::known(it), false))
+        });
+        Paged::gathered(self.scratch.as_ref(), closed)
+    }
+
+    /// Makes those their last definitions. A removal takes the symbol's attributes too.
+    pub fn settle_all(&mut self, values: PagedPack<Dated>) {
+        let mut numbers = 0..self.all.len();
+        for value in values.drain() {
+            let Some(number) = numbers.find(|&it| self.all.values.at(it).is_open()) else { break };
+            if value.is_removal && number < self.attributes.len() {
+                self.attributes.set(number, Attributes::default());
             }
-            *latest = Dated::new(latest.epoch(), value, false);
+            self.all.values.set(number, value);
         }
         (self.memos, self.formulas) = Default::default();
     }
 
     /// Gives back the memory of all attributes, once the file has them.
     pub fn forget_attributes(&mut self) {
-        (self.attributes, self.local_alignments) = Default::default();
+        self.attributes = Paged::default();
     }
 
     /// Forgets all externals but the first, which are `lasting`, once there are many. One that a relocation
     /// names is a symbol by then, and would be kept twice.
-    pub fn forget_externals(&mut self, lasting: &Texts) {
+    pub fn forget_externals(&mut self, lasting: &PagedTexts) {
         let externals = self.externals.get_mut();
         if externals.texts.len() > MANY_EXTERNALS {
             *externals = NameList::default();
-            lasting.iter().for_each(|name| _ = externals.number(name));
+            lasting.iter().for_each(|name| _ = externals.number(&name));
             // Memos may hold their numbers.
             self.changes += 1;
         }
     }
 
-    /// The attributes of each symbol that has a definition.
-    pub fn attributes_of_defined(&mut self) -> impl Iterator<Item = &mut Attributes> {
-        self.attributes.resize(self.all.len(), Attributes::default());
-        let all = self.attributes.iter_mut().zip(self.all.iter());
-        all.filter_map(|(attributes, (_, latest))| latest.is_defined().then_some(attributes))
+    /// Changes the attributes of each symbol that has a definition.
+    pub fn edit_defined(&mut self, change: impl Fn(&mut Attributes)) {
+        self.attributes.fill_up(self.all.len());
+        let defined = self.all.values.iter().enumerate().filter(|(_, latest)| latest.is_defined());
+        defined.for_each(|(number, _)| self.attributes.edit(number, &change));
     }
 
     pub fn set_size(&mut self, name: &str, size: u64) {
@@ -252,48 +265,49 @@ impl Symbols {
         self.changes += 1;
         self.has_operand_symbols |= matches!(definition, Definition::Operand(_));
         let number = self.number(name);
-        let latest = &mut self.all[number];
-        let may_repeat = if is_label { is_numeric(name) } else { !latest.is_label() };
+        let (latest, next) = (self.all.values.at(number), Dated::new(epoch, definition, is_label));
+        let may_repeat = if is_label { is_numeric(name) } else { !latest.is_label };
         if !may_repeat && latest.is_defined() {
             return false;
         }
-        let next = Dated::new(epoch, definition, is_label);
-        self.pasts.succeed(number, latest, next, self.scratch.as_ref());
+        self.pasts.succeed(number, latest, next);
+        self.all.values.set(number, next);
         true
     }
 
     /// Returns whether it had a definition.
     pub fn remove(&mut self, name: &str, epoch: u32) -> bool {
         self.changes += 1;
-        let found = self.all.names.find(name).filter(|&number| self.all[number].is_defined());
+        let found = self.all.names.find(name).filter(|&it| self.all.values.at(it).is_defined());
         let Some(number) = found else { return false };
-        let scratch = self.scratch.as_ref();
-        self.pasts.succeed(number, &mut self.all[number], Dated::Removed(epoch), scratch);
+        self.pasts.succeed(number, self.all.values.at(number), Dated::removal(epoch));
+        self.all.values.set(number, Dated::removal(epoch));
         true
     }
 
     #[inline]
     pub fn history(&self, number: usize) -> History<'_> {
-        History { symbol: number, latest: &self.all[number], pasts: &self.pasts }
+        History { symbol: number, latest: self.all.values.at(number), pasts: &self.pasts }
     }
 
     /// The definition in `epoch` of the symbol with this whole name.
     #[inline]
-    pub fn reading(&self, name: &str, epoch: u32) -> Option<Reading<'_>> {
+    pub fn definition(&self, name: &str, epoch: u32) -> Option<Definition> {
         self.history(self.all.names.find(name)?).by(epoch)
     }
 
     pub fn is_defined_by(&self, name: &str, epoch: u32) -> bool {
-        self.reading(&self.resolved(name, epoch), epoch).is_some()
+        self.definition(&self.resolved(name, epoch), epoch).is_some()
     }
 
     /// The names that have a definition.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.all.iter().filter(|(_, latest)| latest.is_defined()).map(|(name, _)| name)
+    pub fn names(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        let all = self.all.names.texts.iter().zip(self.all.values.iter());
+        all.filter_map(|(name, latest)| latest.is_defined().then_some(name))
     }
 
     /// Takes each name with its last definition, and forgets the older ones.
-    pub fn take_all(&mut self) -> NameMap<Dated> {
+    pub fn take_all(&mut self) -> NameMap<Dated, Packed<Dated>> {
         self.pasts = Pasts::default();
         std::mem::take(&mut self.all)
     }

@@ -7,8 +7,13 @@ pub fn ahead<T: Copy>(
     items: impl Iterator<Item = T>,
     fetch: impl Fn(T),
 ) -> impl Iterator<Item = T> {
+    delayed(items.inspect(move |&item| fetch(item)))
+}
+
+/// The same items, each of which is made well before it is handed out.
+pub(crate) fn delayed<T>(items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
     const LEAD: usize = 16;
-    let mut items = items.inspect(move |&item| fetch(item)).fuse();
+    let mut items = items.fuse();
     let (mut ring, mut turn): ([Option<T>; LEAD], usize) =
         (std::array::from_fn(|_| items.next()), 0);
     std::iter::from_fn(move || {

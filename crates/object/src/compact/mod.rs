@@ -2,15 +2,24 @@
 
 mod fetch;
 mod index;
+mod list;
 mod packed;
+mod paged;
+mod paged_texts;
+mod pages;
 mod pile;
 mod scratch;
 mod sparse;
 mod texts;
 
+pub(crate) use fetch::delayed;
 pub use fetch::{ahead, prefetch_ends};
 pub use index::HashIndex;
+pub use list::List;
 pub use packed::{Pack, Packed};
+pub(crate) use paged::SHORTEST_RUN;
+pub use paged::{Paged, PagedPack};
+pub use paged_texts::PagedTexts;
 pub use pile::{Pile, Runs, Stow, Stowed, Walk};
 pub use scratch::Scratch;
 pub use sparse::{Absence, Sparse};

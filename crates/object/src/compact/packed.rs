@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use thin_vec::ThinVec;
 
 use super::draining;
@@ -19,7 +20,7 @@ pub trait Pack: Copy {
     fn unpack(short: Self::Short) -> Self;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum Entry<Short> {
     Short(Short),
     /// An index among the records that are kept whole. Each of those has one entry.
@@ -27,7 +28,9 @@ enum Entry<Short> {
 }
 
 /// A list that keeps each record in its short form if it has one.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(bound(serialize = "T: Serialize, T::Short: Serialize"))]
+#[serde(bound(deserialize = "T: Deserialize<'de>, T::Short: Deserialize<'de>"))]
 pub struct Packed<T: Pack> {
     entries: ThinVec<Entry<T::Short>>,
     long: ThinVec<T>,
@@ -56,6 +59,12 @@ impl<T: Pack> Packed<T> {
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
+    }
+
+    /// The bytes that they take.
+    #[inline]
+    pub fn size(&self) -> usize {
+        size_of_val(&self.entries[..]) + size_of_val(&self.long[..])
     }
 
     /// The record at `index`, which must exist.

@@ -274,7 +274,7 @@ impl<T: Stow, K: Ord, F: Fn(T) -> K> Runs<T, F> {
 }
 
 /// The items of several sorted runs in order. Of equal ones, that of the earlier run comes first.
-fn merged<T: Copy, K: Ord>(
+pub(super) fn merged<T: Copy, K: Ord>(
     runs: impl Iterator<Item = impl Iterator<Item = T>>,
     key: impl Fn(T) -> K,
 ) -> impl Iterator<Item = T> {

@@ -22,6 +22,7 @@ struct Store {
     file: File,
     size: u64,
     is_full: bool,
+    allowance: usize,
     /// By the start of their page: the place in that, and the new byte.
     changes: BTreeMap<u64, Vec<(u16, u8)>>,
     change_count: usize,
@@ -41,6 +42,7 @@ impl Scratch {
             file,
             size: 0,
             is_full: false,
+            allowance: 0,
             changes,
             change_count: 0,
             cached,
@@ -54,11 +56,24 @@ impl Scratch {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Forgets all its bytes, so that their room is used again.
-    pub fn clear(&self) {
+    /// Forgets all its bytes, so that their room is used again, and sets its [allowance](Self::allowance).
+    pub fn restart(&self, allowance: usize) {
         let mut store = self.lock();
         (store.size, store.changes, store.change_count, store.cached) = Default::default();
         store.windows.clear();
+        store.allowance = allowance;
+    }
+
+    /// How many items a list may hold in memory before the rest go here. It is fewer if they are large.
+    pub fn allowance(&self) -> usize {
+        self.lock().allowance
+    }
+
+    /// Whether a list that holds `count` items in `size` bytes is within an `allowance`.
+    #[inline]
+    pub(super) fn allows(allowance: usize, count: usize, size: usize) -> bool {
+        const BYTES_PER_ITEM: usize = 12;
+        count < allowance && size < allowance * BYTES_PER_ITEM
     }
 
     /// Adds `bytes` after the last, and returns where they start. Once the file takes no more, the caller
@@ -196,7 +211,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         scratch.store(b"gone");
         scratch.overwrite(1, b"ap");
-        scratch.clear();
+        scratch.restart(0);
         for round in 0..200u8 {
             let length = random.usize(1..2 * PAGE as usize);
             assert_eq!(scratch.store(&vec![round; length]), Some(plain.len() as u64));

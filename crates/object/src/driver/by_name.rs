@@ -18,7 +18,9 @@ impl ByName {
     pub fn new(symbols: &Symbols, indices: impl Iterator<Item = usize>) -> Self {
         let known = Self { indices: HashIndex::new(symbols.len()), hasher: RandomState::default() };
         for (index, name) in indices.map(|index| (index, symbols.name(index))) {
-            known.indices.insert(known.hasher.hash_one(name), index, |it| symbols.name(it) == name);
+            known
+                .indices
+                .insert(known.hasher.hash_one(&*name), index, |it| symbols.name(it) == name);
         }
         known
     }

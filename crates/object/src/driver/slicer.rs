@@ -31,7 +31,7 @@ impl<'e, 'f> Slicer<'e, 'f> {
             let stem = name.strip_prefix(prefix)?.strip_suffix(suffix)?;
             (!stem.is_empty() && self.by_name.find(symbols, name) == Some(index)).then_some(stem)
         };
-        symbols.names().iter().enumerate().filter_map(stem).collect()
+        symbols.names().held().iter().enumerate().filter_map(stem).collect()
     }
 
     /// The bytes of the symbol `name` and their offset in the file, if it exists.

@@ -46,7 +46,7 @@ pub fn sorted(strings: Numbered<'_>) -> impl DoubleEndedIterator<Item = (u32, bo
         let cells = Cell::from_mut(&mut order[..]).as_slice_of_cells();
         let open = runs.iter().flat_map(|run| &cells[run.clone()]);
         for (cell, string) in strings.with_strings(open, |cell| cell.get().1 as usize) {
-            cell.set((Ending::new(string, skipped), cell.get().1));
+            cell.set((Ending::new(&string, skipped), cell.get().1));
         }
         for run in std::mem::take(&mut runs) {
             let (mut start, run) = (run.start, &mut order[run]);
@@ -82,7 +82,7 @@ mod tests {
         let expected = plain.iter().enumerate().map(|(rank, &own)| {
             (own as u32, plain.get(rank + 1).is_some_and(|&next| all[next].ends_with(&all[own])))
         });
-        let get = &|it: usize| all[it].as_bytes();
+        let get = &|it: usize| all[it].as_bytes().into();
         assert!(sorted(Numbered { count: all.len(), get, prepare: &drop }).eq(expected));
     }
 }

@@ -50,7 +50,7 @@ impl Pack for Fixup {
         Self {
             offset: short.offset.into(),
             kind: Relocation(short.kind.into()),
-            referent: referent_of(&short.referent),
+            referent: referent_of(short.referent),
             addend: short.addend.into(),
             for_loader: short.for_loader,
         }
@@ -69,7 +69,7 @@ impl Stow for Fixup {
         Self {
             offset,
             kind: Relocation((kind >> 1) as u32),
-            referent: referent_of(&(referent as u32)),
+            referent: referent_of(referent as u32),
             addend: addend as i64,
             for_loader: kind & 1 != 0,
         }

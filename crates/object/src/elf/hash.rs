@@ -6,8 +6,8 @@ use prefetch_index::prefetch_index;
 
 use super::shape::Sink;
 use super::symbol_table::SymbolTable;
-use super::{Elf, GnuHash, Meaning, Referent, abi};
-use crate::compact::ahead;
+use super::{Elf, GnuHash, Meaning, Referent, Symbol, abi};
+use crate::compact::{Paged, ahead};
 
 impl GnuHash {
     /// The shape that `lld` picks for this many symbols.
@@ -26,24 +26,23 @@ fn write_words(words: impl IntoIterator<Item = u32>, out: &mut Sink<'_>) {
 impl Elf {
     /// Whether GNU's hash table has it.
     pub(super) fn is_hashed(&self, entry: Referent) -> bool {
-        matches!(entry, Referent::Symbol(symbol) if self.symbols.at(symbol).meaning != Meaning::Undefined && !self.is_local(entry))
+        is_hashed(self.symbol_of(entry))
     }
 }
 
+fn is_hashed(symbol: Symbol) -> bool {
+    symbol.meaning != Meaning::Undefined && symbol.binding != abi::STB_LOCAL
+}
+
 impl SymbolTable {
-    /// The hash of each name from `first` on, as a loader finds it in `strings`. They mostly lie
-    /// there in the entries' order, which is not that of the symbols.
-    fn hashes(
-        &self,
-        strings: &[u8],
-        first: usize,
-        hash: fn(&[u8]) -> u32,
-    ) -> impl Iterator<Item = u32> {
-        (first..self.entries.len()).map(move |index| {
-            let rest = self.names.get(index).and_then(|&start| strings.get(start as usize..));
-            let rest = rest.unwrap_or_default();
-            hash(&rest[..memchr::memchr(0, rest).unwrap_or(0)])
-        })
+    /// The hash of each name from `first` on. For a loader, a name ends at a zero byte.
+    fn hashes(&self, elf: &Elf, first: usize, hash: fn(&[u8]) -> u32) -> Paged<u32> {
+        let names = (first..self.entries.len()).map(|index| self.name(elf, index));
+        let hashes = names.map(|name| {
+            let name = name.map(|(names, index)| names.bytes(index)).unwrap_or_default();
+            hash(&name[..memchr::memchr(0, &name).unwrap_or(name.len())])
+        });
+        Paged::gathered(elf.symbols.scratch(), hashes)
     }
 
     fn bucket_count(&self, given: Option<u32>) -> u32 {
@@ -55,7 +54,7 @@ impl SymbolTable {
     }
 
     fn first_hashed(&self, elf: &Elf) -> usize {
-        self.entries.iter().position(|it| elf.is_hashed(it)).unwrap_or(self.entries.len())
+        self.symbols(elf).position(is_hashed).unwrap_or(self.entries.len())
     }
 
     pub fn hash_size(&self, given: Option<u32>) -> u64 {
@@ -69,34 +68,48 @@ impl SymbolTable {
     }
 
     /// Writes the System V table.
-    pub fn hash(&self, strings: &[u8], given: Option<u32>, out: &mut Sink<'_>) {
-        let count = self.bucket_count(given);
-        let (buckets, mut chains) =
-            (vec![Cell::new(0); count as usize], vec![0; self.entries.len()]);
-        let chosen = self.hashes(strings, 1, abi::hash).map(|hash| (hash % count) as usize);
-        for (bucket, index) in ahead(chosen, |it| prefetch_index(&buckets, it)).zip(1..) {
-            chains[index] = buckets[bucket].replace(index as u32);
+    pub fn hash(&self, elf: &Elf, given: Option<u32>, out: &mut Sink<'_>) {
+        let (count, hashes) = (self.bucket_count(given), self.hashes(elf, 1, abi::hash));
+        let mut chains = Paged::<u32>::filled(elf.symbols.scratch(), self.entries.len());
+        write_words([count, chains.len() as u32], out);
+        for window in elf.windows(count as usize) {
+            let buckets = vec![Cell::new(0); window.len()];
+            let chosen = hashes.iter().map(|it| ((it % count) as usize).wrapping_sub(window.start));
+            let own = chosen.zip(1usize..).filter(|&(bucket, _)| bucket < buckets.len());
+            for (bucket, index) in ahead(own, |(bucket, _)| prefetch_index(&buckets, bucket)) {
+                chains.set(index, buckets[bucket].replace(index as u32));
+            }
+            write_words(buckets.into_iter().map(Cell::into_inner), out);
         }
-        let buckets = buckets.into_iter().map(Cell::into_inner);
-        write_words([count, chains.len() as u32].into_iter().chain(buckets).chain(chains), out);
+        write_words(chains.iter(), out);
     }
 
-    pub fn gnu_hash(&self, elf: &Elf, strings: &[u8], given: Option<GnuHash>, out: &mut Sink<'_>) {
+    pub fn gnu_hash(&self, elf: &Elf, given: Option<GnuHash>, out: &mut Sink<'_>) {
         let (shape, first) = (self.gnu_hash_shape(given), self.first_hashed(elf));
-        let hashes: Vec<u32> = self.hashes(strings, first, abi::gnu_hash).collect();
-        let (mut filter, mut buckets) =
-            (vec![0u64; shape.words as usize], vec![0; shape.buckets as usize]);
-        let mut chains = Vec::new();
-        for chain in hashes.chunk_by(|a, b| a % shape.buckets == b % shape.buckets) {
-            buckets[(chain[0] % shape.buckets) as usize] = (first + chains.len()) as u32;
-            for (place, hash) in chain.iter().enumerate() {
-                filter[(hash / 64 % shape.words) as usize] |=
-                    1 << (hash % 64) | 1 << (hash.wrapping_shr(shape.shift) % 64);
-                chains.push(hash & !1 | u32::from(place + 1 == chain.len()));
+        let hashes = self.hashes(elf, first, abi::gnu_hash);
+        write_words([shape.buckets, first as u32, shape.words, shape.shift], out);
+        // Each of the filter's words takes two.
+        for window in elf.windows(2 * shape.words as usize).map(|it| it.start / 2..it.end / 2) {
+            let mut filter = vec![0u64; window.len()];
+            for hash in hashes.iter() {
+                let word = ((hash / 64 % shape.words) as usize).wrapping_sub(window.start);
+                if let Some(bits) = filter.get_mut(word) {
+                    *bits |= 1 << (hash % 64) | 1 << (hash.wrapping_shr(shape.shift) % 64);
+                }
+            }
+            filter.into_iter().for_each(|bits| out(&bits.to_le_bytes()));
+        }
+        let bucket_of = |index: usize| hashes.get(index).map(|hash| hash % shape.buckets);
+        let mut buckets = Paged::<u32>::filled(elf.symbols.scratch(), shape.buckets as usize);
+        let mut last = None;
+        for (bucket, index) in hashes.iter().map(|hash| hash % shape.buckets).zip(first..) {
+            if last.replace(bucket) != Some(bucket) {
+                buckets.set(bucket as usize, index as u32);
             }
         }
-        write_words([shape.buckets, first as u32, shape.words, shape.shift], out);
-        filter.into_iter().for_each(|bits| out(&bits.to_le_bytes()));
-        write_words(buckets.into_iter().chain(chains), out);
+        let chains = hashes.iter().zip(1..).map(|(hash, next)| {
+            hash & !1 | u32::from(bucket_of(next) != Some(hash % shape.buckets))
+        });
+        write_words(buckets.iter().chain(chains), out);
     }
 }

@@ -249,8 +249,17 @@ impl Writer {
     fn strings_like(&self, slot: &Slot, bytes: &[u8]) -> (StringTable, Strings) {
         let made = |order: Strings| (self.strings(slot, &order), order);
         let mut usual = [Strings::AsUsed, Strings::Merged].into_iter().map(made);
+        let gives_them = |table: &StringTable| {
+            let mut rest = Some(bytes);
+            table.size == bytes.len() as u64 && {
+                self.write_strings(slot, table, &mut |some| {
+                    rest = rest.and_then(|it| it.strip_prefix(some))
+                });
+                rest.is_some()
+            }
+        };
         usual
-            .find(|(table, _)| table.bytes.as_deref() == Some(bytes))
+            .find(|(table, _)| gives_them(table))
             .unwrap_or_else(|| made(listed(&bytes[usize::from(!slot.linkage().is_headless)..])))
     }
 

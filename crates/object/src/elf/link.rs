@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Elf, Fixup, Meaning, Place, Referent, Relocation, Section, Symbols, abi, align};
+use crate::compact::Pile;
 
 /// A section named `NAME.anything` joins the one named `NAME`. Longer names stand first.
 const JOINED: [&str; 7] =
@@ -119,19 +120,23 @@ impl Elf {
         let table = self.ensure_section(Section::new(".got", abi::SHT_PROGBITS, flags));
         let start = align(self.sections[table].size(), ADDRESS as u64);
         let mut entries = Section { alignment: ADDRESS as u64, ..Section::default() };
-        let mut offsets: HashMap<Referent, u64> = HashMap::default();
+        let scratch = self.symbols.scratch().cloned();
+        entries.fixups = Pile::in_file(scratch.as_ref());
+        let (mut numbers, sections) = (self.list_by_referent::<u32>(), self.sections.len());
         self.edit_fixups(|fixup| {
             let Some(kind) = fixup.kind.to_entry().filter(|_| !fixup.for_loader) else { return };
-            let offset = *offsets.entry(fixup.referent).or_insert_with(|| {
-                let offset = entries.size();
-                entries.bytes.extend([0; ADDRESS]);
+            // They count from 1.
+            let number = numbers.at_mut(fixup.referent.rank(sections));
+            if *number == 0 {
+                let offset = entries.gather([0; ADDRESS][..].into(), scratch.as_ref()).start;
                 entries.fixups.push(Fixup { offset, kind: Relocation::ABS64, addend: 0, ..*fixup });
-                offset
-            });
+                *number = entries.fixups.len() as u32;
+            }
+            let offset = u64::from(*number - 1) * ADDRESS as u64;
             let addend = fixup.addend.wrapping_add_unsigned(start + offset);
             *fixup = Fixup { kind, referent: Referent::Section(table), addend, ..*fixup };
         });
-        if !entries.bytes.is_empty() {
+        if !entries.fixups.is_empty() {
             self.sections[table].append(entries);
         }
     }

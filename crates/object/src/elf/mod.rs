@@ -34,11 +34,12 @@ pub use plan::Plan;
 pub(crate) use raw::Raw;
 pub use relocation::Relocation;
 pub use residue::Patches;
-pub use symbols::{Meaning, Symbol, Symbols};
+pub use symbols::{Meaning, SerdeType, Symbol, Symbols};
 pub use tables::DYNAMIC_TAGS;
 pub use write::{Contents, Loss, Written};
 
 use abi::{FileType, SectionFlags, SectionType, SymbolType};
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use thin_vec::ThinVec;
 
@@ -147,7 +148,9 @@ impl Section {
 }
 
 /// A section, and an offset from its start that may lie outside it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Place {
     /// The section's index in [`Elf::sections`].
     pub section: usize,

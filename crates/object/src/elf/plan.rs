@@ -205,7 +205,7 @@ impl Elf {
     fn section_header(&self, slot: &Slot, writer: &Writer) -> SectionHeader {
         let (section, extent) = (&self.sections[slot.section], writer.extents[slot.section]);
         SectionHeader {
-            sh_name: writer.section_names[writer.numbers[slot.section] as usize - 1].into(),
+            sh_name: writer.name_offset(slot.section).into(),
             sh_type: section.kind.into(),
             sh_flags: section.flags.into(),
             sh_addr: extent.address.into(),

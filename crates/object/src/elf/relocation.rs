@@ -1,7 +1,9 @@
 //! The kinds of relocation for AMD's GPUs.
 
+use serde::{Deserialize, Serialize};
+
 /// How the bytes of a fixup follow from an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Relocation(pub u32);
 
 macro_rules! kinds {

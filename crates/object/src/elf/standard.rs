@@ -7,6 +7,9 @@ use super::{
 
 const WORD: u64 = size_of::<u32>() as u64;
 const ADDRESS: u64 = size_of::<u64>() as u64;
+/// A longer table of strings is in the order of use, as `lld`'s all are, since merging holds it in memory.
+const MOST_MERGED: usize = 1 << 14;
+const MOST_MERGED_BYTES: usize = 1 << 20;
 /// Types of section that describe another layout than the one being made.
 const TABLE_KINDS: [abi::SectionType; 9] = [
     abi::SHT_SYMTAB,
@@ -82,7 +85,11 @@ impl Elf {
         for section in &mut self.sections {
             section.flags.0 &= !abi::SHF_GROUP.0;
         }
-        let strings = self.table(".strtab", abi::SHT_STRTAB, Table::Strings(Strings::Merged), None);
+        let names = self.symbols.names();
+        let is_short =
+            names.len() + slots.len() <= MOST_MERGED && names.size() <= MOST_MERGED_BYTES;
+        let order = if is_short { Strings::Merged } else { Strings::AsUsed };
+        let strings = self.table(".strtab", abi::SHT_STRTAB, Table::Strings(order), None);
         let symbols = self.table(
             ".symtab",
             abi::SHT_SYMTAB,

@@ -1,8 +1,13 @@
 //! Decides what a symbol table holds, and in which order.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::num::NonZeroU32;
+use std::ops::Range;
 
-use super::{Elf, Entries, GnuHash, Meaning, Place, Referent, Symbol, abi};
+use super::entries::{code_of, referent_of};
+use super::{Elf, Entries, GnuHash, Meaning, Place, Referent, Symbol, Symbols, abi};
+use crate::compact::{List, Paged, PagedTexts, SHORTEST_RUN, Scratch, ahead};
 
 impl Elf {
     pub(super) fn is_local(&self, entry: Referent) -> bool {
@@ -22,28 +27,50 @@ impl Elf {
         }
     }
 
-    /// Has the processor fetch an entry's symbol.
-    #[inline]
-    pub(super) fn prefetch(&self, entry: Referent) {
-        entry.symbol().into_iter().for_each(|symbol| self.symbols.prefetch(symbol));
-    }
-
     /// The name of an entry, which only a symbol has.
     #[inline]
-    pub(super) fn name_of(&self, entry: Referent) -> &[u8] {
-        if let Referent::Symbol(symbol) = entry { self.symbols.names().bytes(symbol) } else { &[] }
+    pub(super) fn name_of(&self, entry: Referent) -> Cow<'_, str> {
+        entry.symbol().map_or("".into(), |symbol| self.symbols.name(symbol))
     }
 
-    /// A list with `value` for each referent, at its [`Self::rank`].
-    pub(super) fn list_by_referent<T: Clone>(&self, value: T) -> Vec<T> {
-        vec![value; 1 + self.sections.len() + self.symbols.len()]
+    /// A list with a default for each referent, at its [`Self::rank`].
+    pub(super) fn list_by_referent<T: Copy + Default>(&self) -> Paged<T>
+    where
+        Vec<T>: List<T>,
+    {
+        Paged::filled(self.symbols.scratch(), self.referent_count())
+    }
+
+    fn referent_count(&self) -> usize {
+        1 + self.sections.len() + self.symbols.len()
+    }
+
+    /// Divides the numbers below `count` into ranges, for each of which a list of words fits in memory.
+    pub(super) fn windows(&self, count: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        const SHORTEST: usize = 1 << 19;
+        let length = self.symbols.scratch().map_or(count, Scratch::allowance).max(SHORTEST);
+        (0..count).step_by(length).map(move |start| start..count.min(start + length))
+    }
+
+    /// The symbols of `entries`, with their names, added to `copies` in that order.
+    fn copy(&self, entries: impl Iterator<Item = Referent>, copies: &mut Symbols) {
+        for entry in self.symbols.fetched(entries, Referent::symbol) {
+            copies.push(&self.name_of(entry), self.symbol_of(entry));
+        }
     }
 
     pub(super) fn rank(&self, referent: Referent) -> usize {
-        match referent {
-            Referent::Nothing => 0,
-            Referent::Section(section) => 1 + section,
-            Referent::Symbol(symbol) => 1 + self.sections.len() + symbol,
+        referent.rank(self.sections.len())
+    }
+}
+
+impl Referent {
+    /// Its place among the referents of a file with this many sections.
+    pub(super) fn rank(self, sections: usize) -> usize {
+        match self {
+            Self::Nothing => 0,
+            Self::Section(section) => 1 + section,
+            Self::Symbol(symbol) => 1 + sections + symbol,
         }
     }
 }
@@ -52,49 +79,128 @@ impl Elf {
 pub struct SymbolTable {
     /// With the null entry, if there is one.
     pub entries: Entries,
+    /// Their symbols in that order, if it is one of hashes. The passes that follow would jump about the file's.
+    copies: Option<Symbols>,
     /// The index of each referent's first entry, by its rank. Few tables are asked for any.
-    indices: OnceCell<Vec<u32>>,
+    indices: OnceCell<Paged<u32>>,
     /// How many of them belong in GNU's hash table.
     pub hashed: usize,
-    /// The offset of each entry's name.
-    pub names: Vec<u32>,
-    /// The section that has those names.
-    pub strings: Option<usize>,
+    /// The section that has their names, and how many other uses that serves before them.
+    pub strings: Option<(usize, usize)>,
 }
 
 impl SymbolTable {
     /// Has `entries`, and then those that are `needed` besides.
     pub fn new(elf: &Elf, mut entries: Entries, needed: impl Iterator<Item = Referent>) -> Self {
-        let mut is_present = elf.list_by_referent(false);
-        entries.iter().for_each(|entry| is_present[elf.rank(entry)] = true);
-        entries
-            .extend(needed.filter(|&it| !std::mem::replace(&mut is_present[elf.rank(it)], true)));
+        let mut needed = needed.peekable();
+        if needed.peek().is_some() {
+            let mut is_present = elf.list_by_referent::<bool>();
+            entries.iter().for_each(|entry| is_present.set(elf.rank(entry), true));
+            entries.extend(
+                needed.filter(|&it| !std::mem::replace(is_present.at_mut(elf.rank(it)), true)),
+            );
+        }
         let hashed = entries.iter().filter(|&it| elf.is_hashed(it)).count();
         Self { entries, hashed, ..Self::default() }
     }
 
     /// Puts the local symbols first, and last those of GNU's hash table, by their buckets.
     pub fn sort(&mut self, elf: &Elf, hash: Option<GnuHash>) {
-        let keys =
-            elf.symbols.fetched(self.entries.iter(), Referent::symbol).map(|entry| {
-                match hash.filter(|_| elf.is_hashed(entry)) {
-                    Some(shape) => 2 + abi::gnu_hash(elf.name_of(entry)) % shape.buckets,
-                    None => u32::from(!elf.is_local(entry)),
-                }
-            });
-        let keys: Vec<u32> = keys.collect();
-        self.entries.sort_by_buckets(&keys);
+        let (all, scratch) = (&self.entries, elf.symbols.scratch());
+        let Some(shape) = hash else {
+            if !all.iter().is_sorted_by_key(|entry| !elf.is_local(entry)) {
+                let part =
+                    |is_local: bool| all.iter().filter(move |&it| elf.is_local(it) == is_local);
+                self.entries = Entries::new(scratch, part(true).chain(part(false)));
+            }
+            return;
+        };
+        let keys = elf.symbols.fetched(all.iter(), Referent::symbol).map(|entry| {
+            match elf.is_hashed(entry) {
+                true => 2 + abi::gnu_hash(elf.name_of(entry).as_bytes()) % shape.buckets,
+                false => u32::from(!elf.is_local(entry)),
+            }
+        });
+        let mut copies = Symbols::in_file(scratch);
+        if elf.symbols.are_held() {
+            let keys: Vec<u32> = keys.collect();
+            self.entries.sort_by_buckets(&keys);
+            drop(keys);
+            elf.copy(self.entries.iter(), &mut copies);
+        } else {
+            self.entries = sorted_in_file(elf, keys.zip(all.iter()), &mut copies);
+        }
+        self.copies = Some(copies);
+    }
+
+    /// The symbol of each entry.
+    pub fn symbols(&self, elf: &Elf) -> impl Iterator<Item = Symbol> {
+        let fetch = |(_, entry): (usize, Referent)| {
+            entry
+                .symbol()
+                .filter(|_| self.copies.is_none())
+                .inspect(|&it| elf.symbols.prefetch(it));
+        };
+        ahead(self.entries.iter().enumerate(), fetch).map(|(index, entry)| {
+            self.copies.as_ref().map_or_else(|| elf.symbol_of(entry), |copies| copies.at(index))
+        })
+    }
+
+    /// The list that has the name of the entry at `index`, and its index there. Some have none.
+    #[inline]
+    pub fn name<'a>(&'a self, elf: &'a Elf, index: usize) -> Option<(&'a PagedTexts, usize)> {
+        match &self.copies {
+            Some(copies) => Some((copies.names(), index)),
+            None => Some((elf.symbols.names(), self.entries.get(index)?.symbol()?)),
+        }
     }
 
     /// It is 0 for a referent that has no entry.
     pub fn index(&self, elf: &Elf, referent: Referent) -> u32 {
-        let indices = self.indices.get_or_init(|| {
-            let mut indices = elf.list_by_referent(0);
-            for (index, entry) in self.entries.iter().enumerate().rev() {
-                indices[elf.rank(entry)] = index as u32;
-            }
-            indices
-        });
-        indices[elf.rank(referent)]
+        if referent == Referent::Nothing && self.entries.get(0) == Some(referent) {
+            return 0;
+        }
+        self.indices.get_or_init(|| self.all_indices(elf)).at(elf.rank(referent))
     }
+
+    fn all_indices(&self, elf: &Elf) -> Paged<u32> {
+        let mut all = Paged::new(elf.symbols.scratch());
+        for ranks in elf.windows(elf.referent_count()) {
+            let mut indices = vec![None; ranks.len()];
+            for (entry, index) in self.entries.iter().zip(1..) {
+                if let Some(known) = indices.get_mut(elf.rank(entry).wrapping_sub(ranks.start)) {
+                    *known = known.or(NonZeroU32::new(index));
+                }
+            }
+            all.extend(indices.into_iter().map(|index| index.map_or(0, |it| it.get() - 1)));
+        }
+        all
+    }
+}
+
+/// The entries in the order of their keys, whose symbols it adds to `copies`. They are copied twice, first
+/// in short sorted runs, so that no pass reads at many places of the scratch file at once.
+fn sorted_in_file(
+    elf: &Elf,
+    keyed: impl Iterator<Item = (u32, Referent)>,
+    copies: &mut Symbols,
+) -> Entries {
+    let (scratch, mut keyed) = (elf.symbols.scratch(), keyed.peekable());
+    let mut runs = Symbols::in_file(scratch);
+    let mut rows: Paged<[u32; 3]> = Paged::in_file(scratch);
+    while keyed.peek().is_some() {
+        let mut run: Vec<(u32, Referent)> = keyed.by_ref().take(SHORTEST_RUN).collect();
+        run.sort_by_key(|&(key, _)| key);
+        let places = runs.len() as u32..;
+        rows.extend(
+            run.iter().zip(places).map(|(&(key, entry), place)| [key, code_of(entry), place]),
+        );
+        elf.copy(run.into_iter().map(|(_, entry)| entry), &mut runs);
+    }
+    rows.sort_by_key(|[key, ..]| key);
+    let entries = rows.iter().map(|[_, code, place]| {
+        copies.push(&runs.name(place as usize), runs.at(place as usize));
+        referent_of(code)
+    });
+    Entries::new(scratch, entries)
 }

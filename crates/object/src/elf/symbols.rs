@@ -1,16 +1,20 @@
 //! The symbols of a file.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::hash::BuildHasher;
 
 use prefetch_index::prefetch_index;
+use serde::{Deserialize, Serialize};
 
 use super::Place;
 use super::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
-use crate::compact::{HashIndex, Pack, Packed, Texts, ahead, prefetch_ends};
+use crate::compact::{
+    HashIndex, Pack, Packed, Paged, PagedPack, PagedTexts, Scratch, Texts, ahead, prefetch_ends,
+};
 
 /// What a symbol stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Meaning {
     /// Something in another file.
     #[default]
@@ -24,19 +28,35 @@ pub enum Meaning {
 }
 
 /// A symbol, but for its name.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Symbol {
     /// What it stands for.
     pub meaning: Meaning,
     /// Its size.
     pub size: u64,
     /// Its type.
+    #[serde(with = "SerdeType")]
     pub kind: SymbolType,
     /// Its binding.
+    #[serde(with = "SerdeBind")]
     pub binding: SymbolBind,
     /// Its visibility.
+    #[serde(with = "SerdeVisibility")]
     pub visibility: SymbolVisibility,
 }
+
+/// Lets `serde` take a [`SymbolType`].
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "SymbolType")]
+pub struct SerdeType(u8);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "SymbolBind")]
+struct SerdeBind(u8);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "SymbolVisibility")]
+struct SerdeVisibility(u8);
 
 impl Symbol {
     /// Where it lies, if in a section.
@@ -59,17 +79,16 @@ impl Symbol {
 }
 
 /// A [`Symbol`] with small numbers, or a number of any size that has no size of its own.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct ShortSymbol {
     class: Class,
     /// The value, and then the section and the size in 16 bits each. A number takes both words.
     words: [u32; 2],
-    kind: SymbolType,
-    binding: SymbolBind,
-    visibility: SymbolVisibility,
+    /// The type, the binding and the visibility.
+    marks: [u8; 3],
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 enum Class {
     Undefined,
     Number,
@@ -96,12 +115,12 @@ impl Pack for Symbol {
             Meaning::Place(it) => (Class::Place, small(it.section.try_into().ok()?, it.offset)?),
             Meaning::Special(section, value) => (Class::Special, small(section, value as i64)?),
         };
-        Some(ShortSymbol { class, words, kind, binding, visibility })
+        Some(ShortSymbol { class, words, marks: [kind.0, binding.0, visibility.0] })
     }
 
     #[inline]
     fn unpack(short: ShortSymbol) -> Self {
-        let ShortSymbol { class, words: [low, high], kind, binding, visibility } = short;
+        let ShortSymbol { class, words: [low, high], marks: [kind, binding, visibility] } = short;
         let (value, section, size) = (i64::from(low as i32), (high >> 16) as u16, high as u16);
         let (meaning, size) = match class {
             Class::Undefined => (Meaning::Undefined, size),
@@ -111,22 +130,49 @@ impl Pack for Symbol {
             }
             Class::Special => (Meaning::Special(section, value as u64), size),
         };
-        Self { meaning, size: size.into(), kind, binding, visibility }
+        Self {
+            meaning,
+            size: size.into(),
+            kind: SymbolType(kind),
+            binding: SymbolBind(binding),
+            visibility: SymbolVisibility(visibility),
+        }
     }
 }
 
 /// A list of symbols with their names.
 #[derive(Clone, Debug, Default)]
 pub struct Symbols {
-    names: Texts,
-    all: Packed<Symbol>,
+    names: PagedTexts,
+    all: PagedPack<Symbol>,
 }
 
 impl Symbols {
     /// The list of `all`, which have `names` in turn.
-    pub fn new(names: Texts, all: Packed<Symbol>) -> Self {
+    pub fn new(names: PagedTexts, all: PagedPack<Symbol>) -> Self {
         debug_assert_eq!(names.len(), all.len());
         Self { names, all }
+    }
+
+    /// An empty list, which holds none if it has a file.
+    pub(super) fn in_file(scratch: Option<&Scratch>) -> Self {
+        Self::new(PagedTexts::in_file(scratch), Paged::in_file(scratch))
+    }
+
+    /// Gives it a file for later symbols, and for the tables that are made of them.
+    pub fn overflow_to(&mut self, scratch: Option<&Scratch>) {
+        self.names.overflow_to(scratch);
+        self.all.overflow_to(scratch);
+    }
+
+    /// That file.
+    pub fn scratch(&self) -> Option<&Scratch> {
+        self.all.scratch()
+    }
+
+    /// Whether all are in memory.
+    pub(super) fn are_held(&self) -> bool {
+        self.all.is_held() && self.names.held().len() == self.len()
     }
 
     /// How many there are.
@@ -147,12 +193,12 @@ impl Symbols {
 
     /// The name of the symbol at `index`.
     #[inline]
-    pub fn name(&self, index: usize) -> &str {
-        &self.names[index]
+    pub fn name(&self, index: usize) -> Cow<'_, str> {
+        self.names.at(index)
     }
 
     /// The names of them all.
-    pub fn names(&self) -> &Texts {
+    pub fn names(&self) -> &PagedTexts {
         &self.names
     }
 
@@ -162,7 +208,9 @@ impl Symbols {
     }
 
     /// Each in turn, with its name.
-    pub fn named(&self) -> impl ExactSizeIterator<Item = (&str, Symbol)> + DoubleEndedIterator {
+    pub fn named(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (Cow<'_, str>, Symbol)> + DoubleEndedIterator {
         self.names.iter().zip(self.all.iter())
     }
 
@@ -178,14 +226,17 @@ impl Symbols {
         items: impl Iterator<Item = T>,
         index: impl Fn(T) -> Option<usize> + Copy,
     ) -> impl Iterator<Item = T> {
+        let names = self.names.held();
         let located = ahead(items, move |item| {
             if let Some(index) = index(item) {
                 self.prefetch(index);
-                self.names.prefetch_span(index);
+                names.prefetch_span(index);
             }
         });
         ahead(located, move |item| {
-            prefetch_ends(index(item).map_or(&[], |it| self.names.bytes(it)))
+            prefetch_ends(
+                index(item).filter(|&it| it < names.len()).map_or(&[], |it| names.bytes(it)),
+            )
         })
     }
 
@@ -211,17 +262,20 @@ impl Symbols {
         if indices.is_empty() {
             return;
         }
-        let mut chosen: Vec<Option<u32>> = vec![None; self.len()];
-        indices.iter().zip(0..).for_each(|(&index, number)| chosen[index] = Some(number));
-        let names = self.names.iter().zip(chosen);
-        self.names =
-            names.map(|(old, number)| number.map_or(old, |it| &new[it as usize])).collect();
+        let mut chosen = Paged::<Option<u32>>::filled(self.scratch(), self.len());
+        indices.iter().zip(0..).for_each(|(&index, number)| chosen.set(index, Some(number)));
+        let old = std::mem::replace(&mut self.names, PagedTexts::new(self.all.scratch()));
+        let names = old.iter().zip(chosen.iter());
+        self.names
+            .extend(names.map(|(old, number)| number.map_or(old, |it| new[it as usize].into())));
     }
 
     /// Adds those of `others` that it lacks, and returns the index that each now has here.
     pub(super) fn merge(&mut self, others: &Self) -> Vec<u32> {
         let twins = self.twins_of(others).into_iter().zip(others.named());
-        twins.map(|(twin, (name, it))| twin.unwrap_or_else(|| self.push(name, it) as u32)).collect()
+        twins
+            .map(|(twin, (name, it))| twin.unwrap_or_else(|| self.push(&name, it) as u32))
+            .collect()
     }
 
     /// For each of `others`, the index of an equal symbol here. One of ours serves only once.
@@ -256,7 +310,8 @@ impl Symbols {
 
     /// Keeps those whose indices pass.
     pub(crate) fn retain(&mut self, is_kept: impl Fn(usize) -> bool) {
-        self.all = (0..self.len()).filter(|&it| is_kept(it)).map(|it| self.at(it)).collect();
+        let kept = (0..self.len()).filter(|&it| is_kept(it)).map(|it| self.at(it));
+        self.all = Paged::gathered(self.scratch(), kept);
         self.names.retain(is_kept);
     }
 }

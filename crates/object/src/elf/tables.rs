@@ -11,7 +11,7 @@ use super::{
     Elf, Entries, Fixup, Info, Layout, Meaning, Place, Referent, Relocation, Slot, Strings, Symbol,
     Table, abi,
 };
-use crate::compact::{Runs, ahead};
+use crate::compact::{Paged, PagedTexts, Runs};
 
 /// The dynamic entries whose values are computed, with their names in a listing.
 pub const DYNAMIC_TAGS: [(abi::DynamicTag, &str); 14] = [
@@ -41,26 +41,13 @@ pub struct Writer {
     /// The header of each section, or 0 if the layout leaves it out.
     pub numbers: Vec<u32>,
     pub extents: Vec<Extent>,
-    /// The offset of each section's name, in the order of the headers.
-    pub section_names: Vec<u32>,
     symbols: HashMap<usize, SymbolTable>,
-    /// The bytes of each table of strings, but for those that are made as they are written.
-    strings: HashMap<usize, Vec<u8>>,
+    strings: HashMap<usize, StringTable>,
 }
 
 impl Writer {
     pub fn new(elf: Elf, layout: Layout) -> Self {
-        // Only a hash table reads the strings again.
-        let is_hash =
-            |slot: &Slot| matches!(slot.table(), Some(Table::Hash(_) | Table::GnuHash(_)));
-        let has_hashes = layout.slots.iter().any(is_hash);
-        Self::with_orders(elf, layout, |writer, slot, order| match order {
-            Strings::AsUsed if !has_hashes => {
-                let is_headless = slot.linkage().is_headless;
-                (writer.with_uses(slot, |uses| uses.unwritten(is_headless)), order)
-            }
-            _ => (writer.strings(slot, &order), order),
-        })
+        Self::with_orders(elf, layout, |writer, slot, order| (writer.strings(slot, &order), order))
     }
 
     /// As [`Self::new`], but `make` gives each table of strings, and the order that replaces the layout's.
@@ -90,13 +77,12 @@ impl Writer {
         let mut by_link: Vec<usize> =
             (0..slots.len()).filter(|&slot| slots[slot].linkage().link.is_some()).collect();
         by_link.sort_by_key(|&slot| slots[slot].linkage().link);
-        let mut is_listed = elf.list_by_referent(false);
+        let mut is_listed = elf.list_by_referent();
         for entry in layout.symbol_tables().flat_map(|(_, all)| all.iter()) {
-            is_listed[elf.rank(entry)] = true;
+            is_listed.set(elf.rank(entry), true);
         }
         let mut writer = Self {
             extents: vec![Extent::default(); elf.sections.len()],
-            section_names: vec![0; by_header.len()],
             symbols: HashMap::default(),
             strings: HashMap::default(),
             elf,
@@ -127,20 +113,21 @@ impl Writer {
     }
 
     /// Has the entries that are `listed`, then those that no table lists, in the order that readers need.
-    fn symbol_table(&self, slot: &Slot, listed: &Entries, is_listed: &[bool]) -> SymbolTable {
+    fn symbol_table(&self, slot: &Slot, listed: &Entries, is_listed: &Paged<bool>) -> SymbolTable {
         let (elf, section) = (&self.elf, slot.section);
         let for_loader = elf.sections[section].kind == abi::SHT_DYNSYM;
         let belongs = |&symbol: &usize| {
-            let is_placed =
-                elf.symbols.at(symbol).place().is_none_or(|it| self.numbers[it.section] != 0);
-            is_placed && (!for_loader || elf.symbols.at(symbol).is_exported())
+            let symbol = elf.symbols.at(symbol);
+            symbol.place().is_none_or(|it| self.numbers[it.section] != 0)
+                && (!for_loader || symbol.is_exported())
         };
         let new = (0..elf.symbols.len())
-            .filter(|&symbol| !is_listed[elf.rank(Referent::Symbol(symbol))])
+            .filter(|&symbol| !is_listed.at(elf.rank(Referent::Symbol(symbol))))
             .filter(belongs)
             .map(Referent::Symbol);
         let null = (!slot.linkage().is_headless).then_some(Referent::Nothing);
-        let entries = null.into_iter().chain(listed.iter()).chain(new).collect();
+        let entries =
+            Entries::new(elf.symbols.scratch(), null.into_iter().chain(listed.iter()).chain(new));
         let relocations =
             self.linked_to(section).filter(|slot| slot.table() == Some(&Table::Relocations));
         let needed =
@@ -158,7 +145,17 @@ impl Writer {
 
     /// The string table of `slot`, in this order.
     pub fn strings(&self, slot: &Slot, order: &Strings) -> StringTable {
-        self.with_uses(slot, |uses| order.build(uses, slot.linkage().is_headless))
+        self.with_uses(slot, |uses| {
+            order.build(uses, slot.linkage().is_headless, self.elf.symbols.scratch())
+        })
+    }
+
+    /// Writes `table`, which is that of `slot`.
+    pub fn write_strings(&self, slot: &Slot, table: &StringTable, out: &mut Sink<'_>) {
+        match &table.bytes {
+            Some(bytes) => out(bytes),
+            None => self.with_uses(slot, |uses| uses.write(slot.linkage().is_headless, out)),
+        }
     }
 
     /// Asks about the names that the string table of `slot` serves: the sections', then each symbol table's.
@@ -168,41 +165,44 @@ impl Writer {
         let mut count = sections.len();
         let tables =
             self.linked_to(slot.section).filter_map(|slot| self.symbols.get(&slot.section));
-        let tables: Vec<(usize, &Entries)> = tables
+        let tables: Vec<(usize, &SymbolTable)> = tables
             .map(|table| {
                 count += table.entries.len();
-                (count - table.entries.len(), &table.entries)
+                (count - table.entries.len(), table)
             })
             .collect();
-        let entry = |number: usize| {
-            let (first, entries) = tables[..tables.partition_point(|it| it.0 <= number)].last()?;
-            entries.get(number - first)
+        let symbol_name = |number: usize| -> Option<(&PagedTexts, usize)> {
+            let (first, table) = tables[..tables.partition_point(|it| it.0 <= number)].last()?;
+            table.name(&self.elf, number - first)
         };
-        let get = &|number: usize| match entry(number) {
-            Some(entry) => self.elf.name_of(entry),
-            None => self.elf.sections[self.layout.slots[sections[number]].section].name.as_bytes(),
+        let get = &|number: usize| match sections.get(number) {
+            Some(&slot) => {
+                self.elf.sections[self.layout.slots[slot].section].name.as_bytes().into()
+            }
+            None => symbol_name(number).map(|(names, it)| names.bytes(it)).unwrap_or_default(),
         };
         let prepare = &|number: usize| {
-            let symbol = entry(number).and_then(Referent::symbol);
-            symbol.into_iter().for_each(|it| self.elf.symbols.names().prefetch_span(it));
+            symbol_name(number).into_iter().for_each(|(names, it)| names.held().prefetch_span(it));
         };
         ask(Numbered { count, get, prepare })
     }
 
-    fn hand_out_names(&mut self, strings: usize, StringTable { bytes, mut offsets }: StringTable) {
+    fn hand_out_names(&mut self, strings: usize, table: StringTable) {
+        let mut first = if self.layout.names == Some(strings) { self.by_header.len() } else { 0 };
         let users: Vec<usize> = self.linked_to(strings).map(|slot| slot.section).collect();
-        for user in users.into_iter().rev() {
-            if let Some(table) = self.symbols.get_mut(&user) {
-                // The last table is the large one, so it is not the part that is copied.
-                let earlier = offsets.drain(..offsets.len() - table.entries.len()).collect();
-                table.names = std::mem::replace(&mut offsets, earlier);
-                table.strings = Some(strings);
+        for user in users {
+            if let Some(user) = self.symbols.get_mut(&user) {
+                user.strings = Some((strings, first));
+                first += user.entries.len();
             }
         }
-        if self.layout.names == Some(strings) {
-            self.section_names.copy_from_slice(&offsets);
-        }
-        self.strings.extend(bytes.map(|bytes| (strings, bytes)));
+        self.strings.insert(strings, table);
+    }
+
+    /// The offset of a section's name. It must have a header.
+    pub fn name_offset(&self, section: usize) -> u32 {
+        let names = self.layout.names.and_then(|names| self.strings.get(&names));
+        names.map_or(0, |names| names.offset(self.numbers[section] as usize - 1))
     }
 
     /// The fixups that a table of relocations holds, each with its section.
@@ -247,11 +247,9 @@ impl Writer {
         self.symbols.get(&slot.linkage().link?)
     }
 
-    /// Asks the symbol table that `slot` links to, with the strings of that. Without one it is empty.
-    fn with_linked<R>(&self, slot: &Slot, ask: impl FnOnce(&SymbolTable, &[u8]) -> R) -> R {
-        let none = SymbolTable::default();
-        let table = self.linked_symbols(slot).unwrap_or(&none);
-        ask(table, table.strings.and_then(|it| self.strings.get(&it)).map_or(&[], |it| it))
+    /// Asks the symbol table that `slot` links to. Without one it is empty.
+    fn with_linked<R>(&self, slot: &Slot, ask: impl FnOnce(&SymbolTable) -> R) -> R {
+        ask(self.linked_symbols(slot).unwrap_or(&SymbolTable::default()))
     }
 
     fn index(&self, slot: &Slot, entry: Referent) -> u32 {
@@ -262,7 +260,8 @@ impl Writer {
     pub fn info(&self, slot: &Slot) -> u32 {
         match (self.symbols.get(&slot.section), slot.linkage().info) {
             (Some(table), Info::Nothing) => {
-                table.entries.iter().take_while(|&entry| self.elf.is_local(entry)).count() as u32
+                table.symbols(&self.elf).take_while(|it| it.binding == abi::STB_LOCAL).count()
+                    as u32
             }
             (_, Info::Nothing) => 0,
             (_, Info::Number(number)) => number,
@@ -279,14 +278,13 @@ impl Writer {
             Some(Table::Symbols(_)) => {
                 self.symbols[&slot.section].entries.len() as u64 * shapes.symbol.size()
             }
+            Some(Table::Strings(_)) => self.strings[&slot.section].size,
             Some(Table::Relocations) => {
                 self.fixups(slot).count() as u64 * shapes.relocation(section.kind).size()
             }
-            Some(Table::Hash(buckets)) => {
-                self.with_linked(slot, |table, _| table.hash_size(*buckets))
-            }
+            Some(Table::Hash(buckets)) => self.with_linked(slot, |table| table.hash_size(*buckets)),
             Some(Table::GnuHash(shape)) => {
-                self.with_linked(slot, |table, _| table.gnu_hash_size(&self.elf, *shape))
+                self.with_linked(slot, |table| table.gnu_hash_size(&self.elf, *shape))
             }
             Some(_) => {
                 let mut size = 0;
@@ -303,24 +301,22 @@ impl Writer {
             None => self.elf.sections[slot.section].contents().windows().for_each(|it| out(&it)),
             Some(Table::Symbols(_)) => {
                 let table = &self.symbols[&slot.section];
-                // A table that links to no strings has no names.
-                let names = table.names.iter().copied().chain(std::iter::repeat(0));
-                let entries = ahead(table.entries.iter(), |it| self.elf.prefetch(it)).zip(names);
-                shapes
-                    .symbol
-                    .write(entries.map(|(it, name)| self.entry(self.elf.symbol_of(it), name)), out);
+                let strings =
+                    table.strings.map(|(section, first)| (&self.strings[&section], first));
+                let entries = table.symbols(&self.elf).enumerate().map(|(index, symbol)| {
+                    // A table that links to no strings has no names.
+                    self.entry(symbol, strings.map_or(0, |(all, first)| all.offset(first + index)))
+                });
+                shapes.symbol.write(entries, out);
             }
-            Some(Table::Strings(_)) => match self.strings.get(&slot.section) {
-                Some(bytes) => out(bytes),
-                None => self.with_uses(slot, |uses| uses.write(slot.linkage().is_headless, out)),
-            },
+            Some(Table::Strings(_)) => self.write_strings(slot, &self.strings[&slot.section], out),
             Some(Table::Relocations) => self.relocations(slot, out),
             Some(Table::Hash(buckets)) => {
-                self.with_linked(slot, |table, strings| table.hash(strings, *buckets, out))
+                self.with_linked(slot, |it| it.hash(&self.elf, *buckets, out))
             }
-            Some(Table::GnuHash(shape)) => self.with_linked(slot, |table, strings| {
-                table.gnu_hash(&self.elf, strings, *shape, out)
-            }),
+            Some(Table::GnuHash(shape)) => {
+                self.with_linked(slot, |it| it.gnu_hash(&self.elf, *shape, out))
+            }
             Some(Table::Dynamic(entries)) => {
                 let entries =
                     entries.iter().chain(&[(abi::DT_NULL, Some(0))]).map(|&(tag, value)| {

@@ -4,6 +4,8 @@ mod layout;
 mod module;
 mod summary;
 
+use std::borrow::Cow;
+
 use std::ops::Range;
 
 use gfxisa_isa::Target;
@@ -79,10 +81,12 @@ impl Binary {
             .named()
             .enumerate()
             .filter_map(|(index, (name, it))| Some(((name, it.place()?), index)));
-        let places: foldhash::HashMap<(&str, Place), usize> = places.collect();
+        let places: foldhash::HashMap<(Cow<'_, str>, Place), usize> = places.collect();
         let symbol = |kernel: &Kernel| {
-            let found =
-                places.get(&(&kernel.name, Place { section: text, offset: kernel.offset.into() }));
+            let found = places.get(&(
+                Cow::from(&kernel.name),
+                Place { section: text, offset: kernel.offset.into() },
+            ));
             let found =
                 found.filter(|_| u64::from(kernel.offset) <= elf.sections[text].bytes.len() as u64);
             found.copied().ok_or_else(|| {

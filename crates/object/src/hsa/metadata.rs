@@ -90,9 +90,11 @@ impl Metadata {
 
     /// A kernel that it describes, and for which `elf` has no descriptor.
     pub fn stray_name(&self, elf: &Elf) -> Option<&str> {
-        let placed = elf.symbols.named().filter(|(_, symbol)| symbol.place().is_some());
-        let known: HashSet<&str> = placed.filter_map(described_by).map(|(name, _)| name).collect();
-        self.0.keys().map(String::as_str).filter(|name| !known.contains(name)).min()
+        let mut strays: HashSet<&str> = self.0.keys().map(String::as_str).collect();
+        for (name, ..) in (0..elf.symbols.len()).filter_map(|it| described_by(&elf.symbols, it)) {
+            strays.remove(name.as_str());
+        }
+        strays.into_iter().min()
     }
 
     /// Where it says something else than the descriptor of the kernel `name`.

@@ -1,6 +1,6 @@
 //! Finds a file's kernels by their symbols.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 
 use foldhash::HashSet;
 use gfxisa_core::containers::Record;
@@ -9,7 +9,8 @@ use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, KERNEL_DESCRIPTOR};
 
 use super::descriptor::{Descriptor, ENTRY};
 use crate::Error;
-use crate::elf::{Elf, Locator, Place, Relocation, STT_AMDGPU_HSA_KERNEL, Symbol, abi};
+use crate::compact::Paged;
+use crate::elf::{Elf, Locator, Place, Relocation, STT_AMDGPU_HSA_KERNEL, Symbols, abi};
 
 /// What follows a kernel's name in that of its descriptor.
 pub const DESCRIPTOR_SUFFIX: &str = ".kd";
@@ -37,13 +38,13 @@ impl Site {
     pub fn all(elf: &Elf, target: Target) -> Result<Vec<Self>, Error> {
         let mut sites: Vec<Self> = Self::each(elf, target).collect::<Result<_, _>>()?;
         let is_exported = |site: &Self| elf.symbols.at(site.symbol).is_exported();
-        let exported: HashSet<&str> = sites
+        let exported: HashSet<Cow<'_, str>> = sites
             .iter()
             .filter(|it| is_exported(it))
             .map(|it| elf.symbols.name(it.symbol))
             .collect();
         let is_shadowed =
-            |it: &Self| !is_exported(it) && exported.contains(elf.symbols.name(it.symbol));
+            |it: &Self| !is_exported(it) && exported.contains(&elf.symbols.name(it.symbol));
         sites.sort_by_cached_key(|site| (is_shadowed(site), site.place));
         Ok(sites)
     }
@@ -51,8 +52,8 @@ impl Site {
     /// Each of them in the order of their symbols.
     pub fn each(elf: &Elf, target: Target) -> impl Iterator<Item = Result<Self, Error>> {
         let locator = Locator::new(elf);
-        elf.symbols.named().enumerate().filter_map(move |(symbol, named)| {
-            let ((name, record), place) = described_by(named).zip(named.1.place())?;
+        (0..elf.symbols.len()).filter_map(move |symbol| {
+            let (name, record, place) = described_by(&elf.symbols, symbol)?;
             let section = &elf.sections[place.section];
             let Some(bytes) = section.contents().read(place.offset as u64, record.bytes) else {
                 let cause =
@@ -68,7 +69,7 @@ impl Site {
             let entry = entry(elf, &locator, &descriptor, place);
             let entry =
                 entry.filter(|it| elf.sections[it.section].contents().holds(it.offset as u64, 0));
-            Some(Ok(Self { name: name.into(), symbol, record, target, place, entry }))
+            Some(Ok(Self { name, symbol, record, target, place, entry }))
         })
     }
 
@@ -90,13 +91,11 @@ impl Site {
         let entry = self.entry?;
         let start = if self.has_header() { self.place } else { entry };
         let size = elf.sections[entry.section].contents().size() as i64;
-        let own = boundaries
-            .0
-            .get(boundaries.0.partition_point(|&(place, _)| place <= start).wrapping_sub(1));
+        let after = |start: Place| boundaries.0.partition_point(|(place, _)| place <= start);
+        let own = boundaries.0.get(after(start).wrapping_sub(1));
         let sized =
-            own.filter(|&&(place, _)| place == start).map(|&(_, size)| start.plus(size as i64));
-        let next = boundaries.0.get(boundaries.0.partition_point(|&(place, _)| place <= entry));
-        let ends = sized.into_iter().chain(next.map(|&(place, _)| place));
+            own.filter(|&(place, _)| place == start).map(|(_, size)| start.plus(size as i64));
+        let ends = sized.into_iter().chain(boundaries.0.get(after(entry)).map(|(place, _)| place));
         let mut ends = ends.filter(|end| {
             end.section == entry.section && (entry.offset + 1..=size).contains(&end.offset)
         });
@@ -106,27 +105,32 @@ impl Site {
 
 /// Where a file's functions, objects and kernels start, with their sizes.
 #[derive(Debug)]
-pub struct Boundaries(Vec<(Place, u64)>);
+pub struct Boundaries(Paged<(Place, u64)>);
 
 impl Boundaries {
     /// Those of `elf`, which has these `kernels`. Their labels may lack a type.
     pub fn new(elf: &Elf, kernels: impl IntoIterator<Item = impl Borrow<Site>>) -> Self {
         let typed = elf.symbols.iter().filter(|symbol| symbol.kind != abi::STT_NOTYPE);
-        let mut all: Vec<(Place, u64)> =
-            typed.filter_map(|it| Some((it.place()?, it.size))).collect();
+        let sized = typed.filter_map(|it| Some((it.place()?, it.size)));
+        let mut all = Paged::gathered(elf.symbols.scratch(), sized);
         all.extend(kernels.into_iter().filter_map(|kernel| Some((kernel.borrow().entry?, 0))));
-        all.sort_unstable();
+        all.sort_by_key(|boundary| boundary);
         Self(all)
     }
 }
 
-/// The kernel whose descriptor a symbol names, and the kind of that.
-pub(super) fn described_by((name, symbol): (&str, Symbol)) -> Option<(&str, &'static Record)> {
-    match symbol.kind {
-        STT_AMDGPU_HSA_KERNEL => Some((name, &AMD_KERNEL_CODE_T)),
-        abi::STT_OBJECT => Some((name.strip_suffix(DESCRIPTOR_SUFFIX)?, &KERNEL_DESCRIPTOR)),
-        _ => None,
-    }
+/// The kernel whose descriptor the symbol at `index` names, and the kind and place of that.
+pub(super) fn described_by(
+    symbols: &Symbols,
+    index: usize,
+) -> Option<(String, &'static Record, Place)> {
+    let symbol = symbols.at(index);
+    let (suffix, record) = match symbol.kind {
+        STT_AMDGPU_HSA_KERNEL => ("", &AMD_KERNEL_CODE_T),
+        abi::STT_OBJECT => (DESCRIPTOR_SUFFIX, &KERNEL_DESCRIPTOR),
+        _ => return None,
+    };
+    Some((symbols.name(index).strip_suffix(suffix)?.into(), record, symbol.place()?))
 }
 
 fn entry(elf: &Elf, locator: &Locator, descriptor: &Descriptor, place: Place) -> Option<Place> {

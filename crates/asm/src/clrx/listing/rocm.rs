@@ -125,7 +125,7 @@ impl ClrxListing {
             object.section(".got").into_iter().flat_map(|got| elf.sections[got].fixups.iter());
         for fixup in entries {
             let Referent::Symbol(symbol) = fixup.referent else { continue };
-            let (symbol, own) = (elf.symbols.at(symbol), name(elf.symbols.name(symbol)));
+            let (symbol, own) = (elf.symbols.at(symbol), name(&elf.symbols.name(symbol)));
             if let Some(place) = symbol.place().filter(|place| Some(place.section) == data) {
                 *out += &format!(".global {own}\n{own} = {DATA_LABEL} + {}\n", place.offset);
             }
@@ -196,7 +196,7 @@ impl ClrxListing {
             .map(|(index, &(start, symbol))| {
                 let end = starts.get(index + 1).map_or(bytes.len(), |next| next.0);
                 let header =
-                    kernels.get(elf.symbols.name(symbol)).filter(|kernel| kernel.has_header());
+                    kernels.get(&*elf.symbols.name(symbol)).filter(|kernel| kernel.has_header());
                 (symbol, start, (start + header.map_or(0, |it| it.record.bytes)).min(end)..end)
             })
             .collect();
@@ -211,9 +211,9 @@ impl ClrxListing {
         code.write(out, isa, before);
         for (symbol, start, range) in regions {
             code.reach(out, start);
-            *out += &format!("{}:\n", name(elf.symbols.name(symbol)));
+            *out += &format!("{}:\n", name(&elf.symbols.name(symbol)));
             if elf.symbols.at(symbol).kind == abi::STT_OBJECT {
-                *out += &format!(".global {}\n", name(elf.symbols.name(symbol)));
+                *out += &format!(".global {}\n", name(&elf.symbols.name(symbol)));
                 out.data(&bytes[range], INDENTS[1]);
                 continue;
             }
@@ -221,7 +221,7 @@ impl ClrxListing {
                 self.record(out, &bytes[start..range.start], INDENTS[1]);
             }
             isa = kernels
-                .get(elf.symbols.name(symbol))
+                .get(&*elf.symbols.name(symbol))
                 .map_or(isa, |it| isa.wave_size(it.descriptor(elf).wave_size()));
             code.write(out, isa, range);
         }

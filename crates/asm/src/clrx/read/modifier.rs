@@ -101,7 +101,7 @@ impl Parser<'_> {
 
     /// Whether a flag is on. It is, unless a colon and an expression say otherwise.
     fn flag(&mut self) -> Parsed<bool> {
-        let limit = self.symbols.reading(LIMITED_FLAGS, self.moment.epoch);
+        let limit = self.symbols.definition(LIMITED_FLAGS, self.moment.epoch);
         Ok(match self.cursor.eat(b':') {
             false => true,
             true if limit.is_some() => self.late_integer_to(1)? != 0,

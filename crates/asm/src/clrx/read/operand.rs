@@ -11,7 +11,7 @@ use crate::cursor::Cursor;
 use crate::expression::Parser;
 use crate::failure::{Parsed, Problem};
 use crate::instruction::ADDRESS_STAND_IN;
-use crate::symbols::Reading;
+use crate::symbols::Definition;
 
 /// No instruction names a register from this code on, so its name is free for a symbol.
 const NAMED_CODES: u16 = 512;
@@ -83,14 +83,16 @@ impl Parser<'_> {
     pub(super) fn named_operand(&mut self, files: Files) -> Parsed<Option<Given>> {
         let word = self.cursor.word();
         let (symbols, epoch) = (self.symbols, self.moment.epoch);
-        let reading = || symbols.reading(&symbols.resolved(word, epoch), epoch);
+        let definition = || symbols.definition(&symbols.resolved(word, epoch), epoch);
         let is_register = |mut ahead: Self| {
             ahead.own_register(word).ok().flatten().is_some_and(|it| files >> it.file & 1 != 0)
         };
-        let given = match symbols.has_operand_symbols.then(reading).flatten() {
+        let given = match symbols.has_operand_symbols.then(definition).flatten() {
             _ if word.is_empty() => None,
-            Some(Reading::Operand(given)) if !is_register(*self) && self.cursor.eat_word(word) => {
-                Some(*given)
+            Some(Definition::Operand(operand))
+                if !is_register(*self) && self.cursor.eat_word(word) =>
+            {
+                Some(operand.into())
             }
             _ => self.own_register(word)?.map(Given::Register),
         };

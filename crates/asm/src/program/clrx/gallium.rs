@@ -168,7 +168,7 @@ impl Program<'_> {
             .symbols
             .sections
             .get(CONFIG_SECTION)
-            .is_some_and(|&it| self.sections.all.get(it).size() > 0);
+            .is_some_and(|it| self.sections.all.get(it).size() > 0);
         // A listing whose layout has no such section has no program info.
         if !has_own
             && (self.records.is_empty() || self.symbols.sections.get(CONFIG_SECTION).is_some())
@@ -181,12 +181,12 @@ impl Program<'_> {
             self.switch_to(sections::usual(".text"));
             self.align_code_and_data();
             // The driver takes every global symbol for a kernel.
-            self.symbols.attributes_of_defined().for_each(|it| it.binding = None);
+            self.symbols.edit_defined(|it| it.binding = None);
             self.kernels
                 .names
                 .texts
                 .iter()
-                .for_each(|name| self.symbols.attributes_of(name).binding = Some(Binding::Global));
+                .for_each(|name| self.symbols.attributes_of(&name).binding = Some(Binding::Global));
         }
         self.split_scratch_address();
     }
@@ -249,7 +249,7 @@ impl Program<'_> {
         elf: &Elf,
         numbering: &Numbering,
     ) -> Vec<Option<usize>> {
-        self.kernels.names.texts.iter().map(|name| numbering.named(&elf.symbols, name)).collect()
+        self.kernels.names.texts.iter().map(|name| numbering.named(&elf.symbols, &name)).collect()
     }
 
     /// Gives `elf` its header and layout if the source has none. Returns the kernels of the module around it.

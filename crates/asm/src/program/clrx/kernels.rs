@@ -132,7 +132,7 @@ impl Program<'_> {
     pub(super) fn survey_kernels(&mut self, skip: usize) -> Option<Vec<(usize, Usage)>> {
         let (size, mut kernels) = (self.sections.all.code().contents().size() as usize, Vec::new());
         for index in 0..self.kernels.count() {
-            let label = self.final_value(self.kernels.names.name(index));
+            let label = self.final_value(&self.kernels.names.name(index));
             let label = label.filter(|value| value.section() == Some(0));
             let fault = match label.and_then(|value| usize::try_from(value.number).ok()) {
                 Some(start) if start + skip <= size => {

@@ -154,8 +154,11 @@ impl Program<'_> {
         };
         self.check_distances(start);
         self.name_plain_entries();
-        let untyped = self.symbols.attributes_of_defined().filter(|it| it.kind == abi::STT_NOTYPE);
-        untyped.for_each(|symbol| symbol.kind = abi::STT_OBJECT);
+        self.symbols.edit_defined(|symbol| {
+            if symbol.kind == abi::STT_NOTYPE {
+                symbol.kind = abi::STT_OBJECT;
+            }
+        });
         self.align_code_and_data();
         // The runtimes that take the later files need metadata.
         let is_needed = (self.rocm.is_new || has_descriptors)
@@ -188,16 +191,10 @@ impl Program<'_> {
         if !self.symbols.addresses.are_used() || self.reports.has_errors() {
             return false;
         }
-        let last = self
-            .symbols
-            .sections
-            .iter()
-            .map(|(_, number)| number)
-            .max()
-            .map_or(0, |&last| last as usize);
+        let last = self.symbols.sections.values.iter().max().unwrap_or(0) as usize;
         let mut actual = vec![0; last + 1];
         for (name, address) in file.addresses() {
-            if let Some(&number) = self.symbols.sections.get(&name) {
+            if let Some(number) = self.symbols.sections.get(&name) {
                 actual[number as usize] = address;
             } else if name == ".text" {
                 actual[0] = address;
@@ -243,7 +240,7 @@ impl Program<'_> {
         (index, kernel): (usize, &Kernel),
         place: (usize, Usage),
     ) -> Option<(Descriptor, [u64; 2])> {
-        let name = self.kernels.names.name(index).to_owned();
+        let name = self.kernels.names.name(index).into_owned();
         let has_descriptors = self.rocm.has_descriptors;
         let is_function = has_descriptors || kernel.is_function;
         let defaults = &Config::for_header(
@@ -334,7 +331,7 @@ impl Program<'_> {
         record: &Descriptor,
         [scalars, vectors]: [u64; 2],
     ) -> Value {
-        let name = self.kernels.names.name(index);
+        let name = &*self.kernels.names.name(index);
         let (mut entry, size) =
             (Value::Nil, |field: &str| Value::from(record.get(field).unwrap_or(0)));
         set(&mut entry, self.key(NAME), name.into());

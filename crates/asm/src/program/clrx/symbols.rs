@@ -8,7 +8,7 @@ use crate::clrx::text::PATH_MARK;
 use crate::effort::Effort;
 use crate::program::limits::DEEPEST_NESTING;
 use crate::program::{Done, Program, Reader};
-use crate::symbols::{Dated, Definition};
+use crate::symbols::Definition;
 use crate::value::Value;
 
 impl Program<'_> {
@@ -19,7 +19,7 @@ impl Program<'_> {
         name: &str,
     ) -> Done {
         let given = self.parse(reader, |parser| parser.register_symbol())?;
-        self.define(reader, name, Definition::Operand(Box::new(given)), false)
+        self.define(reader, name, Definition::Operand(given.into()), false)
     }
 
     /// `.eqv NAME, VALUE`, which is worked out anew at each use.
@@ -41,7 +41,7 @@ impl Program<'_> {
     pub(super) fn new_name<'t>(&self, reader: &mut Reader<'t>) -> Done<Cow<'t, str>> {
         let start = reader.cursor.at;
         let name = reader.cursor.symbol_name()?;
-        match self.symbols.all.get(&self.symbols.qualified(&name)).and_then(Dated::reading) {
+        match self.symbols.all.get(&self.symbols.qualified(&name)).and_then(|it| it.definition) {
             Some(_) => reader.refuse_since(start, "this symbol is already defined"),
             None => Ok(name),
         }
@@ -60,7 +60,7 @@ impl Program<'_> {
     pub(super) fn limit_flags(&mut self, are_limited: bool) -> Done {
         self.symbols.remove(LIMITED_FLAGS, self.epoch);
         if are_limited {
-            self.symbols.define(LIMITED_FLAGS, self.epoch, Definition::Number(1), false);
+            self.symbols.define(LIMITED_FLAGS, self.epoch, Definition::number(1), false);
         }
         Ok(())
     }

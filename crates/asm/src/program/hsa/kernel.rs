@@ -128,7 +128,7 @@ impl Program<'_> {
         if let Some((site, _)) = self.object.open.take() {
             self.report_at(&site, "this kernel's block is never closed");
         }
-        let (keys, mut open) = (std::mem::take(&mut self.object.keys), None);
+        let (keys, mut open) = (std::mem::take(&mut self.object.keys).texts, None);
         for (Later { text, at, moment }, line) in
             std::mem::take(&mut self.object.lines).into_tasks()
         {
@@ -146,7 +146,7 @@ impl Program<'_> {
                     let (value, value_site) =
                         self.field_value(Reader::new(&text, at + value), moment);
                     let setting =
-                        Setting { key: keys.name(key), value, key_site: site(head), value_site };
+                        Setting { key: &keys.held()[key], value, key_site: site(head), value_site };
                     if let Some(kernel) = &mut open {
                         kernel.settings.push(setting);
                     }

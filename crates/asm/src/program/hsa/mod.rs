@@ -6,14 +6,13 @@ mod notes;
 mod usage;
 
 use gfxisa_isa::{Isa, Target, WaveSize};
-use gfxisa_object::compact::Scratch;
+use gfxisa_object::compact::{Paged, Scratch};
 use gfxisa_object::hsa::identity::VERSIONS;
 
 use super::site_log::Logged;
 use super::{Backlog, Done, Program, Reader};
 use crate::cursor::Cursor;
 use crate::name_map::NameList;
-use crate::symbols::Moment;
 use crate::text::Site;
 
 pub use notes::without_comments;
@@ -26,18 +25,18 @@ const WAVE_DIRECTIVE: &str = ".amdhsa_wavefront_size32";
 pub struct Object {
     pub version: Option<u8>,
     /// The symbols whose addresses matter, if the source lists them.
-    pub significant: Option<Vec<usize>>,
+    pub significant: Option<Paged<usize>>,
     pub has_debug_directives: bool,
     /// A kernel's new code, with its section and offset.
     pub patched: Option<(Site, u32, u64)>,
-    /// The labels that must stand at a read of the program counter, with their places.
-    pub counter_labels: Vec<(Site, Moment)>,
+    /// The labels that must stand at a read of the program counter, each with its length.
+    pub counter_labels: Backlog<usize>,
     pub metadata: Option<Site>,
     /// The lines of the kernels' blocks.
     lines: Backlog<kernel::Line>,
     /// What is left of each kernel once its record is made: the section and offset of that, and where its
     /// block starts.
-    blocks: Vec<(u32, u64, Logged)>,
+    blocks: Paged<(u32, u64, Logged)>,
     /// The start of the block whose fields are being read, and whether it is a header.
     open: Option<(Site, bool)>,
     /// The names of all kernels' fields.
@@ -46,7 +45,12 @@ pub struct Object {
 
 impl Object {
     pub fn new(scratch: Option<Scratch>) -> Self {
-        Self { lines: Backlog::new(scratch), ..Self::default() }
+        Self {
+            counter_labels: Backlog::new(scratch.clone()),
+            blocks: Paged::new(scratch.as_ref()),
+            lines: Backlog::new(scratch),
+            ..Self::default()
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
 use gfxisa_object::Descriptor;
+use gfxisa_object::compact::Paged;
 use gfxisa_object::elf::{Elf, Place, Relocation, abi};
 use gfxisa_object::hsa::figure;
 use gfxisa_object::hsa::metadata::Metadata;
@@ -45,8 +46,8 @@ impl Usage {
 
 struct Survey<'a> {
     elf: &'a Elf,
-    /// In order.
-    functions: Vec<Range<Place>>,
+    /// The start and the size of each, in order.
+    functions: Paged<(Place, u64)>,
     /// What each that is called needs, with all that it calls.
     known: HashMap<usize, Usage>,
 }
@@ -54,11 +55,15 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     fn new(elf: &'a Elf) -> Self {
         let functions = elf.symbols.iter().filter(|symbol| symbol.kind == abi::STT_FUNC);
-        let mut functions: Vec<Range<Place>> = functions
-            .filter_map(|it| Some(it.place()?..it.place()?.plus(it.size as i64)))
-            .collect();
-        functions.sort_by_key(|function| function.start);
+        let functions = functions.filter_map(|it| Some((it.place()?, it.size)));
+        let mut functions = Paged::gathered(elf.symbols.scratch(), functions);
+        functions.sort_by_key(|(start, _)| start);
         Self { elf, functions, known: HashMap::default() }
+    }
+
+    fn code_of(&self, function: usize) -> Range<Place> {
+        let (start, size) = self.functions.at(function);
+        start..start.plus(size as i64)
     }
 
     /// What `code` itself needs, and the functions whose addresses it takes.
@@ -92,8 +97,9 @@ impl<'a> Survey<'a> {
         let targets =
             calls.filter_map(|it| Some(self.elf.place_of(it.referent)?.plus(it.addend).plus(-4)));
         let holder = |target: Place| {
-            let last = self.functions.partition_point(|it| it.start <= target).checked_sub(1)?;
-            self.functions[last].contains(&target).then_some(last)
+            let last =
+                self.functions.partition_point(|(start, _)| start <= target).checked_sub(1)?;
+            self.code_of(last).contains(&target).then_some(last)
         };
         (usage, targets.filter_map(holder).collect())
     }
@@ -111,7 +117,7 @@ impl<'a> Survey<'a> {
         let mut callers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         while let Some(function) = waiting.pop() {
             if !self.known.contains_key(&function) {
-                let (usage, callees) = self.of_function(isa, &self.functions[function]);
+                let (usage, callees) = self.of_function(isa, &self.code_of(function));
                 self.known.insert(function, usage);
                 callees.iter().for_each(|&it| callers.entry(it).or_default().push(function));
                 waiting.extend(callees);
@@ -163,15 +169,20 @@ impl Program<'_> {
         // A symbol that only looks like a descriptor's has no block to blame.
         let kernels = || Site::each(elf, target).flatten();
         let (boundaries, mut survey) = (Boundaries::new(elf, kernels()), Survey::new(elf));
-        let blocks = std::mem::take(&mut self.object.blocks).into_iter();
-        let blocks = blocks.filter_map(|(section, offset, site)| {
+        let blocks = std::mem::take(&mut self.object.blocks);
+        let placed = blocks.iter().filter_map(|(section, offset, site)| {
             Some((numbering.place(section, offset as i64)?, site))
         });
-        let blocks: HashMap<Place, Logged> = blocks.collect();
+        let mut blocks: Paged<(Place, Logged)> = Paged::gathered(elf.symbols.scratch(), placed);
+        blocks.sort_by_key(|(place, _)| place);
+        let block_at = |place: Place| {
+            let found = blocks.get(blocks.partition_point(|(own, _)| own < place));
+            found.filter(|&(own, _)| own == place).map(|(_, site)| site)
+        };
         for kernel in kernels() {
             let descriptor = kernel.descriptor(elf);
-            let Some((&block, (entry, end))) =
-                blocks.get(&kernel.place).zip(kernel.entry.zip(kernel.end(elf, &boundaries)))
+            let Some((block, (entry, end))) =
+                block_at(kernel.place).zip(kernel.entry.zip(kernel.end(elf, &boundaries)))
             else {
                 continue;
             };

@@ -1,20 +1,20 @@
 //! Macros, and the bodies that they share with repetitions.
 
 mod repetitions;
+mod table;
 
-use std::borrow::Cow;
 use std::cell::{Cell, OnceCell};
 use std::fmt::Write;
 use std::ops::Range;
 use std::rc::Rc;
 
 pub use repetitions::REPETITION;
+pub use table::Macros;
 
 use super::arguments::plain_argument;
 use super::{Done, Program, Reader, Stop};
 use crate::cursor::{is_word_byte, word_length};
 use crate::failure::Problem;
-use crate::name_map::NameMap;
 use crate::text::{Caller, Text};
 
 /// The words that open a kind of body, and those that close it.
@@ -25,46 +25,6 @@ const IN_CALL: &str = "in this call of a macro";
 const NO_SUCH_MACRO: &str = "no macro has this name";
 /// They are searched one by one.
 const MOST_PARAMETERS: usize = 1 << 10;
-/// The first so many macros stay ready for a call. Each later one does after a few calls.
-const READY_AT_ONCE: usize = 1 << 10;
-const CALLS_UNTIL_READY: u64 = 4;
-
-#[derive(Default)]
-pub struct Macros {
-    /// A macro that was purged leaves its name.
-    defined: NameMap<Option<Defined>>,
-    /// How many calls there have been.
-    calls: u64,
-    /// How many names CLRX's `local` has made.
-    locals: u64,
-    /// Whether `.altmacro` holds.
-    pub are_alternate: bool,
-    /// Whether a macro is kept under its name in small letters.
-    pub ignores_case: bool,
-}
-
-impl Macros {
-    #[inline]
-    pub fn is_empty(&self) -> bool {
-        self.defined.is_empty()
-    }
-
-    #[inline]
-    pub fn count(&self) -> usize {
-        self.defined.len()
-    }
-
-    #[inline]
-    pub fn named(&mut self, name: &str) -> Option<Rc<Macro>> {
-        let key = self.key(name);
-        self.defined.get_mut(&key)?.as_mut().map(Defined::for_call)
-    }
-
-    #[inline]
-    fn key<'a>(&self, name: &'a str) -> Cow<'a, str> {
-        if self.ignores_case { name.to_ascii_lowercase().into() } else { name.into() }
-    }
-}
 
 /// The lines of a macro or a repetition, where they stand.
 #[derive(Clone)]
@@ -72,34 +32,6 @@ struct Body {
     text: Rc<Text>,
     bytes: Range<usize>,
     first_line: usize,
-}
-
-/// A source may define very many macros, and call each once. So one that is not ready for a call is
-/// only its place in the source.
-enum Defined {
-    Ready(Rc<Macro>),
-    Resting { body: Body, parameters_at: usize, uses: u64 },
-}
-
-impl Defined {
-    #[inline]
-    fn for_call(&mut self) -> Rc<Macro> {
-        match self {
-            Self::Ready(ready) => ready.clone(),
-            Self::Resting { body, parameters_at, uses } => {
-                // Its definition has shown them to be well formed.
-                let parameters =
-                    parameters(&mut Reader::new(&body.text, *parameters_at)).unwrap_or_default();
-                let ready = Rc::new(Macro::new(body.clone(), parameters));
-                ready.uses.set(*uses);
-                *uses += 1;
-                if *uses == CALLS_UNTIL_READY {
-                    *self = Self::Ready(ready.clone());
-                }
-                ready
-            }
-        }
-    }
 }
 
 pub struct Macro {
@@ -221,36 +153,34 @@ impl Program<'_> {
         let name = reader.cursor.name();
         reader.cursor.eat(b',');
         // The body is taken after a bad first line too, or each of its lines would be an error.
-        let (parameters_at, parameters) = (reader.cursor.at, parameters(reader));
+        let (start, parameters) = (reader.cursor.at, parameters(reader));
+        let head = reader.cursor.slice(start..reader.cursor.at);
         let body = Body::read(reader, MACRO)?;
         let (name, parameters) = (name?, parameters?);
-        let number = self.macros.defined.number(&self.macros.key(name));
-        let defined = match number < READY_AT_ONCE {
-            true => Defined::Ready(Rc::new(Macro::new(body, parameters))),
-            false => Defined::Resting { body, parameters_at, uses: 0 },
-        };
-        match self.macros.defined[number].replace(defined) {
-            Some(_) => {
+        match self.macros.define(name, Macro::new(body, parameters), head) {
+            true => Ok(()),
+            false => {
                 reader.refuse(format!("the macro `{}` is already defined", name.escape_debug()))
             }
-            None => Ok(()),
         }
     }
 
     pub(super) fn purge_macro(&mut self, reader: &mut Reader<'_>) -> Done {
         let start = reader.cursor.at;
-        let key = self.macros.key(reader.cursor.name()?);
-        match self.macros.defined.get_mut(&key).and_then(Option::take) {
-            Some(_) => Ok(()),
-            None if self.is_clrx() => {
+        match self.macros.purge(reader.cursor.name()?) {
+            true => Ok(()),
+            false if self.is_clrx() => {
                 self.reports.warn(reader.site(reader.cursor.since(start)), NO_SUCH_MACRO);
                 Ok(())
             }
-            None => reader.refuse_since(start, NO_SUCH_MACRO),
+            false => reader.refuse_since(start, NO_SUCH_MACRO),
         }
     }
 
     pub(super) fn call(&mut self, reader: &mut Reader<'_>, called: &Macro) -> Done {
+        // A macro that was parked has had its parameters read again.
+        self.limits.text_room =
+            self.limits.text_room.saturating_sub(std::mem::take(&mut self.macros.reread));
         let arguments = self.arguments(reader, &called.parameters)?;
         if self.is_clrx() {
             // The body may name none of them.

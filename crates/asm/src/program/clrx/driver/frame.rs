@@ -74,9 +74,8 @@ impl Program<'_> {
         for mut record in all(SYMBOL) {
             match symbol(&mut record, &frame.keys) {
                 Ok((name, symbol, is_piece)) => {
-                    let (number, index) =
-                        (symbols.number(&name), frame.elf.symbols.push(&name, symbol));
-                    symbols[number] = index;
+                    let index = frame.elf.symbols.push(&name, symbol);
+                    symbols.insert(&name, index);
                     frame.pieces.extend(is_piece.then_some(index));
                 }
                 Err(fault) => self.report(&record.site.text, fault),
@@ -92,7 +91,7 @@ impl Program<'_> {
         });
         let directory = Directory {
             section: &|name| frame.keys.get_index_of(name),
-            symbol: &|_, name| symbols.get(name).copied(),
+            symbol: &|_, name| symbols.get(name),
             entry: None,
         };
         frame.elf.header = usual;

@@ -217,7 +217,7 @@ impl Program<'_> {
             let target = match subject {
                 Subject::Section(target, _) => Some(target),
                 Subject::Symbol(symbol) => {
-                    let name = self.symbols.all.names.name(symbol as usize);
+                    let name = &*self.symbols.all.names.name(symbol as usize);
                     let value = self.final_value(name).filter(|value| value.section().is_some());
                     let value = value.ok_or_else(|| {
                         format!("`{}` is no label of this source", name.escape_debug())
