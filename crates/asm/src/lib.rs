@@ -33,7 +33,6 @@ pub mod kernel_names;
 mod listing;
 mod lookup;
 mod mnemonic;
-mod name_map;
 mod number;
 mod page;
 mod parking;

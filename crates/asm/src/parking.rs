@@ -1,16 +1,13 @@
-//! Values and sections that wait as bytes, most of them in a scratch file.
+//! Values that wait as bytes, most of them in a scratch file.
 
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::Range;
 
 use gfxisa_object::compact::{Pack, Paged, PagedPack, Scratch, Sparse};
-use gfxisa_object::elf::{Section, abi};
+use gfxisa_object::elf::Section;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-
-/// A shorter section comes back into memory whole, where a change to it is quick.
-const LEAST_LEFT_STORED: u64 = 1 << 8;
 
 /// Very many runs of bytes. The room of one that is no longer needed is not used again.
 #[derive(Default)]
@@ -19,25 +16,9 @@ pub struct Depot {
     scratch: Option<Scratch>,
 }
 
-/// A section without fixups, whose bytes lie in a [`Depot`].
-#[derive(Default, Serialize, Deserialize)]
-pub struct ParkedSection {
-    name: String,
-    kind: u32,
-    flags: u64,
-    entry_size: u64,
-    alignment: u64,
-    zeros: u64,
-    offsets: Range<u64>,
-}
-
 impl Depot {
     pub fn new(scratch: Option<Scratch>) -> Self {
         Self { bytes: Section::default(), scratch }
-    }
-
-    pub fn has_file(&self) -> bool {
-        self.scratch.is_some()
     }
 
     pub fn contents(&self) -> Sparse<'_> {
@@ -47,29 +28,6 @@ impl Depot {
     /// Returns where they lie in its contents.
     pub fn keep(&mut self, bytes: Sparse<'_>) -> Range<u64> {
         self.bytes.gather(bytes, self.scratch.as_ref())
-    }
-
-    /// Moves the bytes that it holds to its file, so that no long section is fetched as a copy.
-    pub fn store(&mut self) {
-        self.scratch.iter().for_each(|scratch| self.bytes.store(scratch));
-    }
-
-    pub fn park(&mut self, section: &Section) -> ParkedSection {
-        debug_assert!(section.fixups.is_empty());
-        let &Section { kind, flags, entry_size, alignment, zeros, .. } = section;
-        let (name, offsets) = (section.name.to_string(), self.keep(section.contents()));
-        ParkedSection { name, kind: kind.0, flags: flags.0, entry_size, alignment, zeros, offsets }
-    }
-
-    pub fn fetch(&self, parked: ParkedSection) -> Section {
-        let ParkedSection { name, kind, flags, entry_size, alignment, zeros, offsets } = parked;
-        let empty = Section::new(&name, abi::SectionType(kind), abi::SectionFlags(flags));
-        let mut section = Section { entry_size, alignment, zeros, ..empty };
-        section.extend_from(self.contents(), offsets);
-        if section.contents().size() < LEAST_LEFT_STORED {
-            section.spell_out();
-        }
-        section
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Text {
     pub caller: Option<Caller>,
     /// In CLRX's dialect the content is [normalised](crate::clrx::text::normalised).
     pub syntax: Syntax,
+    /// Whether a macro or a repetition has made it.
+    pub is_expansion: bool,
     /// The last offset whose line was asked for, and how many lines end before it.
     last_asked: Cell<(usize, usize)>,
 }
@@ -45,7 +47,7 @@ impl Text {
     ) -> Rc<Self> {
         let content =
             if syntax == Syntax::Clrx { clrx::text::normalised(&content) } else { content };
-        Rc::new(Self { content, file, first_line: 1, caller, syntax, last_asked: Cell::default() })
+        Rc::new(Self { caller, ..Self::plain(content, syntax, file, 1) })
     }
 
     /// Text that is made from its caller's, and has the syntax of that.
@@ -56,36 +58,35 @@ impl Text {
         caller: Option<Caller>,
     ) -> Rc<Self> {
         let syntax = caller.as_ref().map_or(Syntax::Llvm, |caller| caller.site.text.syntax);
-        Rc::new(Self { content, file, first_line, caller, syntax, last_asked: Cell::default() })
+        Rc::new(Self {
+            caller,
+            is_expansion: true,
+            ..Self::plain(content, syntax, file, first_line)
+        })
     }
 
-    /// A piece of another text, which has the syntax given.
-    pub fn excerpt(
+    /// Text that no statement has brought in.
+    pub fn plain(
         content: String,
         syntax: Syntax,
         file: Option<Rc<str>>,
         first_line: usize,
-    ) -> Rc<Self> {
-        Rc::new(Self {
+    ) -> Self {
+        Self {
             content,
             file,
             first_line,
             caller: None,
             syntax,
+            is_expansion: false,
             last_asked: Cell::default(),
-        })
+        }
     }
 
     /// Its start, with as much of it as a diagnostic shows. That does not keep the rest in memory.
     pub fn start(&self) -> Site {
         let shown = &self.content[..self.content.ceil_char_boundary(LONGEST_LINE + 1)];
-        let text = Self {
-            content: shown.into(),
-            file: self.file.clone(),
-            caller: None,
-            last_asked: Cell::default(),
-            ..*self
-        };
+        let text = Self::plain(shown.into(), self.syntax, self.file.clone(), self.first_line);
         Site { text: Rc::new(text), span: 0..0 }
     }
 

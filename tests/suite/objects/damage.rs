@@ -8,6 +8,8 @@ use gfxisa_tests::noise;
 use gfxisa_tests::objects::{assemble, check_lossless};
 use rayon::prelude::*;
 
+use gfxisa_object::elf::{Elf, Strings, Table};
+
 use super::{KINDS, listing, program};
 use crate::assert_none;
 
@@ -93,7 +95,11 @@ fn names_that_share_their_bytes_are_refused_once_they_dwarf_the_file() {
     let file = |longest| {
         let labels: String = (1..=longest).map(|length| "x".repeat(length) + ":\n").collect();
         let source = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx900\"\n{labels}s_endpgm");
-        assemble(&source, Output::Container).unwrap().code
+        let mut elf =
+            Elf::read_exactly(&assemble(&source, Output::Container).unwrap().code).unwrap();
+        let strings = elf.layout.as_mut().unwrap().slots.last_mut().unwrap();
+        strings.linkage_mut().table = Some(Table::Strings(Strings::Merged));
+        elf.write().unwrap().contents.into_vec()
     };
     check_lossless(&file(1_000)).unwrap();
     let error = ObjectListing::new(&file(6_000)).unwrap_err().to_string();

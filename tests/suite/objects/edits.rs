@@ -134,10 +134,11 @@ fn a_long_branch_keeps_its_target() {
         let code = gfxisa_object::elf::Elf::read(&edited)
             .unwrap()
             .sections
-            .into_iter()
+            .iter()
             .find(|it| it.name == ".text")
             .unwrap()
-            .bytes;
+            .bytes
+            .clone();
         assert_eq!(code[12..16], (code.len() as u32 - 8).to_le_bytes());
     }
 }

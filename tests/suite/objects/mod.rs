@@ -105,10 +105,7 @@ fn any_name_stays_a_name() {
         let names =
             names.map(|old| if old.ends_with(".kd") { format!("{name}.kd") } else { name.into() });
         rename_all(&names.collect(), &mut elf);
-        elf.sections
-            .iter_mut()
-            .filter(|it| it.bytes.len() == 8)
-            .for_each(|it| it.name = name.into());
+        elf.sections.edit_where(|it| it.bytes.len() == 8, |it| it.name = name.into());
         check_lossless(&elf.clone().write().unwrap().contents.into_vec())
             .unwrap_or_else(|error| panic!("{name:?}: {error}"));
     }
@@ -125,7 +122,7 @@ fn an_exported_symbol_keeps_a_name_that_a_local_one_shares() {
     assert!(listing(&file).contains(".globl outer\n"));
     let object = CodeObject::read(&file).unwrap();
     let text =
-        Elf::read(&file).unwrap().sections.into_iter().find(|it| it.name == ".text").unwrap();
+        Elf::read(&file).unwrap().sections.iter().find(|it| it.name == ".text").unwrap().clone();
     assert_eq!(object.address_of("outer"), Some(text.address + 4));
     check_lossless(&file).unwrap();
 }

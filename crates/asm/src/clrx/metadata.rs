@@ -94,14 +94,6 @@ pub fn set(map: &mut Value, path: &str, value: Value) {
     *entry(map, path) = value;
 }
 
-/// Adds to the list under such a key.
-pub fn push(map: &mut Value, path: &str, item: Value) {
-    match entry(map, path) {
-        Value::Array(items) => items.push(item),
-        other => *other = Value::Array(vec![item]),
-    }
-}
-
 /// One of the metadata's words as version 2 writes it.
 pub fn capitalised(word: &str) -> String {
     let parts = word.split('_').flat_map(|part| part.split_at_checked(1));

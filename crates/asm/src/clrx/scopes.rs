@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use foldhash::{HashMap, HashSet};
-use gfxisa_object::compact::{Paged, Scratch};
+use foldhash::HashSet;
+use gfxisa_object::compact::{NameList, Paged, Scratch};
+use serde::{Deserialize, Serialize};
 
 use super::Syntax;
 use super::text::PATH_MARK;
 use crate::effort::Effort;
-use crate::name_map::NameMap;
+use crate::parking::Parking;
 use crate::symbols::Symbols;
 
 /// The number of the scope that is open when no other is.
@@ -18,26 +19,42 @@ const ENTRY_COST: usize = 32;
 
 #[derive(Default)]
 pub struct Scopes {
-    /// Whether each has been opened. It is named by what stands before the names in it, which for the
-    /// global one is nothing.
-    all: NameMap<bool>,
+    /// Each is named by what stands before the names in it. The global one has no name, and is not here.
+    names: NameList,
+    /// By their numbers, up to the last that has any.
+    states: Paged<State>,
     /// Those that are open, the innermost last.
     open: Vec<u32>,
     /// What each is using, in the order of the source.
-    usings: HashMap<u32, Vec<u32>>,
-    /// The next value of `.enum` in each.
-    counters: HashMap<u32, i64>,
+    usings: Parking<Vec<u32>>,
     /// One list after the other of the scopes in which a name is looked for.
     views: Paged<u32>,
     /// The epoch from which each list holds, and where it starts.
     changes: Paged<(u32, u32)>,
 }
 
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct State {
+    has_been_opened: bool,
+    /// The next value of `.enum`.
+    counter: i64,
+}
+
 impl Scopes {
     pub fn new(scratch: Option<&Scratch>) -> Self {
-        let (all, views, changes) =
-            (NameMap::new(scratch), Paged::new(scratch), Paged::new(scratch));
-        Self { all, views, changes, ..Self::default() }
+        Self {
+            names: NameList::new(scratch),
+            states: Paged::new(scratch),
+            open: Vec::new(),
+            usings: Parking::new(scratch.cloned()),
+            views: Paged::new(scratch),
+            changes: Paged::new(scratch),
+        }
+    }
+
+    fn state(&mut self, scope: u32) -> &mut State {
+        self.states.fill_up(scope as usize + 1);
+        self.states.at_mut(scope as usize)
     }
 
     fn innermost(&self) -> u32 {
@@ -45,11 +62,11 @@ impl Scopes {
     }
 
     fn path(&self, scope: u32) -> Cow<'_, str> {
-        if scope == GLOBAL { "".into() } else { self.all.names.name(scope as usize - 1) }
+        if scope == GLOBAL { "".into() } else { self.names.name(scope as usize - 1) }
     }
 
     fn number(&mut self, path: &str) -> u32 {
-        if path.is_empty() { GLOBAL } else { self.all.number(path) as u32 + 1 }
+        if path.is_empty() { GLOBAL } else { self.names.number(path) as u32 + 1 }
     }
 
     pub fn current(&self) -> Cow<'_, str> {
@@ -62,9 +79,9 @@ impl Scopes {
 
     /// Opens the scope `name`, or with no name a new one that nothing else can name.
     pub fn open(&mut self, name: &str) {
-        let own = if name.is_empty() { self.all.len().to_string() } else { name.into() };
+        let own = if name.is_empty() { self.names.texts.len().to_string() } else { name.into() };
         let scope = self.number(&[&self.current(), &*own, PATH_MARK].concat());
-        self.all.values.set(scope as usize - 1, true);
+        self.state(scope).has_been_opened = true;
         self.open.push(scope);
     }
 
@@ -76,17 +93,18 @@ impl Scopes {
     /// Has the current scope begin or end its use of the one that [`Self::find`] gives for `path`.
     pub fn set_using(&mut self, path: &str, is_used: bool) {
         let scope = self.number(&self.find(path));
-        let usings = self.usings.entry(self.innermost()).or_default();
+        let mut usings = self.usings.get(self.innermost() as usize);
         usings.retain(|&earlier| earlier != scope);
         usings.extend(is_used.then_some(scope));
+        self.usings.put(self.innermost() as usize, &usings);
     }
 
     pub fn end_usings(&mut self) {
-        self.usings.remove(&self.innermost());
+        self.usings.put(self.innermost() as usize, &Vec::new());
     }
 
     pub fn counter(&mut self) -> &mut i64 {
-        self.counters.entry(self.innermost()).or_default()
+        &mut self.state(self.innermost()).counter
     }
 
     /// The scope with this path, which ends in a mark. An unknown one lies in the current scope.
@@ -95,7 +113,10 @@ impl Scopes {
             return absolute.into();
         }
         let first = path.split_inclusive(PATH_MARK).next().unwrap_or_default();
-        let holds_it = |scope: &Cow<'_, str>| self.all.get(&[scope, first].concat()) == Some(true);
+        let holds_it = |scope: &Cow<'_, str>| {
+            let number = self.names.find(&[scope, first].concat());
+            number.and_then(|it| self.states.get(it + 1)).is_some_and(|it| it.has_been_opened)
+        };
         [&self.view(u32::MAX).find(holds_it).unwrap_or(self.current()), path].concat()
     }
 
@@ -107,14 +128,14 @@ impl Scopes {
         while let Some(scope) = waiting.pop() {
             if seen.insert(scope) {
                 self.views.push(scope);
-                waiting.extend(self.usings.get(&scope).into_iter().flatten());
+                waiting.extend(self.usings.get(scope as usize));
             }
         }
     }
 
     /// What may grow faster than the source, in bytes.
     pub fn cost(&self) -> usize {
-        self.all.names.texts.size() + self.views.len() * ENTRY_COST
+        self.names.texts.size() + self.views.len() * ENTRY_COST
     }
 
     fn view(&self, epoch: u32) -> impl ExactSizeIterator<Item = Cow<'_, str>> + Clone {

@@ -16,7 +16,8 @@ use crate::symbols::NextFree;
 
 /// A shorter source is read sooner than its phrases are learnt.
 const LEAST_STATEMENTS: usize = 256;
-const MOST_PHRASES: usize = 1 << 15;
+/// So many fill a hash table of 32,768 entries. One more would double it.
+const MOST_PHRASES: usize = 7 << 12;
 const LONGEST_SHORT: usize = 12;
 const LONGEST_PHRASE: usize = 128;
 

@@ -150,12 +150,13 @@ impl Author<'_> {
         };
         let kind = if blob.zeros > 0 { abi::SHT_NOBITS } else { abi::SHT_PROGBITS };
         let (bytes, fixups) = (blob.bytes.to_vec(), blob.links.iter().filter_map(fixup).collect());
-        self.elf.sections.push_mut(Section {
+        let index = self.elf.sections.push(Section {
             bytes,
             zeros: blob.zeros,
             fixups,
             ..Section::new(stem, kind, flags)
-        })
+        });
+        &mut self.elf.sections[index]
     }
 
     fn data(&mut self, bytes: &[u8], zeros: u64) {
@@ -277,7 +278,7 @@ impl Author<'_> {
         if !shell.extras.is_empty() || shell.frame.is_some() {
             self.script.ending += &format!("\n\t{directive}\n");
         }
-        for extra in &shell.extras {
+        for extra in shell.extras.iter() {
             let flags: String =
                 SECTION_FLAGS.iter().filter(|it| extra.has(it.1)).map(|it| it.0).collect();
             let kind = SECTION_TYPES.iter().find(|it| it.1 == extra.kind).map_or("", |it| it.0);

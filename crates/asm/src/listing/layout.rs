@@ -39,7 +39,7 @@ struct Writer<'a> {
 /// Appends the layout of one ELF file of a Catalyst or OpenCL 2.0 binary.
 pub fn write_frame(out: &mut String, frame: &Frame, usual: Header, target: Target) {
     let names = &mut Names::new(&frame.elf, target);
-    names.sections = frame.keys.iter().collect();
+    names.sections = frame.keys.texts.iter().collect();
     Writer { elf: &frame.elf, names, frame: Some(frame), out }.layout(
         usual,
         None,
@@ -140,7 +140,7 @@ impl Writer<'_> {
 
     fn odd_symbols(&mut self, kernels: &HashSet<usize>) {
         // A frame's pieces lie in the order of their directives.
-        let pieces = self.frame.map_or(&[][..], |frame| &frame.pieces);
+        let pieces = self.frame.map_or(Vec::new(), |frame| frame.pieces.iter().collect());
         let is_piece: HashSet<usize> = pieces.iter().copied().collect();
         let others = (0..self.elf.symbols.len()).filter(|index| !is_piece.contains(index));
         for index in pieces.iter().copied().chain(others) {

@@ -4,13 +4,12 @@
 use std::borrow::Cow;
 
 use gfxisa_isa::{Isa, Target, internal};
-use gfxisa_object::compact::{HashIndex, Texts, ahead};
+use gfxisa_object::compact::{HashIndex, NameHasher, Texts, ahead};
 use gfxisa_object::elf::{Elf, Referent};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 
 use crate::cursor::{Cursor, word_length};
 use crate::expression::Parser;
-use crate::name_map::NameHasher;
 use crate::symbols::{Moment, Symbols};
 use crate::tokens::quoted;
 

@@ -52,12 +52,12 @@ impl Program<'_> {
                 ))
             }
             _ => {
-                let (whole, known) = (self.symbols.qualified(name), self.symbols.all.len());
+                let (whole, known) = (self.symbols.qualified(name), self.symbols.all.count());
                 if !self.symbols.define(&whole, self.epoch, definition, is_label) {
                     return reader.refuse(format!("`{}` is already defined", name.escape_debug()));
                 }
                 let added =
-                    whole.len().saturating_sub(name.len()) * (self.symbols.all.len() - known);
+                    whole.len().saturating_sub(name.len()) * (self.symbols.all.count() - known);
                 self.spend_on(reader, added as u64, "the paths of the symbols in scopes")
             }
         }

@@ -19,7 +19,7 @@ use crate::text::{Caller, Site, Text};
 /// A page is full with this many bytes.
 const PAGE: usize = 1 << 17;
 /// So many pages stay in memory.
-const HELD_PAGES: usize = 8;
+const HELD_PAGES: usize = 2;
 /// Starts the record of an excerpt. That of a task starts with the task's number.
 const EXCERPT: i64 = -1;
 

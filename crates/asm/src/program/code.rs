@@ -58,7 +58,7 @@ impl Program<'_> {
             self.reports.warn(reader.site(reader.cursor.since(start)), message);
         }
         self.append(reader, &words.as_flattened()[..size.into()])?;
-        if is_unsettled && self.padded.contains(&(self.deferred.len() - 1)) {
+        if is_unsettled && self.padded.contains(self.deferred.len() as u32 - 1) {
             self.append(reader, &padding_word(self.isa))?;
         }
         Ok(())
@@ -87,7 +87,7 @@ impl Program<'_> {
         // CLRX pads no branch, and its sources may count on that.
         if parser.loose_distance.is_some_and(|distance| is_faulty(isa, distance)) && !self.is_clrx()
         {
-            self.padded.insert(number);
+            self.padded.insert(number as u32);
         }
         let mut words = raw.words.map(u32::to_le_bytes);
         let words = &mut words[..raw.length.into()];
@@ -113,7 +113,7 @@ impl Program<'_> {
         {
             let (site, Moment { section, offset, .. }) =
                 (Site { text, span: at..at + length }, moment);
-            let section = self.sections.all.get(section);
+            let section = self.sections.get(section);
             let section = section.contents();
             let length = section.size().saturating_sub(offset).min(size_of::<Words>() as u64);
             let code = section.read(offset, length as usize).unwrap_or_default();

@@ -48,7 +48,7 @@ impl Program<'_> {
         self.macros = Macros::default();
         if !self.reports.has_errors() {
             self.stop = Stop::No;
-            if self.sections.all.get(section).size() == start {
+            if self.sections.get(section).size() == start {
                 self.reports.warn(site.clone(), "this gives the kernel no code");
             }
         }

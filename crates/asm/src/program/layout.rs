@@ -104,7 +104,7 @@ impl Program<'_> {
 
     pub(super) fn lay_out(&mut self, elf: &mut Elf, numbering: &Numbering, entry: Option<Value>) {
         let directory = Directory {
-            section: &|name| numbering.sections[self.symbols.sections.get(name)? as usize],
+            section: &|name| numbering.section(self.symbols.sections.get(name)?),
             symbol: &|symbols, name| numbering.named(symbols, name),
             entry: entry.and_then(|it| numbering.place(it.section()?, it.number)),
         };

@@ -25,11 +25,13 @@ const MOST_FILES: u32 = 1 << 16;
 /// How many symbols and macros, and how many sections, expansions may add to a source's own.
 const MOST_NAMES: usize = 1 << 21;
 const MOST_SECTIONS: usize = 1 << 16;
+/// How many directives of a layout they may add. Each keeps its expansion in memory.
+const MOST_RECORDS: u32 = 1 << 12;
 /// The steps of [`Effort`] that any source may take, and the further ones for each of its bytes.
 const MOST_STEPS: u64 = 1 << 26;
 const STEPS_PER_BYTE: u64 = 32;
 /// How many bytes of sections stay in memory if there is a scratch file, besides one for four of the source.
-const MOST_HELD: usize = 1 << 21;
+const MOST_HELD: usize = 1 << 20;
 /// How many relocations stay in memory then, besides one for 16 bytes of the source. Stored ones take
 /// longer, and with so few that step is small beside the time to start.
 const MOST_HELD_RELOCATIONS: usize = 1 << 12;
@@ -48,6 +50,7 @@ pub struct Limits {
     most_text: u64,
     most_steps: u64,
     files_opened: u32,
+    records_made: u32,
     source_length: usize,
 }
 
@@ -64,6 +67,7 @@ impl Limits {
             most_text,
             most_steps: MOST_STEPS + STEPS_PER_BYTE * length,
             files_opened: 0,
+            records_made: 0,
             source_length: source.content.len(),
         }
     }
@@ -132,13 +136,24 @@ impl Program<'_> {
         Ok(())
     }
 
+    pub(super) fn count_record(&mut self, reader: &Reader<'_>) -> Done {
+        self.limits.records_made += u32::from(reader.text.is_expansion);
+        if self.limits.records_made > MOST_RECORDS {
+            let message = format!(
+                "macros and repetitions make more than {MOST_RECORDS} directives of a layout"
+            );
+            return self.give_up(reader, message);
+        }
+        Ok(())
+    }
+
     /// A name takes far more memory than the text that makes it.
     #[inline]
     fn check_names(&mut self, reader: &Reader<'_>) -> Done {
         let own = self.limits.source_length / 2;
-        let (most, what) = if self.symbols.all.len() + self.macros.count() > MOST_NAMES + own {
+        let (most, what) = if self.symbols.all.count() + self.macros.count() > MOST_NAMES + own {
             (MOST_NAMES, "symbols and macros")
-        } else if self.sections.all.count() > MOST_SECTIONS + own {
+        } else if self.sections.count() > MOST_SECTIONS + own {
             (MOST_SECTIONS, "sections")
         } else {
             return Ok(());
@@ -147,7 +162,7 @@ impl Program<'_> {
     }
 
     #[cold]
-    fn give_up<T>(&mut self, reader: &Reader<'_>, message: String) -> Done<T> {
+    pub(super) fn give_up<T>(&mut self, reader: &Reader<'_>, message: String) -> Done<T> {
         self.stop = Stop::All;
         reader.refuse(message)
     }

@@ -41,7 +41,7 @@ impl Program<'_> {
         tasks: impl Iterator<Item = (Later, Task)>,
     ) -> Option<Vec<(Later, Task)>> {
         let some: Vec<(Later, Task)> = tasks.take(TASKS_AT_ONCE).collect();
-        if self.symbols.all.len() >= MANY_NAMES {
+        if self.symbols.all.count() >= MANY_NAMES {
             let names = some.iter().filter_map(|(it, _)| likely_use(it.text.content.get(it.at..)?));
             self.symbols.all.names.index.fetch(names);
         }
@@ -52,7 +52,9 @@ impl Program<'_> {
     #[inline]
     pub(super) fn look_ahead(&mut self, reader: &Reader<'_>) {
         let (text, at) = (&reader.text.content, reader.cursor.at);
-        if self.symbols.all.len() < MANY_NAMES || self.depth > 0 || at + WINDOW < self.looked_ahead
+        if self.symbols.all.count() < MANY_NAMES
+            || self.depth > 0
+            || at + WINDOW < self.looked_ahead
         {
             return;
         }

@@ -18,7 +18,6 @@ mod output;
 mod record;
 mod references;
 mod report;
-mod section_list;
 mod sections;
 mod site_log;
 
@@ -29,7 +28,6 @@ use backlog::Backlog;
 pub use code::is_faulty;
 pub use data::padding_word;
 pub use directives::directive_names;
-use foldhash::HashSet;
 use gfxisa_isa::{Isa, Target, WaveSize, internal};
 use gfxisa_object::compact::Pile;
 use gfxisa_object::elf::Contents;
@@ -37,6 +35,7 @@ pub use hsa::{stated_target, without_comments};
 pub use include::Replacement;
 pub use output::names_symbol;
 use report::{Done, Fault, Reports};
+use roaring::RoaringBitmap;
 pub use sections::{SECTION_FLAGS, SECTION_TYPES, usual as usual_section};
 use thin_vec::ThinVec;
 
@@ -70,7 +69,7 @@ pub fn assemble(
         Syntax::Clrx => options.isa.wave_size(WaveSize::W64),
     };
     let text = Text::source(source, syntax, replacement.map(|_| "the listing".into()), None);
-    let (mut padded, mut addresses, mut passes) = (HashSet::default(), Addresses::default(), 1);
+    let (mut padded, mut addresses, mut passes) = (RoaringBitmap::new(), Addresses::default(), 1);
     // Padding one branch can give another the faulty distance, and only a finished file shows how far
     // apart its sections lie.
     loop {
@@ -84,7 +83,7 @@ pub fn assemble(
             symbols: Symbols::new(options.isa.target(), scratch),
             epoch: 0,
             next_free: NextFree::default(),
-            sections: sections::Sections::new(options.scratch.clone()),
+            sections: sections::Sections::new(scratch),
             macros: macros::Macros::new(scratch),
             object: hsa::Object::new(options.scratch.clone()),
             setup: clrx::Setup::new(options),
@@ -92,7 +91,7 @@ pub fn assemble(
             site_log: site_log::SiteLog::new(options.scratch.clone()),
             gallium: clrx::Gallium::default(),
             rocm: clrx::Rocm::new(options.scratch.clone()),
-            driver: clrx::Driver::default(),
+            driver: clrx::Driver::new(scratch),
             records: ThinVec::new(),
             first_record: None,
             padded: std::mem::take(&mut padded),
@@ -158,7 +157,7 @@ struct Program<'a> {
     references: Pile<references::Reference>,
     deferred: Backlog<Task>,
     /// Those among them that are branches with padding after them.
-    padded: HashSet<usize>,
+    padded: RoaringBitmap,
     reports: Reports,
     depth: usize,
     /// How far the source has been searched for labels to come.

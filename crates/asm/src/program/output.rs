@@ -3,9 +3,10 @@
 use std::num::NonZeroU32;
 
 use gfxisa_isa::internal;
-use gfxisa_object::compact::{Paged, Pile};
+use gfxisa_object::compact::{NameIndex, NameList, NameMap, Paged, Pile};
 use gfxisa_object::elf::{
-    self, Contents, Elf, Entries, Fixup, Loss, Meaning, Place, Referent, Section, Written, abi,
+    self, Contents, Elf, Entries, Fixup, Loss, Meaning, Place, Referent, Section, SectionRef,
+    Written, abi,
 };
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 
@@ -17,7 +18,6 @@ use super::sections::Sections;
 use crate::Output;
 use crate::cursor::Cursor;
 use crate::expression::Parser;
-use crate::name_map::{NameIndex, NameList, NameMap};
 use crate::symbols::{Attributes, Dated, is_temporary};
 use crate::text::Site;
 use crate::value::Value;
@@ -27,13 +27,17 @@ const SHN_AMDGPU_LDS: u16 = 0xff00;
 
 /// The place in the file's lists of each section and symbol of the source that it keeps.
 pub struct Numbering {
-    pub sections: Vec<Option<usize>>,
+    sections: Paged<Option<u32>>,
     /// They count from 1 here.
     symbols: Paged<Option<NonZeroU32>>,
     names: NameIndex,
 }
 
 impl Numbering {
+    pub fn section(&self, number: u32) -> Option<usize> {
+        self.sections.at(number as usize).map(|it| it as usize)
+    }
+
     fn symbol(&self, number: usize) -> Option<usize> {
         self.symbols.at(number).map(|it| it.get() as usize - 1)
     }
@@ -45,28 +49,31 @@ impl Numbering {
     }
 
     pub fn place(&self, section: u32, offset: i64) -> Option<Place> {
-        Some(Place { section: self.sections[section as usize]?, offset })
+        Some(Place { section: self.section(section)?, offset })
     }
 
     /// Makes each reference a fixup of its section. They are stored if the references were.
-    fn distribute(&self, references: Pile<Reference>, sections: &mut [Section]) {
+    fn distribute(&self, references: Pile<Reference>, sections: &mut elf::Sections) {
         for (reference, due) in storing(references) {
             let Reference { section, offset, kind, subject, addend, is_explicit } = reference;
             let referent = match subject {
                 Subject::Nothing => None,
                 Subject::Symbol(symbol) => self.symbol(symbol as usize).map(Referent::Symbol),
-                Subject::Section(home, _) => self.sections[home as usize].map(Referent::Section),
+                Subject::Section(home, _) => self.section(home).map(Referent::Section),
             };
             let referent = referent.unwrap_or(Referent::Nothing);
-            if let Some(section) = self.sections[section as usize] {
+            if let Some(section) = self.section(section) {
                 let fixup = Fixup { offset, kind, referent, addend, for_loader: is_explicit };
                 sections[section].fixups.push(fixup);
             }
             if let Some(scratch) = &due {
-                sections.iter_mut().for_each(|section| section.fixups.store(scratch));
+                sections.edit_at_hand(|section| section.fixups.store(scratch));
             }
         }
-        sections.iter_mut().for_each(|section| section.fixups.sort_by_key(|fixup| fixup.offset));
+        sections.edit_where(
+            |section| !section.fixups.iter().is_sorted_by_key(|fixup| fixup.offset),
+            |section| section.fixups.sort_by_key(|fixup| fixup.offset),
+        );
     }
 }
 
@@ -104,15 +111,18 @@ impl Program<'_> {
     }
 
     fn bare_code(&mut self, start: &Site) -> Section {
-        let is_lost =
-            |section: &&Section| section.has(abi::SHF_ALLOC) && !section.contents().is_empty();
-        if let Some(lost) = self.sections.all.at_hand()[1..].iter().find(is_lost) {
+        let is_lost = |section: &SectionRef<'_>| {
+            section.has(abi::SHF_ALLOC) && !section.contents().is_empty()
+        };
+        if let Some(lost) =
+            (1..self.sections.count() as u32).map(|it| self.sections.get(it)).find(is_lost)
+        {
             self.reports.warn(
                 start.clone(),
                 format!("bare code is only `.text`, so {:?} is left out", lost.name),
             );
         }
-        self.sections.all.take(0)
+        self.sections.take(0)
     }
 
     fn container(&mut self, start: &Site) -> Contents {
@@ -232,13 +242,16 @@ impl Program<'_> {
     }
 
     /// Takes the sections that reach the file, and gives the index among them of each of the source's.
-    fn kept_sections(&mut self, uses_code: bool) -> (Vec<Section>, Vec<Option<usize>>) {
-        let all = std::mem::replace(&mut self.sections, Sections::new(None)).all;
-        all.into_named(|number, section| match number {
-            0 => uses_code || section.size() > 0,
-            _ if self.symbols.absolute == Some(number) => false,
-            _ => !(self.object.has_debug_directives && section.name.starts_with(".debug_")),
-        })
+    fn kept_sections(&mut self, uses_code: bool) -> (elf::Sections, Paged<Option<u32>>) {
+        let mut all = std::mem::replace(&mut self.sections, Sections::new(None));
+        let code = (uses_code || all.code().size() > 0).then_some(0);
+        let is_kept = |&number: &u32| {
+            let is_debug =
+                || self.object.has_debug_directives && all.get(number).name.starts_with(".debug_");
+            number != 0 && self.symbols.absolute != Some(number) && !is_debug()
+        };
+        let named = self.symbols.sections.values.iter().filter(is_kept);
+        all.select(&Paged::gathered(self.options.scratch.as_ref(), code.into_iter().chain(named)))
     }
 
     /// Moves the sections, symbols and references into a file.
@@ -257,9 +270,7 @@ impl Program<'_> {
         let mut elf = Elf { sections, ..Elf::default() };
         let mut numbering = Numbering { sections: places, symbols: Paged::default(), names: index };
         let mut is_named = Paged::<bool>::filled(scratch, symbols.len());
-        for reference in
-            references.iter().filter(|it| numbering.sections[it.section as usize].is_some())
-        {
+        for reference in references.iter().filter(|it| numbering.section(it.section).is_some()) {
             if let Subject::Symbol(symbol) = reference.subject {
                 is_named.set(symbol as usize, true);
             }
@@ -302,7 +313,7 @@ impl Program<'_> {
             && (self.records.is_empty()
                 || !is_temporary(&self.symbols.all.names.name(number as usize)));
         if can_be_named
-            && names_symbol(binding, &self.sections.all.get(section), reference.kind, addend)
+            && names_symbol(binding, &self.sections.get(section), reference.kind, addend)
         {
             (reference.subject, reference.addend) = (Subject::Symbol(number), addend);
         }

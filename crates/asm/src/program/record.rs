@@ -97,6 +97,7 @@ impl Item {
 
 impl Program<'_> {
     pub(super) fn record(&mut self, reader: &mut Reader<'_>, directive: Directive) -> Done {
+        self.count_record(reader)?;
         let (site, items) = (reader.head_site(), items(reader)?);
         self.first_record.get_or_insert_with(|| Record { directive, site: site.clone(), items });
         self.records.push(Unread { directive, site });

@@ -176,7 +176,7 @@ impl Program<'_> {
             _ => return Err(self.unknown_address(reader, span, value)),
         };
         let subject = self.subject(value);
-        let is_loaded = self.sections.all.get(place.section).has(abi::SHF_ALLOC);
+        let is_loaded = self.sections.get(place.section).has(abi::SHF_ALLOC);
         let is_direct = kind.is_relative() && kind.to_entry().is_none();
         match subject {
             // Only the first section comes out as bare code.
@@ -256,9 +256,8 @@ impl Program<'_> {
         let start = reader.cursor.at;
         let place = self.parse_at(reader, moment, |parser| parser.expression())?;
         let section = place.section().or(place.is_plain().then_some(moment.section));
-        let holds_it = |&section: &u32| {
-            self.sections.all.get(section).contents().holds(place.number as u64, 0)
-        };
+        let holds_it =
+            |&section: &u32| self.sections.get(section).contents().holds(place.number as u64, 0);
         let Some(section) = section.filter(holds_it).filter(|_| !self.is_raw()) else {
             return reader.refuse_since(start, "this is no place in a container's data");
         };

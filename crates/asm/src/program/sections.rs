@@ -1,10 +1,9 @@
 //! The sections, and the directives that choose one.
 
-use gfxisa_object::compact::Scratch;
+use gfxisa_object::compact::{Paged, Scratch};
 use gfxisa_object::elf::abi::{self, SectionFlags, SectionType};
-use gfxisa_object::elf::{SHT_LLVM_ADDRSIG, Section};
+use gfxisa_object::elf::{self, SHT_LLVM_ADDRSIG, Section, SectionRef};
 
-use super::section_list::SectionList;
 use super::{Done, Program, Reader};
 use crate::failure::{Parsed, Problem};
 use crate::symbols::Moment;
@@ -55,47 +54,100 @@ const USUAL: [(&str, SectionType, &str); 11] = [
 ];
 const CODE: &str = ".text";
 
+/// A source's sections by their numbers. Besides those with names, a kernel may have several that only
+/// collect its bytes.
 pub struct Sections {
-    pub all: SectionList,
+    all: elf::Sections,
+    /// The number of the one that statements add to.
+    current: u32,
     /// Whether the source names `.text`.
     pub has_code_section: bool,
     previous: u32,
-    pushed: Vec<(u32, u32)>,
+    pushed: Paged<(u32, u32)>,
     /// How many bytes they have been given since they last went to the scratch file.
     unstored: usize,
 }
 
 impl Sections {
-    pub fn new(scratch: Option<Scratch>) -> Self {
-        let code = Section { alignment: size_of::<u32>() as u64, ..usual(CODE) };
+    pub fn new(scratch: Option<&Scratch>) -> Self {
+        let mut all = elf::Sections::from_iter([Section {
+            alignment: size_of::<u32>() as u64,
+            ..usual(CODE)
+        }]);
+        all.overflow_to(scratch);
         Self {
-            all: SectionList::new(code, scratch),
+            all,
+            current: 0,
             has_code_section: false,
             previous: 0,
-            pushed: Vec::new(),
+            pushed: Paged::new(scratch),
             unstored: 0,
         }
     }
 
-    #[inline]
-    pub fn current(&mut self) -> &mut Section {
-        self.all.current()
+    pub fn count(&self) -> usize {
+        self.all.len()
     }
 
-    /// The current section and its size.
+    /// `.text`, which has the number 0.
+    pub fn code(&self) -> &Section {
+        &self.all[0]
+    }
+
+    #[inline]
+    pub fn current(&mut self) -> &mut Section {
+        self.edit(self.current)
+    }
+
+    /// The number of the current section, and its size.
     #[inline]
     pub fn end(&self) -> (u32, u64) {
-        self.all.end()
+        (self.current, self.get(self.current).size())
+    }
+
+    #[inline]
+    pub fn get(&self, number: u32) -> SectionRef<'_> {
+        self.all.at(number as usize)
+    }
+
+    #[inline]
+    pub fn edit(&mut self, number: u32) -> &mut Section {
+        &mut self.all[number as usize]
+    }
+
+    /// Takes a section for its last use.
+    pub fn take(&mut self, number: u32) -> Section {
+        self.all.take(number as usize)
+    }
+
+    /// Adds one, and returns its number.
+    pub fn add(&mut self, section: Section) -> u32 {
+        self.all.push(section) as u32
+    }
+
+    /// Those with these `numbers`, which are in order, and the index among them of each number.
+    pub fn select(&mut self, numbers: &Paged<u32>) -> (elf::Sections, Paged<Option<u32>>) {
+        let scratch = self.all.scratch();
+        let (mut chosen, mut places) =
+            (elf::Sections::new(scratch), Paged::filled(scratch, self.count()));
+        for number in numbers.iter() {
+            places.set(number as usize, Some(chosen.push(self.take(number)) as u32));
+        }
+        (chosen, places)
+    }
+
+    pub fn store_fixups(&mut self, scratch: &Scratch) {
+        self.all.edit_at_hand(|section| section.fixups.store(scratch));
     }
 
     /// Goes on in the section with this number.
     pub fn enter(&mut self, number: u32) {
-        self.previous = self.all.choose(number);
+        self.previous = std::mem::replace(&mut self.current, number);
     }
 
     /// The numbers of the current section and the previous one.
     fn position(&self) -> (u32, u32) {
-        (self.end().0, self.previous)
+        (self.current, self.previous)
     }
 
     fn return_to(&mut self, (current, previous): (u32, u32)) {
@@ -105,7 +157,7 @@ impl Sections {
 
     /// Replaces bytes that were placed at `moment`, unless an error kept them out.
     pub fn overwrite(&mut self, moment: Moment, bytes: &[u8]) {
-        self.all.get_mut(moment.section).overwrite(moment.offset, bytes);
+        self.edit(moment.section).overwrite(moment.offset, bytes);
     }
 }
 
@@ -143,26 +195,26 @@ impl Program<'_> {
     fn store_sections(&mut self) {
         self.sections.unstored = 0;
         if let Some(scratch) = &self.options.scratch {
-            self.sections.all.at_hand_mut().iter_mut().for_each(|section| section.store(scratch));
+            self.sections.all.edit_at_hand(|section| section.store(scratch));
         }
     }
 
     /// Readies bytes that may lie in a fill for a change.
     pub(super) fn open_fill(&mut self, section: u32, offset: u64) {
         if let Some(scratch) = &self.options.scratch {
-            self.sections.all.get_mut(section).store_fill(offset, scratch);
+            self.sections.edit(section).store_fill(offset, scratch);
         }
     }
 
     /// Goes on in the section with the name of `wanted`, which gives its attributes if it is new.
     pub(super) fn switch_to(&mut self, wanted: Section) {
         let sections = &mut self.sections;
-        let known = self.symbols.sections.len();
+        let known = self.symbols.sections.count();
         let index = self.symbols.sections.number(&wanted.name);
         if index == known && wanted.name != CODE {
-            self.symbols.sections.values.set(index, sections.all.add_named(wanted));
+            self.symbols.sections.values.set(index, sections.add(wanted));
         } else if index == known {
-            let code = sections.all.get_mut(0);
+            let code = sections.edit(0);
             (code.kind, code.flags, code.entry_size) =
                 (wanted.kind, wanted.flags, wanted.entry_size);
             sections.has_code_section = true;
@@ -213,7 +265,7 @@ impl Program<'_> {
         }
         if wanted.is_implicit()
             && wanted.name == CODE
-            && !self.sections.all.code().contents().is_empty()
+            && !self.sections.code().contents().is_empty()
         {
             return reader.refuse("this section has contents already");
         }

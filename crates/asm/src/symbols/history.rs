@@ -1,6 +1,5 @@
 //! The definitions that symbols had before their last, which what was put off may look back to.
 
-use foldhash::HashMap;
 use gfxisa_object::compact::{Pack, Paged, PagedPack, Scratch};
 use serde::{Deserialize, Serialize};
 
@@ -21,9 +20,12 @@ pub struct Pasts {
     links: PagedPack<Link>,
     /// The links that can be used again.
     unused: Chain,
-    /// The old definitions of the symbols that a loop keeps changing, and the blocks of each symbol.
+    /// The old definitions of the symbols that a loop keeps changing.
     archive: PagedPack<Dated>,
-    blocks: HashMap<usize, Vec<Block>>,
+    /// Its blocks. Those of one symbol lie side by side, with room up to a power of two.
+    blocks: Paged<Block>,
+    /// Where those start and how many they are, by the index of the symbol's chain.
+    shelves: Paged<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -52,7 +54,7 @@ impl Pack for Link {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Block {
     /// Its index in the archive.
     start: u32,
@@ -80,17 +82,23 @@ impl Pasts {
             groups: Paged::new(scratch),
             chains: Paged::new(scratch),
             links: Paged::new(scratch),
+            unused: Chain::default(),
             archive: Paged::in_file(scratch),
-            ..Self::default()
+            blocks: Paged::new(scratch),
+            shelves: Paged::new(scratch),
         }
+    }
+
+    /// The index of a symbol's chain, if it has room for one.
+    #[inline]
+    fn chain_of(&self, symbol: usize) -> Option<usize> {
+        Some(self.groups.get(symbol / GROUP)?? as usize + symbol % GROUP)
     }
 
     /// A symbol's definitions that are not in the archive, the newest first.
     #[inline]
     fn recent(&self, symbol: usize) -> impl Iterator<Item = Dated> {
-        let first = self.groups.get(symbol / GROUP).flatten();
-        let mut chain =
-            first.map_or(Chain::default(), |it| self.chains.at(it as usize + symbol % GROUP));
+        let mut chain = self.chain_of(symbol).map(|it| self.chains.at(it)).unwrap_or_default();
         std::iter::from_fn(move || Some(chain.pop(&self.links)?.1))
     }
 
@@ -111,7 +119,7 @@ impl Pasts {
     }
 
     fn keep(&mut self, symbol: usize, dated: Dated) {
-        let Self { groups, chains, links, unused, archive, blocks } = self;
+        let Self { groups, chains, links, unused, archive, blocks, shelves } = self;
         groups.fill_up(symbol / GROUP + 1);
         let first = *groups.at_mut(symbol / GROUP).get_or_insert(chains.len() as u32) as usize;
         chains.fill_up(first + GROUP);
@@ -122,7 +130,16 @@ impl Pasts {
             });
             let old: Vec<Dated> = old.map(|(_, dated)| dated).collect();
             let block = Block { start: archive.len() as u32, last_epoch: old[0].epoch };
-            blocks.entry(symbol).or_default().push(block);
+            shelves.fill_up(first + GROUP);
+            let (start, count) = shelves.at_mut(first + symbol % GROUP);
+            if *count == 0 || count.is_power_of_two() {
+                let moved = blocks.to_vec(*start as usize..(*start + *count) as usize);
+                *start = blocks.len() as u32;
+                blocks.extend(moved);
+                blocks.fill_up((*start + (2 * *count).max(1)) as usize);
+            }
+            blocks.set((*start + *count) as usize, block);
+            *count += 1;
             archive.extend(old.into_iter().rev());
         }
         let link = unused.pop(links).map_or(links.len() as u32, |(link, _)| link);
@@ -132,11 +149,16 @@ impl Pasts {
 
     /// Where the archive has a symbol's last definition up to `epoch`, and the first after it.
     fn archived_around(&self, symbol: usize, epoch: u32) -> [Option<usize>; 2] {
-        let blocks = self.blocks.get(&symbol).map_or(&[][..], Vec::as_slice);
-        let (earlier, later) = blocks.split_at(blocks.partition_point(|it| it.last_epoch <= epoch));
-        let indices = |block: &Block| block.start as usize..(block.start + LONGEST_CHAIN) as usize;
-        let before = earlier.last().map(|block| indices(block).end - 1);
-        let Some(own) = later.first().map(indices) else { return [before, None] };
+        let shelf = self.chain_of(symbol).and_then(|chain| self.shelves.get(chain));
+        let Some((start, count @ 1..)) = shelf else { return [None; 2] };
+        let shelf = start as usize..(start + count) as usize;
+        let later = self.blocks.partition_point_in(shelf.clone(), |it| it.last_epoch <= epoch);
+        let indices = |block: usize| {
+            let start = shelf.contains(&block).then(|| self.blocks.at(block).start as usize)?;
+            Some(start..start + LONGEST_CHAIN as usize)
+        };
+        let before = indices(later.wrapping_sub(1)).map(|it| it.end - 1);
+        let Some(own) = indices(later) else { return [before, None] };
         let next = self.archive.partition_point_in(own.clone(), |it| it.epoch <= epoch);
         [
             if next > own.start { Some(next - 1) } else { before },
@@ -217,7 +239,7 @@ mod tests {
                 pasts.succeed(symbol, last, next);
                 symbols[symbol].push(next);
             }
-            assert!(pasts.blocks.len() > 5);
+            assert!(pasts.shelves.iter().filter(|&(_, count)| count > 2).count() > 2);
             for (symbol, all) in symbols.iter().enumerate() {
                 let history = History { symbol, latest: latest(all), pasts: &pasts };
                 assert_eq!(history.is_reassigned(), all.len() > 1);

@@ -17,7 +17,7 @@ pub use definition::Definition;
 pub use formulas::{Formula, FormulaId};
 use gfxisa_core::Register;
 use gfxisa_isa::{RegisterFile, Target, internal};
-use gfxisa_object::compact::{Packed, Paged, PagedPack, PagedTexts, Scratch};
+use gfxisa_object::compact::{NameList, NameMap, Packed, Paged, PagedPack, PagedTexts, Scratch};
 use gfxisa_object::elf::SerdeType;
 use gfxisa_object::elf::abi::{self, SymbolBind, SymbolType, SymbolVisibility};
 use history::{History, Pasts};
@@ -27,7 +27,6 @@ use crate::Syntax;
 use crate::clrx::address::Addresses;
 use crate::clrx::scopes::Scopes;
 use crate::effort::Effort;
-use crate::name_map::{NameList, NameMap};
 use crate::text::Text;
 use crate::value::Value;
 
@@ -214,7 +213,7 @@ impl Symbols {
 
     /// Makes those their last definitions. A removal takes the symbol's attributes too.
     pub fn settle_all(&mut self, values: PagedPack<Dated>) {
-        let mut numbers = 0..self.all.len();
+        let mut numbers = 0..self.all.count();
         for value in values.drain() {
             let Some(number) = numbers.find(|&it| self.all.values.at(it).is_open()) else { break };
             if value.is_removal && number < self.attributes.len() {
@@ -244,7 +243,7 @@ impl Symbols {
 
     /// Changes the attributes of each symbol that has a definition.
     pub fn edit_defined(&mut self, change: impl Fn(&mut Attributes)) {
-        self.attributes.fill_up(self.all.len());
+        self.attributes.fill_up(self.all.count());
         let defined = self.all.values.iter().enumerate().filter(|(_, latest)| latest.is_defined());
         defined.for_each(|(number, _)| self.attributes.edit(number, &change));
     }

@@ -171,7 +171,7 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
                     || !Scratch::allows(rest.allowance, self.held.count(), self.held.size()) =>
             {
                 let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-                if rest.count.is_multiple_of(Self::PAGE) {
+                if rest.count == pages.count() * Self::PAGE {
                     pages.push(L::default());
                 }
                 let page = pages.get(rest.count / Self::PAGE, true, Self::stand_in);
@@ -239,6 +239,16 @@ where
     pub fn at_mut(&mut self, index: usize) -> &mut T {
         let (list, index) = self.list_with(index);
         &mut list[index]
+    }
+
+    /// Takes the last.
+    pub fn pop(&mut self) -> Option<T> {
+        let Some(rest) = self.rest.as_mut().filter(|rest| rest.count > 0) else {
+            return self.held.pop();
+        };
+        rest.count -= 1;
+        let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
+        pages.get(rest.count / Self::PAGE, true, Self::stand_in).pop()
     }
 
     /// A copy of those with these indices.
@@ -332,7 +342,10 @@ mod tests {
             let (mut list, mut plain) = (Paged::<u64>::new(Some(&scratch)), Vec::new());
             while plain.len() < 3 * SHORTEST_RUN {
                 list.push(*plain.push_mut(random.u64(..100)));
-                if random.u8(..40) == 0 {
+                while random.u8(..3) == 0 {
+                    assert_eq!(list.pop(), plain.pop());
+                }
+                if random.u8(..40) == 0 && !plain.is_empty() {
                     let (index, large) = (random.usize(..plain.len()), random.u64(..));
                     assert_eq!(std::mem::replace(list.at_mut(index), large), plain[index]);
                     plain[index] = large;
@@ -357,15 +370,13 @@ mod tests {
     #[test]
     fn long_records_count_against_the_allowance_and_lost_ones_are_defaults() {
         let named = tempfile::NamedTempFile::new().unwrap();
-        let scratch = Scratch::new(named.reopen().unwrap());
+        let scratch = Scratch::new(File::create(named.path()).unwrap());
         scratch.restart(1000);
-        let lists = [0; 2].map(|_| PagedPack::gathered(Some(&scratch), 0..9000u64));
-        let [whole, mut damaged] = lists;
-        assert!(whole.held.len() < 1000 && whole.drain().eq(0..9000));
-        named.as_file().set_len(0).unwrap();
+        let mut damaged = PagedPack::gathered(Some(&scratch), 0..9000u64);
+        assert!(damaged.held.len() < 1000 && scratch.check().is_ok());
         assert_eq!((damaged.at(5), damaged.at(2000)), (5, 0));
         damaged.extend(0..9000);
-        assert_eq!((damaged.iter().count(), damaged.at(9000)), (18_000, 0));
+        assert_eq!((damaged.at(9000), damaged.drain().count()), (0, 18_000));
         assert!(scratch.check().is_err());
     }
 }

@@ -15,7 +15,25 @@ const MISSES_PER_FRAME: usize = 8;
 const USES_PER_MISS: usize = 64;
 const NO_FRAME: u32 = u32::MAX;
 
-pub(super) struct Pages<P> {
+/// What can wait in a scratch file.
+pub(crate) trait Page: Sized {
+    /// Its bytes. It may store large parts of itself apart.
+    fn to_bytes(&mut self, scratch: &Scratch) -> Vec<u8>;
+
+    fn from_bytes(bytes: &[u8], scratch: &Scratch) -> Option<Self>;
+}
+
+impl<T: Serialize + DeserializeOwned> Page for T {
+    fn to_bytes(&mut self, _: &Scratch) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("its lists know their lengths")
+    }
+
+    fn from_bytes(bytes: &[u8], _: &Scratch) -> Option<Self> {
+        postcard::from_bytes(bytes).ok()
+    }
+}
+
+pub(crate) struct Pages<P> {
     scratch: Scratch,
     homes: Vec<Home>,
     frames: Vec<Frame<P>>,
@@ -40,10 +58,14 @@ struct Frame<P> {
     is_changed: bool,
 }
 
-impl<P: Serialize + DeserializeOwned> Pages<P> {
+impl<P: Page> Pages<P> {
     pub fn new(scratch: Scratch) -> Self {
         let (homes, frames, hand, uses, expected, scattered_misses) = Default::default();
         Self { scratch, homes, frames, hand, uses, expected, scattered_misses }
+    }
+
+    pub fn count(&self) -> usize {
+        self.homes.len()
     }
 
     /// Adds one at the end.
@@ -64,11 +86,16 @@ impl<P: Serialize + DeserializeOwned> Pages<P> {
         &mut frame.page
     }
 
+    /// Those at hand that differ from what the file has.
+    pub fn changed(&mut self) -> impl Iterator<Item = &mut P> {
+        self.frames.iter_mut().filter(|frame| frame.is_changed).map(|frame| &mut frame.page)
+    }
+
     #[cold]
     fn fetch(&mut self, number: usize, stand_in: fn() -> P) {
         let Home { start, room, .. } = self.homes[number];
         let bytes = self.scratch.read(start, room as usize);
-        let page = bytes.and_then(|it| postcard::from_bytes(&it).ok()).unwrap_or_else(stand_in);
+        let page = bytes.and_then(|it| P::from_bytes(&it, &self.scratch)).unwrap_or_else(stand_in);
         self.admit(Frame { number, page, is_changed: false });
     }
 
@@ -91,10 +118,10 @@ impl<P: Serialize + DeserializeOwned> Pages<P> {
 
     /// Sends the page in a frame home. Returns `false` if the file has no room for it.
     fn vacate(&mut self, frame: usize) -> bool {
-        let Frame { number, page, is_changed } = &self.frames[frame];
+        let Frame { number, page, is_changed } = &mut self.frames[frame];
         let home = &mut self.homes[*number];
         if *is_changed {
-            let mut bytes = postcard::to_allocvec(page).expect("a list knows its length");
+            let mut bytes = page.to_bytes(&self.scratch);
             if bytes.len() <= home.room as usize {
                 self.scratch.rewrite(home.start, &bytes);
             } else {

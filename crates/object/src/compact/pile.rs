@@ -6,6 +6,8 @@ use std::collections::binary_heap::PeekMut;
 use std::fmt;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Pack, Packed, Scratch};
 
 /// The most records that are written or read together.
@@ -53,6 +55,14 @@ struct Page<T> {
     last: T,
 }
 
+/// A [`Pile`] as plain numbers.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ParkedPile {
+    /// The start, the count and the last record of each.
+    pages: Vec<(u64, usize, Stowed)>,
+    recent: Vec<Stowed>,
+}
+
 /// Some records of a [`Pile`], in order.
 #[derive(Clone)]
 pub struct Walk<'a, T: Stow> {
@@ -83,10 +93,14 @@ impl<T: Stow> Shelf<T> {
         self.scratch.read(start, length).unwrap_or_else(|| vec![0; length])
     }
 
+    fn page_with(&self, index: usize) -> &Page<T> {
+        &self.pages[self.pages.partition_point(|it| it.first <= index) - 1]
+    }
+
     /// The first of `indices`, and those after it in its page.
     #[cold]
     fn fetch(&self, indices: &Range<usize>) -> Vec<u8> {
-        let page = &self.pages[self.pages.partition_point(|it| it.first <= indices.start) - 1];
+        let page = self.page_with(indices.start);
         self.read(page, indices.start - page.first, indices.len())
     }
 }
@@ -140,6 +154,24 @@ impl<T: Stow> Pile<T> {
         }
     }
 
+    /// What it takes to get it back, once all but a few records are in `scratch`.
+    pub(crate) fn park(&mut self, scratch: &Scratch) -> ParkedPile {
+        self.store(scratch);
+        let pages = self.shelf.iter().flat_map(|shelf| &shelf.pages);
+        let pages = pages.map(|page| (page.start, page.count, page.last.stow())).collect();
+        ParkedPile { pages, recent: self.recent.iter().map(T::stow).collect() }
+    }
+
+    pub(crate) fn unpark(ParkedPile { pages, recent }: ParkedPile, scratch: &Scratch) -> Self {
+        let mut pile = Self::from_iter(recent.into_iter().map(T::unstow));
+        for (start, count, last) in pages {
+            let shelf = pile.shelf.get_or_insert_with(|| Shelf::new(scratch));
+            shelf.pages.push(Page { start, first: shelf.count, count, last: T::unstow(last) });
+            shelf.count += count;
+        }
+        pile
+    }
+
     /// Adds one at the end.
     #[inline]
     pub fn push(&mut self, record: T) {
@@ -152,10 +184,10 @@ impl<T: Stow> Pile<T> {
         }
     }
 
-    /// Adds the records of `other` at its end, each as `change` makes it.
-    pub fn append(&mut self, other: Self, change: impl FnMut(T) -> T) {
-        if let Some(scratch) = other.scratch() {
-            self.shelf.get_or_insert_with(|| Shelf::new(scratch));
+    /// Adds the records of `other` at its end, each as `change` makes it. It is stored in `scratch` from then on.
+    pub fn append(&mut self, other: Self, scratch: Option<&Scratch>, change: impl FnMut(T) -> T) {
+        if let Some(scratch) = scratch.filter(|_| self.shelf.is_none()) {
+            self.shelf = Some(Shelf::new(scratch));
             self.store(scratch);
         }
         self.extend(other.drain().map(change));
@@ -181,6 +213,25 @@ impl<T: Stow> Pile<T> {
     #[inline]
     pub fn range(&self, indices: Range<usize>) -> Walk<'_, T> {
         Walk { pile: self, indices, fetched: (Vec::new(), 0) }
+    }
+
+    /// A list of those with these indices, which shares the stored ones.
+    pub fn part(&self, indices: Range<usize>) -> Self {
+        let (mut part, mut next) = (Self::default(), indices.start);
+        if let Some(shelf) = self.shelf.as_ref().filter(|_| indices.len() >= LEAST_STORED) {
+            let (own, end) =
+                (part.shelf.insert(Shelf::new(&shelf.scratch)), indices.end.min(shelf.count));
+            while next < end {
+                let page = shelf.page_with(next);
+                let (skipped, count) = (next - page.first, end.min(page.first + page.count) - next);
+                let last = if skipped + count == page.count { page.last } else { self.at(end - 1) };
+                let start = page.start + (skipped * STOWED_SIZE) as u64;
+                own.pages.push(Page { start, first: own.count, count, last });
+                (own.count, next) = (own.count + count, next + count);
+            }
+        }
+        part.extend(self.range(next..indices.end));
+        part
     }
 
     /// Each in turn, while the list gives its memory back.
@@ -370,7 +421,7 @@ mod tests {
                 if random.bool() {
                     other.store(&scratch);
                 }
-                pile.append(other, |number| !number);
+                pile.append(other, Some(&scratch), |number| !number);
                 plain.extend(more.iter().map(|number| !number));
             }
             assert_eq!(pile.recent.len() < PAGE, has_room);
@@ -384,6 +435,10 @@ mod tests {
                 let start = pile.partition_point(|number| number < least);
                 assert_eq!(start, plain.partition_point(|&number| number < least));
                 let some = start..plain.len().min(start + random.usize(..2 * PAGE));
+                let part = pile.part(some.clone());
+                let below = |bound: u64| plain[some.clone()].partition_point(|&it| it < bound);
+                assert_eq!(part.partition_point(|it| it < least + 2), below(least + 2));
+                assert!(part.iter().eq(pile.range(some.clone())));
                 assert!(pile.range(some.clone()).eq(plain[some].iter().copied()));
                 assert_eq!(pile.at(start.max(1) - 1), plain[start.max(1) - 1]);
             }

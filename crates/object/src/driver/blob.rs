@@ -23,8 +23,7 @@ pub enum Area {
 
 impl Area {
     /// In the order of their declaration.
-    pub(super) const ALL: [Self; 4] =
-        [Self::Variables, Self::Zeros, Self::Constants, Self::Samplers];
+    pub const ALL: [Self; 4] = [Self::Variables, Self::Zeros, Self::Constants, Self::Samplers];
 }
 
 /// Code or data.

@@ -1,13 +1,11 @@
 //! A frame is an ELF file without the program's pieces. It holds no size or offset of theirs.
 
-use indexmap::IndexSet;
-use smol_str::SmolStr;
-
 use super::piece::Piece;
+use crate::compact::{NameList, Paged, Scratch};
 use crate::elf::abi::{self, SectionFlags, SectionType};
 use crate::elf::{
-    Elf, Header, Info, Layout, Linkage, Meaning, PAGE, Place, Section, Slot, Start, Strings,
-    Symbol, Table,
+    Elf, Header, Info, Layout, Linkage, Meaning, PAGE, Place, Section, Sections, Slot, Start,
+    Strings, Symbol, Table,
 };
 
 /// Ends the name of the bytes that lie between a section's pieces.
@@ -16,18 +14,15 @@ pub const REST: &str = ".rest";
 /// An offset after all of a section's other bytes. With a larger one a symbol would lose its short form.
 pub(super) const END: i64 = i32::MAX as i64;
 
-/// Different names, each with its index.
-pub type Keys = IndexSet<SmolStr, foldhash::fast::RandomState>;
-
 /// An ELF file with a layout, whose sections are empty.
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     /// The file.
     pub elf: Elf,
     /// A name for each section that no other has.
-    pub keys: Keys,
+    pub keys: NameList,
     /// The symbols of pieces, in the order of their bytes. Their places count only the other bytes.
-    pub pieces: Vec<usize>,
+    pub pieces: Paged<usize>,
 }
 
 impl Frame {
@@ -36,12 +31,19 @@ impl Frame {
         Self { elf: Elf { header, layout, ..Elf::default() }, ..Self::default() }
     }
 
+    /// Gives it a file for what is added to it.
+    pub(super) fn overflow_to(&mut self, scratch: Option<&Scratch>) {
+        self.elf.overflow_to(scratch);
+        self.keys.texts.overflow_to(scratch);
+        self.pieces.overflow_to(scratch);
+    }
+
     pub(super) fn layout(&mut self) -> &mut Layout {
         self.elf.layout.get_or_insert_default()
     }
 
     pub(super) fn section(&self, key: &str) -> Option<usize> {
-        self.keys.get_index_of(key)
+        self.keys.find(key)
     }
 
     /// Adds a section with a new name to the end of the file.
@@ -52,8 +54,7 @@ impl Frame {
         flags: u64,
         alignment: u64,
     ) -> &mut Slot {
-        let (section, entry_size) = (self.keys.len(), self.elf.header.entry_size(kind));
-        self.keys.insert(name.into());
+        let (section, entry_size) = (self.keys.number(name), self.elf.header.entry_size(kind));
         let empty = Section::new(name, kind, SectionFlags(flags));
         self.elf.sections.push(Section { alignment, entry_size, ..empty });
         let (table, info) = match kind {
@@ -93,13 +94,16 @@ impl Frame {
         frame
     }
 
-    /// Makes room for a section that the format does not have.
-    pub(super) fn admit(&mut self, extra: &Section) {
-        let key = extra.name.strip_suffix(REST).unwrap_or(&extra.name);
-        if self.section(key).is_none() {
-            self.add(key, extra.kind, extra.flags.0, extra.alignment);
-            let layout = self.layout();
-            layout.after_headers += usize::from(layout.after_headers > 0);
+    /// Makes room for each of these sections that the format does not have.
+    pub(super) fn admit(&mut self, extras: &Sections) {
+        self.overflow_to(extras.scratch());
+        for extra in extras.each() {
+            let key = extra.name.strip_suffix(REST).unwrap_or(&extra.name);
+            if self.section(key).is_none() {
+                self.add(key, extra.kind, extra.flags.0, extra.alignment);
+                let layout = self.layout();
+                layout.after_headers += usize::from(layout.after_headers > 0);
+            }
         }
     }
 

@@ -26,7 +26,7 @@ use std::collections::BTreeMap;
 pub use amendment::{Amendment, Value};
 pub use blob::{Area, Blob, Link};
 pub use config::{Config, Context, Described, Dimensions, Reading, Setting, VECTOR_LIMIT};
-pub use frame::{Frame, Keys, REST};
+pub use frame::{Frame, REST};
 use gfxisa_core::containers::{Glossary, Record};
 use gfxisa_isa::Target;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;

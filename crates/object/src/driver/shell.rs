@@ -1,20 +1,17 @@
 //! Writes one ELF file of a binary, and works out what it takes to give a file back.
 
-use foldhash::HashSet;
-use thin_vec::ThinVec;
-
-use super::frame::{Frame, Keys, REST};
+use super::frame::{Frame, REST};
 use super::piece::Pieces;
 use super::{Area, Losses};
 use crate::Error;
-use crate::compact::Scratch;
-use crate::elf::{Contents, Elf, Loss, Plan, Referent, Residue, Section, Written};
+use crate::compact::{NameList, Scratch};
+use crate::elf::{Contents, Elf, Loss, Plan, Referent, Residue, Sections, Written};
 
 /// What an ELF file has besides the program.
 #[derive(Clone, Debug, Default)]
 pub struct Shell {
     /// Its other sections, named by their keys.
-    pub extras: ThinVec<Section>,
+    pub extras: Sections,
     /// How it is arranged, if not in the standard way.
     pub frame: Option<Box<Frame>>,
 }
@@ -44,12 +41,12 @@ impl Shell {
         file: &[u8],
         elf: Elf,
         own: &[(usize, &str)],
-        recipe: impl Fn(Option<&Frame>, &[Section]) -> Recipe<'a>,
+        recipe: impl Fn(Option<&Frame>, &Sections) -> Recipe<'a>,
     ) -> Result<Self, Error> {
-        let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Vec::new() };
+        let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Default::default() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
-        let pieces = recipe(Some(&frame), &[]).pieces;
-        let mut shell = Self { extras: frame.cut(file, &pieces).into(), frame: None };
+        let pieces = recipe(Some(&frame), &Sections::default()).pieces;
+        let mut shell = Self { extras: frame.cut(file, &pieces), frame: None };
         drop(pieces);
         if shell.gives(recipe(None, &shell.extras), file) {
             return Ok(shell);
@@ -78,7 +75,7 @@ impl Shell {
         Ok(match self.frame.as_deref().cloned().map(fill) {
             Some(Ok(elf)) => (elf, None),
             unfit => {
-                self.extras.iter().for_each(|extra| standard.admit(extra));
+                standard.admit(&self.extras);
                 let elf = fill(standard).map_err(|section| Error::Link {
                     section,
                     offset: 0,
@@ -111,17 +108,16 @@ impl Shell {
     }
 }
 
-fn keys(elf: &Elf, own: &[(usize, &str)]) -> Keys {
-    let mut taken: HashSet<String> = own.iter().map(|&(_, key)| key.into()).collect();
-    let key = |(index, section): (usize, &Section)| {
-        if let Some(&(_, key)) = own.iter().find(|&&(known, _)| known == index) {
-            return key.into();
-        }
-        let mut key = section.name.to_string();
-        while key.ends_with(REST) || !taken.insert(key.clone()) {
+fn keys(elf: &Elf, own: &[(usize, &str)]) -> NameList {
+    let mut keys = NameList::default();
+    for (index, section) in elf.sections.each().enumerate() {
+        let given = own.iter().find(|&&(known, _)| known == index).map(|&(_, key)| key);
+        let mut key = String::from(given.unwrap_or(&section.name));
+        let is_taken = |key: &str| keys.find(key).is_some() || own.iter().any(|it| it.1 == key);
+        while given.is_none() && (key.ends_with(REST) || is_taken(&key)) {
             key = format!("{key}_{index}");
         }
-        key.into()
-    };
-    elf.sections.iter().enumerate().map(key).collect()
+        keys.number(&key);
+    }
+    keys
 }

@@ -3,23 +3,23 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::Link;
 use super::by_name::ByName;
 use super::frame::{END, Frame, REST};
 use super::piece::{Piece, Pieces};
 use super::shell::Refer;
-use crate::compact::{Pile, Scratch, Sparse};
+use crate::compact::{Paged, Pile, Scratch};
 use crate::elf::abi::{self, SectionFlags};
-use crate::elf::{Elf, Fixup, Meaning, Place, Referent, Section, Table};
+use crate::elf::{Elf, Fixup, Meaning, Place, Referent, Section, SectionRef, Sections, Table};
 
 /// In a source these name the program's own sections.
 const RESERVED: [&str; 4] = [".text", ".rodata", ".data", ".bss"];
 
 impl Frame {
     /// Empties the sections, and returns what they held besides `pieces`. Those that are not loaded lie in `file`.
-    pub(super) fn cut(&mut self, file: &[u8], pieces: &Pieces<'_>) -> Vec<Section> {
+    pub(super) fn cut(&mut self, file: &[u8], pieces: &Pieces<'_>) -> Sections {
         let symbols = &self.elf.symbols;
         let by_name = ByName::placed(symbols, 0..symbols.len());
         let (mut found, mut unnamed) = (Vec::new(), Vec::new());
@@ -33,12 +33,12 @@ impl Frame {
             }
         }
         found.sort_unstable();
-        let (mut extras, mut moves) = (Vec::new(), Vec::new());
+        let (mut extras, mut moves) = (Sections::default(), Vec::new());
         let slots = self.layout().slots.iter();
         let contents: Vec<usize> =
             slots.filter(|it| it.table().is_none()).map(|it| it.section).collect();
         for index in contents {
-            let (section, key) = (&mut self.elf.sections[index], &self.keys[index]);
+            let (section, key) = (&mut self.elf.sections[index], &*self.keys.name(index));
             let held = std::mem::take(&mut section.bytes);
             let bytes = if held.is_empty() { section.bytes_in(file) } else { &held };
             let mut zeros = if section.is_implicit() { section.zeros } else { 0 };
@@ -65,7 +65,7 @@ impl Frame {
             let last = last.filter(|it| it.ends(&bytes[end..]) && it.zeros() == zeros);
             rest.extend(&bytes[end..bytes.len() - last.map_or(0, Piece::size) as usize]);
             zeros -= last.map_or(0, |it| it.zeros());
-            let is_shared = last.is_some() || !own.is_empty() || RESERVED.contains(&key.as_str());
+            let is_shared = last.is_some() || !own.is_empty() || RESERVED.contains(&key);
             if !is_shared || !rest.is_empty() || zeros > 0 {
                 let name = format!("{key}{}", if is_shared { REST } else { "" });
                 let kind = if section.is_implicit() || section.kind == abi::SHT_NOTE {
@@ -91,9 +91,9 @@ impl Frame {
 
     /// Moves each symbol that has a size, and is no piece, as far as the last of `moves` before it says.
     fn move_others(&mut self, moves: &[(Place, i64)]) {
-        let mut is_piece = vec![false; self.elf.symbols.len()];
-        self.pieces.iter().for_each(|&index| is_piece[index] = true);
-        for index in (0..is_piece.len()).filter(|&index| !is_piece[index]) {
+        let mut is_piece = Paged::<bool>::filled(self.pieces.scratch(), self.elf.symbols.len());
+        self.pieces.iter().for_each(|index| is_piece.set(index, true));
+        for index in (0..is_piece.len()).filter(|&index| !is_piece.at(index)) {
             let symbol = self.elf.symbols.at(index);
             if let Some(place) = symbol.place().filter(|_| symbol.size > 0)
                 && let Some((from, distance)) =
@@ -112,36 +112,45 @@ impl Frame {
     pub(super) fn filled(
         mut self,
         pieces: &Pieces<'_>,
-        extras: &[Section],
+        extras: &Sections,
         refer: Refer,
         scratch: Option<&Scratch>,
     ) -> Result<Elf, String> {
         self.layout().residue = None;
-        let mut rests = vec![Sparse::default(); self.keys.len()];
-        for extra in extras {
+        self.overflow_to(scratch);
+        let mut rests = Paged::<Option<u32>>::filled(scratch, self.elf.sections.len());
+        for (extra, number) in extras.each().zip(0..) {
             let key = extra.name.strip_suffix(REST).unwrap_or(&extra.name);
             let section = self.section(key).ok_or(key)?;
-            (rests[section], self.elf.sections[section].zeros) = (extra.contents(), extra.zeros);
+            rests.set(section, Some(number));
+            self.elf.sections[section].zeros = extra.zeros;
         }
+        let extra_for = |section: usize| rests.at(section).map(|number| extras.at(number as usize));
         let Order { named, unnamed, gone, sizes } = self.order(pieces, extras)?;
         // Of the moves from one place only the last counts, and most pieces share their place.
-        let (mut used, mut moves, mut linked) = (vec![0; rests.len()], BTreeMap::new(), Vec::new());
+        let (mut used, mut moves, mut linked) =
+            (HashMap::default(), BTreeMap::new(), Paged::<_>::new(scratch));
         // A section that grew piece by piece would be copied on the way.
-        for (index, size) in sizes.into_iter().enumerate().filter(|_| scratch.is_none()) {
-            self.elf.sections[index].bytes.reserve_exact(rests[index].held.len() + size);
+        for (index, size) in sizes.into_iter().filter(|_| scratch.is_none()) {
+            self.elf.sections[index]
+                .bytes
+                .reserve_exact(extra_for(index).map_or(0, |it| it.bytes.len()) + size);
         }
         let named = self
             .pieces
             .iter()
-            .zip(named)
-            .filter_map(|(&it, number)| Some((number?.get() - 1, Some(it))));
+            .zip(named.iter())
+            .filter_map(|(it, number)| Some((number?.get() - 1, Some(it))));
         for (number, symbol) in named.chain(unnamed.into_iter().map(|number| (number, None))) {
             let Some(piece) = pieces.get(number as usize) else { continue };
             let place = self.place_of(&piece, symbol).ok_or(piece.section)?;
-            let (section, rest) = (&mut self.elf.sections[place.section], rests[place.section]);
-            let position = (place.offset as u64).clamp(used[place.section], rest.size());
-            section
-                .extend_from(rest, std::mem::replace(&mut used[place.section], position)..position);
+            let (extra, used) = (extra_for(place.section), used.entry(place.section).or_insert(0));
+            let rest = extra.as_ref().map(|it| it.contents()).unwrap_or_default();
+            let (section, position) = (
+                &mut self.elf.sections[place.section],
+                (place.offset as u64).clamp(*used, rest.size()),
+            );
+            section.extend_from(rest, std::mem::replace(used, position)..position);
             let end = section.contents().size();
             let start = end.next_multiple_of(piece.alignment.max(1).into());
             section.repeat(&[0], start - end);
@@ -159,19 +168,21 @@ impl Frame {
                 self.elf.symbols.edit(symbol, |it| (it.meaning, it.size) = (meaning, piece.size()));
             }
         }
-        for ((section, rest), used) in self.elf.sections.iter_mut().zip(rests).zip(used) {
-            section.extend_from(rest, used..rest.size());
+        for (section, extra) in (0..rests.len()).filter_map(|it| Some((it, extra_for(it)?))) {
+            let (rest, used) = (extra.contents(), used.get(&section).copied().unwrap_or(0));
+            self.elf.sections[section].extend_from(rest, used..rest.size());
         }
         self.move_others(&Vec::from_iter(moves));
         self.forget(&gone);
-        for (section, start, number) in linked {
+        for (section, start, number) in linked.iter() {
             let piece = pieces.get(number as usize);
             piece.iter().try_for_each(|piece| self.link(section, start, piece, refer, scratch))?;
         }
-        let is_mistyped =
-            |it: &Section| if it.is_implicit() { !it.contents().is_empty() } else { it.zeros > 0 };
-        if let Some(section) = self.elf.sections.iter().position(is_mistyped) {
-            return Err(self.keys[section].to_string());
+        let is_mistyped = |it: SectionRef<'_>| {
+            if it.is_implicit() { !it.contents().is_empty() } else { it.zeros > 0 }
+        };
+        if let Some(section) = self.elf.sections.each().position(is_mistyped) {
+            return Err(self.keys.name(section).into());
         }
         let unplaced = self.elf.layout.as_ref().and_then(|layout| self.elf.unplaced(layout));
         unplaced.map_or(Ok(self.elf), Err)
@@ -186,7 +197,7 @@ impl Frame {
         refer: Refer,
         scratch: Option<&Scratch>,
     ) -> Result<(), String> {
-        if self.elf.sections[section].fixups.is_empty() {
+        if self.elf.sections.at(section).fixups.is_empty() {
             self.elf.sections[section].fixups = Pile::in_file(scratch);
         }
         for Link { offset, kind, area, addend } in piece.links(start) {
@@ -207,14 +218,14 @@ impl Frame {
     }
 
     /// Finds or adds each piece's symbol. A piece without a name gives way to one of `extras`.
-    fn order(&mut self, pieces: &Pieces<'_>, extras: &[Section]) -> Result<Order, String> {
-        let known = ByName::placed(&self.elf.symbols, self.pieces.iter().copied());
-        let mut order = Order { sizes: vec![0; self.keys.len()], ..Order::default() };
-        let mut numbers = Vec::new();
+    fn order(&mut self, pieces: &Pieces<'_>, extras: &Sections) -> Result<Order, String> {
+        let known = ByName::placed(&self.elf.symbols, self.pieces.iter());
+        let mut order = Order { named: Paged::new(self.pieces.scratch()), ..Order::default() };
+        let mut numbers = Paged::<Option<NonZeroU32>>::new(self.pieces.scratch());
         for (number, piece) in pieces.iter() {
             let symbol = match piece.name() {
                 Some(name) => known.find(&self.elf.symbols, name).or_else(|| self.expect(&piece)),
-                None if extras.iter().any(|it| it.name == piece.section) => continue,
+                None if extras.each().any(|it| it.name == piece.section) => continue,
                 None => None,
             };
             let section = match self.place_of(&piece, symbol) {
@@ -225,15 +236,16 @@ impl Frame {
                 None => return Err(piece.section.into()),
             };
             let held: usize = piece.runs().map(|run| run.held.len()).sum();
-            order.sizes[section] += held + piece.alignment as usize;
-            numbers.resize(self.elf.symbols.len(), None);
+            *order.sizes.entry(section).or_default() += held + piece.alignment as usize;
+            numbers.fill_up(self.elf.symbols.len());
             match symbol {
-                Some(symbol) => numbers[symbol] = NonZeroU32::new(number as u32 + 1),
+                Some(symbol) => numbers.set(symbol, NonZeroU32::new(number as u32 + 1)),
                 None => order.unnamed.push(number as u32),
             }
         }
-        for &symbol in &self.pieces {
-            let number = numbers.get_mut(symbol).and_then(Option::take);
+        numbers.fill_up(self.elf.symbols.len());
+        for symbol in self.pieces.iter() {
+            let number = numbers.at_mut(symbol).take();
             order.gone.extend(number.is_none().then_some(symbol));
             order.named.push(number);
         }
@@ -265,11 +277,11 @@ impl Frame {
 #[derive(Default)]
 struct Order {
     /// For each of the frame's symbols of pieces, the number of its piece, counted from 1.
-    named: Vec<Option<NonZeroU32>>,
+    named: Paged<Option<NonZeroU32>>,
     /// The numbers of those without a symbol, which come last.
     unnamed: Vec<u32>,
     /// The symbols of those that the program no longer has.
     gone: HashSet<usize>,
     /// The most bytes that they add to those which each section holds.
-    sizes: Vec<usize>,
+    sizes: HashMap<usize, usize>,
 }

@@ -148,16 +148,16 @@ impl Section {
     }
 
     /// Adds another's contents at its end, and returns where they start.
-    pub(super) fn append(&mut self, part: Self) -> u64 {
+    pub(super) fn append(&mut self, part: Self, scratch: Option<&Scratch>) -> u64 {
         let start = align(self.size(), part.alignment);
         self.alignment = self.alignment.max(part.alignment);
         if self.is_implicit() {
             self.zeros = start.saturating_add(part.zeros);
         } else {
             self.repeat(&[0], start - self.size());
-            self.extend(part.contents());
+            self.gather(part.contents(), scratch);
         }
-        self.fixups.append(part.fixups, |it| Fixup { offset: start + it.offset, ..it });
+        self.fixups.append(part.fixups, scratch, |it| Fixup { offset: start + it.offset, ..it });
         start
     }
 }
@@ -189,7 +189,7 @@ mod tests {
             plain[last] = 7;
             if round == 200 {
                 plain = [&plain[..], &vec![0; plain.len().wrapping_neg() % 16], &plain].concat();
-                section.append(section.clone());
+                section.append(section.clone(), None);
             }
             let some = random.usize(..=start)..random.usize(start..=plain.len());
             assert!(

@@ -35,9 +35,10 @@ fn is_hashed(symbol: Symbol) -> bool {
 }
 
 impl SymbolTable {
-    /// The hash of each name from `first` on. For a loader, a name ends at a zero byte.
+    /// The hash of each name from `first` on. A loader finds it in the strings, where it ends at a zero byte.
     fn hashes(&self, elf: &Elf, first: usize, hash: fn(&[u8]) -> u32) -> Paged<u32> {
-        let names = (first..self.entries.len()).map(|index| self.name(elf, index));
+        let names = (first..self.entries.len())
+            .map(|index| self.strings.and_then(|_| self.name(elf, index)));
         let hashes = names.map(|name| {
             let name = name.map(|(names, index)| names.bytes(index)).unwrap_or_default();
             hash(&name[..memchr::memchr(0, &name).unwrap_or(name.len())])

@@ -33,7 +33,8 @@ impl Elf {
         elf.add_unlisted(&raw);
         // A relocatable file's addresses mean nothing to its symbols, so only the layout keeps them.
         let is_linked = elf.header.is_linked();
-        for (section, header) in elf.sections.iter_mut().zip(raw.sections.iter().skip(1)) {
+        for (index, header) in raw.sections.iter().skip(1).enumerate() {
+            let section = &mut elf.sections[index];
             if !is_linked && section.has(abi::SHF_ALLOC) {
                 section.address = header.sh_addr.get(LE);
             }
@@ -49,7 +50,7 @@ impl Elf {
         });
         writer.infer_spacing();
         let Writer { elf, layout, .. } = &mut writer;
-        elf.sections.iter_mut().filter(|_| !is_linked).for_each(|section| section.address = 0);
+        elf.sections.edit_where(|_| !is_linked, |section| section.address = 0);
         for slot in &layout.slots {
             let section = &mut elf.sections[slot.section];
             match slot.table() {

@@ -219,11 +219,12 @@ pub struct Residue {
 
 impl Layout {
     /// The numbers of the slots, in the order of the section headers.
-    pub(super) fn by_header(&self) -> Vec<usize> {
-        let mut slots: Vec<usize> =
-            (0..self.slots.len()).filter(|&slot| !self.slots[slot].is_unlisted).collect();
-        slots.sort_by_key(|&slot| self.slots[slot].rank);
-        slots
+    pub(super) fn by_header(&self) -> Vec<u32> {
+        let slot = |&number: &u32| &self.slots[number as usize];
+        let mut numbers =
+            Vec::from_iter((0..self.slots.len() as u32).filter(|it| !slot(it).is_unlisted));
+        numbers.sort_by_key(|it| slot(it).rank);
+        numbers
     }
 
     /// The slots before the section headers, and those after them.

@@ -3,12 +3,16 @@
 use foldhash::HashMap;
 
 use super::{Elf, Fixup, Meaning, Place, Referent, Relocation, Section, Symbols, abi, align};
-use crate::compact::Pile;
+use crate::compact::{Paged, Pile};
 
 /// A section named `NAME.anything` joins the one named `NAME`. Longer names stand first.
 const JOINED: [&str; 7] =
     [".data.rel.ro", ".text", ".rodata", ".data", ".bss", ".init_array", ".fini_array"];
 const ADDRESS: usize = size_of::<u64>();
+
+fn has_fixups(section: &Section) -> bool {
+    !section.fixups.is_empty()
+}
 
 impl Elf {
     /// Decides which fixups only the loader can fill in. A `fresh` file has never been linked.
@@ -22,7 +26,7 @@ impl Elf {
             });
         }
         self.make_address_table();
-        for section in &mut self.sections {
+        self.sections.edit_where(has_fixups, |section| {
             let is_loaded = section.has(abi::SHF_ALLOC);
             section.fixups.edit_all(|fixup| {
                 fixup.for_loader &= is_loaded && !fresh;
@@ -33,24 +37,27 @@ impl Elf {
                     (fixup.kind, fixup.for_loader) = (kind, true);
                 }
             });
-        }
+        });
     }
 
     /// Links a relocatable file in memory: its sections follow each other from address 0.
     pub(crate) fn give_addresses(&mut self) {
         self.leave_to_loader(true);
         let mut end = 0;
-        for section in self.sections.iter_mut().filter(|section| section.has(abi::SHF_ALLOC)) {
-            section.address = align(end, section.alignment);
-            end = section.address.saturating_add(section.size());
-        }
+        self.sections.edit_where(
+            |section| section.has(abi::SHF_ALLOC),
+            |section| {
+                section.address = align(end, section.alignment);
+                end = section.address.saturating_add(section.size());
+            },
+        );
     }
 
     fn join_sections(&mut self) {
-        let mut moved: Vec<Option<Place>> = vec![None; self.sections.len()];
-        let mut wholes = HashMap::default();
-        for (index, place) in moved.iter_mut().enumerate() {
-            let section = &self.sections[index];
+        let (scratch, mut wholes) = (self.sections.scratch().cloned(), HashMap::default());
+        let mut moved = Paged::<Option<Place>>::filled(scratch.as_ref(), self.sections.len());
+        for index in 0..moved.len() {
+            let section = self.sections.at(index);
             let is_its_start = |name: &&str| {
                 section
                     .name
@@ -65,6 +72,7 @@ impl Elf {
             let kept = abi::SHF_ALLOC.0 | abi::SHF_WRITE.0 | abi::SHF_EXECINSTR.0;
             let flags = abi::SectionFlags(section.flags.0 & kept);
             let kind = section.kind;
+            drop(section);
             let whole = *wholes
                 .entry((name, kind))
                 .or_insert_with(|| self.ensure_section(Section::new(name, kind, flags)));
@@ -73,13 +81,13 @@ impl Elf {
                 Section::new("", abi::SHT_NULL, abi::SHF_EXCLUDE),
             );
             self.sections[whole].flags.0 |= flags.0;
-            *place =
-                Some(Place { section: whole, offset: self.sections[whole].append(part) as i64 });
+            let offset = self.sections[whole].append(part, scratch.as_ref()) as i64;
+            moved.set(index, Some(Place { section: whole, offset }));
         }
         if wholes.is_empty() {
             return;
         }
-        let new_start = |section: usize| moved.get(section).copied().flatten();
+        let new_start = |section: usize| moved.get(section).flatten();
         self.symbols.edit_all(|symbol| {
             if let Some(place) = symbol.place()
                 && let Some(start) = new_start(place.section)
@@ -100,15 +108,12 @@ impl Elf {
     /// The section with this name and type, which is added if there is none.
     fn ensure_section(&mut self, wanted: Section) -> usize {
         let found =
-            self.sections.iter().position(|it| it.name == wanted.name && it.kind == wanted.kind);
-        found.unwrap_or_else(|| {
-            self.sections.push(wanted);
-            self.sections.len() - 1
-        })
+            self.sections.each().position(|it| it.name == wanted.name && it.kind == wanted.kind);
+        found.unwrap_or_else(|| self.sections.push(wanted))
     }
 
     fn edit_fixups(&mut self, mut change: impl FnMut(&mut Fixup)) {
-        self.sections.iter_mut().for_each(|section| section.fixups.edit_all(&mut change));
+        self.sections.edit_where(has_fixups, |section| section.fixups.edit_all(&mut change));
     }
 
     /// Gives each symbol that is reached through `.got` an entry there.
@@ -118,7 +123,7 @@ impl Elf {
         }
         let flags = abi::SectionFlags(abi::SHF_ALLOC.0 | abi::SHF_WRITE.0);
         let table = self.ensure_section(Section::new(".got", abi::SHT_PROGBITS, flags));
-        let start = align(self.sections[table].size(), ADDRESS as u64);
+        let start = align(self.sections.at(table).size(), ADDRESS as u64);
         let mut entries = Section { alignment: ADDRESS as u64, ..Section::default() };
         let scratch = self.symbols.scratch().cloned();
         entries.fixups = Pile::in_file(scratch.as_ref());
@@ -137,7 +142,7 @@ impl Elf {
             *fixup = Fixup { kind, referent: Referent::Section(table), addend, ..*fixup };
         });
         if !entries.fixups.is_empty() {
-            self.sections[table].append(entries);
+            self.sections[table].append(entries, scratch.as_ref());
         }
     }
 }

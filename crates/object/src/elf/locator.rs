@@ -21,7 +21,7 @@ impl Locator {
 
     /// Knows those of them that have at least this many bytes.
     pub fn of_size(elf: &Elf, least: u64) -> Self {
-        let loaded = elf.sections.iter().enumerate();
+        let loaded = elf.sections.each().enumerate();
         let loaded = loaded.filter(|(_, it)| it.has(abi::SHF_ALLOC) && it.size() >= least);
         let mut spans: Vec<Span> = loaded
             .map(|(section, it)| Span { section, address: it.address, size: it.size(), reach: 0 })
@@ -67,7 +67,7 @@ mod tests {
             zeros,
             ..Section::new("", abi::SHT_NOBITS, abi::SHF_ALLOC)
         };
-        let sections = [(40, 4), (16, 16), (20, 0)].map(section).into();
+        let sections = [(40, 4), (16, 16), (20, 0)].map(section).into_iter().collect();
         let locator = Locator::new(&Elf { sections, ..Elf::default() });
         let found =
             [8, 24, 32, 40, 50].map(|it| locator.place_at(it).map(|it| (it.section, it.offset)));

@@ -11,12 +11,14 @@ mod layout;
 mod link;
 mod locator;
 pub mod note;
+mod parked;
 mod place;
 mod plan;
 mod raw;
 mod read;
 mod relocation;
 mod residue;
+mod sections;
 mod shape;
 mod standard;
 mod strings;
@@ -30,10 +32,12 @@ pub use fixup::Fixup;
 pub use layout::*;
 pub use locator::Locator;
 pub use object::elf as abi;
+use parked::ParkedSection;
 pub use plan::Plan;
 pub(crate) use raw::Raw;
 pub use relocation::Relocation;
 pub use residue::Patches;
+pub use sections::{SectionRef, Sections};
 pub use symbols::{Meaning, SerdeType, Symbol, Symbols};
 pub use tables::DYNAMIC_TAGS;
 pub use write::{Contents, Loss, Written};
@@ -43,7 +47,7 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 use thin_vec::ThinVec;
 
-use crate::compact::{Absence, Pile};
+use crate::compact::{Absence, Pile, Scratch};
 
 /// The section of the symbols whose addresses matter.
 pub const SHT_LLVM_ADDRSIG: SectionType = SectionType(0x6fff_4c03);
@@ -56,7 +60,7 @@ pub struct Elf {
     /// What it is for.
     pub header: Header,
     /// Its sections, without the null one. Those that the layout computes have no bytes.
-    pub sections: Vec<Section>,
+    pub sections: Sections,
     /// The symbols of all its tables, without those of sections.
     pub symbols: Symbols,
     /// The symbols whose addresses matter, if a relocatable file with the standard layout says so.
@@ -186,6 +190,12 @@ impl Referent {
 }
 
 impl Elf {
+    /// Gives it a file for later sections and symbols, and for what writing makes of them.
+    pub fn overflow_to(&mut self, scratch: Option<&Scratch>) {
+        self.sections.overflow_to(scratch);
+        self.symbols.overflow_to(scratch);
+    }
+
     /// The place that a referent names.
     pub fn place_of(&self, referent: Referent) -> Option<Place> {
         match referent {
@@ -195,14 +205,25 @@ impl Elf {
         }
     }
 
+    /// The fixups of one section.
+    pub(super) fn fixups_of(&self, section: usize) -> impl Iterator<Item = Fixup> + Clone {
+        const AT_ONCE: usize = 1 << 9;
+        let count = self.sections.at(section).fixups.len();
+        (0..count).step_by(AT_ONCE).flat_map(move |start| {
+            Vec::from_iter(
+                self.sections.at(section).fixups.range(start..count.min(start + AT_ONCE)),
+            )
+        })
+    }
+
     /// The fixups of all its sections.
     pub fn fixups(&self) -> impl Iterator<Item = Fixup> {
-        self.sections.iter().flat_map(|section| section.fixups.iter())
+        (0..self.sections.len()).flat_map(|section| self.fixups_of(section))
     }
 
     /// The address of a place in a linked file that was read.
     pub fn address_of(&self, place: Place) -> u64 {
-        self.sections[place.section].address.wrapping_add_signed(place.offset)
+        self.sections.at(place.section).address.wrapping_add_signed(place.offset)
     }
 }
 

@@ -75,18 +75,23 @@ impl Elf {
     /// The bytes of each note with one of these types, and its offset in the file. The others may be
     /// large, and stay where they are.
     pub(crate) fn notes_of(&self, kinds: [u32; 2]) -> impl Iterator<Item = (u64, Cow<'_, [u8]>)> {
-        let sections = self.sections.iter().filter(|section| section.kind == abi::SHT_NOTE);
-        sections.flat_map(move |section| {
-            let contents = section.contents();
-            let at =
-                move |offset: u64| Some((offset, Outline::read(&contents.read(offset, HEADER)?)?));
-            let all = std::iter::successors(at(0), move |(offset, it)| {
-                at((offset + it.body.end as u64).next_multiple_of(4))
+        let places = (0..self.sections.len())
+            .filter(|&it| self.sections.at(it).kind == abi::SHT_NOTE)
+            .flat_map(move |index| {
+                let at = move |offset: u64| {
+                    Some((
+                        index,
+                        offset,
+                        Outline::read(&self.sections.at(index).contents().read(offset, HEADER)?)?,
+                    ))
+                };
+                std::iter::successors(at(0), move |(_, offset, it)| {
+                    at((offset + it.body.end as u64).next_multiple_of(4))
+                })
             });
-            let wanted = all.filter(move |(_, it)| kinds.contains(&it.kind));
-            wanted.map_while(move |(offset, it)| {
-                Some((section.offset + offset, contents.read(offset, it.body.end)?))
-            })
+        places.filter(move |(.., it)| kinds.contains(&it.kind)).filter_map(|(index, offset, it)| {
+            let section = &self.sections[index];
+            Some((section.offset + offset, section.contents().read(offset, it.body.end)?))
         })
     }
 

@@ -1,9 +1,11 @@
 //! Gives sections and segments their offsets and addresses.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Elf, Header, Reach, Section, Segment, Slot, Start, Table, abi, align};
 
 /// Where something lies in the file and in memory.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Extent {
     pub offset: u64,
     pub file_size: u64,
@@ -54,7 +56,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn place(&mut self, slot: &Slot, mut size: u64) -> Extent {
-        let (section, page) = (&self.elf.sections[slot.section], self.page);
+        let (section, page) = (self.elf.sections.at(slot.section), self.page);
         let (mut offset, mut address) = (align(self.offset, section.alignment), 0);
         let is_linked = self.elf.header.is_linked();
         if !is_linked && slot.start == Start::Packed {

@@ -39,7 +39,10 @@ impl Plan {
         // The section headers lie between the two.
         for slot in before.iter().map(Some).chain([None]).chain(after.iter().map(Some)) {
             match slot {
-                Some(slot) => writer.extents[slot.section] = cursor.place(slot, writer.size(slot)),
+                Some(slot) => {
+                    let extent = cursor.place(slot, writer.size(slot));
+                    writer.extents.set(slot.section, extent);
+                }
                 None => section_headers = cursor.section_headers(headers),
             }
             if cursor.offset > limit {
@@ -54,14 +57,18 @@ impl Plan {
     pub(super) fn fill_in_fixups(&mut self) -> Result<(), Error> {
         let writer = &mut self.writer;
         for index in writer.layout.slots.iter().map(|slot| slot.section) {
-            if writer.elf.sections[index].is_implicit() {
+            if Some(writer.elf.sections.at(index))
+                .is_some_and(|it| it.is_implicit() || it.fixups.is_empty())
+            {
                 continue;
             }
             let fixups = std::mem::take(&mut writer.elf.sections[index].fixups);
             for fixup in fixups.iter().filter(|fixup| !fixup.for_loader) {
-                let (section, base) = (&writer.elf.sections[index], writer.extents[index].address);
+                let (section, base) =
+                    (writer.elf.sections.at(index), writer.extents.at(index).address);
                 let value = writer.value(fixup.referent);
-                let bytes = writer.elf.resolved_bytes(section, fixup, value, base)?;
+                let bytes = writer.elf.resolved_bytes(&section, fixup, value, base)?;
+                drop(section);
                 writer.elf.sections[index].overwrite(fixup.offset, &bytes);
             }
             writer.elf.sections[index].fixups = fixups;
@@ -89,14 +96,14 @@ impl Plan {
         let Writer { elf, extents, .. } = &self.writer;
         self.writer
             .headers()
-            .map(|it| (elf.sections[it.section].name.clone(), extents[it.section].address))
+            .map(|it| (elf.sections.at(it.section).name.clone(), extents.at(it.section).address))
     }
 
     /// The offset of each segment of a type.
     pub(crate) fn offsets_of(&self, kind: abi::ProgramType) -> impl Iterator<Item = u64> {
         let Writer { layout, extents, .. } = &self.writer;
         let own = layout.segments.iter().filter(move |segment| segment.kind == kind);
-        own.map(|segment| segment.extent(|section| extents[section], layout.page).offset)
+        own.map(|segment| segment.extent(|section| extents.at(section), layout.page).offset)
     }
 
     /// The contents of the section that starts the first segment of a type.
@@ -113,8 +120,8 @@ impl Plan {
         let (elf, layout) = (&writer.elf, &writer.layout);
         let (shapes, (before, after)) = (elf.header.shapes(), layout.around_headers());
         let contents = |slots: &[Slot], take: &mut dyn FnMut(u64, Run<'_>)| {
-            for slot in slots.iter().filter(|slot| !elf.sections[slot.section].is_implicit()) {
-                take(writer.extents[slot.section].offset, &|out| writer.contents(slot, out));
+            for slot in slots.iter().filter(|slot| !elf.sections.at(slot.section).is_implicit()) {
+                take(writer.extents.at(slot.section).offset, &|out| writer.contents(slot, out));
             }
         };
         take(0, &|out| {
@@ -203,7 +210,7 @@ impl Elf {
     }
 
     fn section_header(&self, slot: &Slot, writer: &Writer) -> SectionHeader {
-        let (section, extent) = (&self.sections[slot.section], writer.extents[slot.section]);
+        let (section, extent) = (self.sections.at(slot.section), writer.extents.at(slot.section));
         SectionHeader {
             sh_name: writer.name_offset(slot.section).into(),
             sh_type: section.kind.into(),
@@ -221,7 +228,7 @@ impl Elf {
     fn program_header(&self, segment: &Segment, layout: &Layout, writer: &Writer) -> ProgramHeader {
         let extent = match segment.kind {
             abi::PT_PHDR => Extent::program_headers(&self.header, layout.segments.len()),
-            _ => segment.extent(|section| writer.extents[section], layout.page),
+            _ => segment.extent(|section| writer.extents.at(section), layout.page),
         };
         ProgramHeader {
             p_type: segment.kind.into(),

@@ -29,7 +29,7 @@ impl Elf {
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
         let raw = Raw::new(bytes)?;
         let (mut elf, _) = Self::read_contents(&raw)?;
-        elf.sections.iter_mut().try_for_each(|section| section.load(bytes))?;
+        (0..elf.sections.len()).try_for_each(|section| elf.sections[section].load(bytes))?;
         Ok(elf)
     }
 
@@ -56,13 +56,12 @@ impl Elf {
             }
         }
         elf.sections
-            .iter_mut()
-            .for_each(|section| section.fixups.sort_by_key(|fixup| fixup.offset));
+            .edit_where(|_| true, |section| section.fixups.sort_by_key(|fixup| fixup.offset));
         Ok((elf, tables))
     }
 
     pub(super) fn first_of(&self, kind: abi::SectionType) -> Option<usize> {
-        self.sections.iter().position(|section| section.kind == kind)
+        self.sections.each().position(|section| section.kind == kind)
     }
 
     /// The section that a header names by this number.
@@ -224,9 +223,10 @@ impl Elf {
 impl Elf {
     /// Gives back the memory of the sections' bytes, which are then [found](Section::bytes_in) in their file.
     pub(crate) fn unload(&mut self) {
-        for section in self.sections.iter_mut().filter(|section| !section.is_implicit()) {
-            section.zeros += std::mem::take(&mut section.bytes).len() as u64;
-        }
+        self.sections.edit_where(
+            |section| !section.is_implicit(),
+            |section| section.zeros += std::mem::take(&mut section.bytes).len() as u64,
+        );
     }
 }
 

@@ -146,7 +146,7 @@ mod tests {
         let mut data = Section::new(".data", abi::SHT_PROGBITS, abi::SHF_ALLOC);
         data.repeat(b"abc", WINDOW as u64);
         let header = Header { kind: abi::ET_REL, ..Header::default() };
-        Elf { header, sections: vec![data], ..Elf::default() }.plan().unwrap().0
+        Elf { header, sections: [data].into_iter().collect(), ..Elf::default() }.plan().unwrap().0
     }
 
     #[test]

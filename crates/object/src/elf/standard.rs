@@ -62,7 +62,7 @@ impl Elf {
                 _ => {}
             }
         }
-        self.sections.iter().enumerate().find_map(|(index, section)| {
+        self.sections.each().enumerate().find_map(|(index, section)| {
             match self.header.is_linked() {
                 _ if !placed[index] => Some(section.name.to_string()),
                 _ if relocated[index] => None,
@@ -80,11 +80,9 @@ impl Elf {
             let is_for_linker = section.has(abi::SHF_EXCLUDE) || section.name == ".note.GNU-stack";
             !(is_stale || is_linked && is_for_linker || section.name == ".relro_padding")
         };
-        let kept = (0..self.sections.len()).filter(|&section| is_kept(&self.sections[section]));
+        let kept = (0..self.sections.len()).filter(|&section| is_kept(&self.sections.at(section)));
         let mut slots: Vec<Slot> = kept.map(Slot::new).collect();
-        for section in &mut self.sections {
-            section.flags.0 &= !abi::SHF_GROUP.0;
-        }
+        self.sections.edit_where(|it| it.has(abi::SHF_GROUP), |it| it.flags.0 &= !abi::SHF_GROUP.0);
         let names = self.symbols.names();
         let is_short =
             names.len() + slots.len() <= MOST_MERGED && names.size() <= MOST_MERGED_BYTES;
@@ -129,19 +127,19 @@ impl Elf {
             _ if [".symtab", ".strtab"].contains(&name) => 0,
             _ => abi::SHF_ALLOC.0,
         };
-        self.sections.push(Section {
+        let section = self.sections.push(Section {
             alignment,
             entry_size,
             ..Section::new(name, kind, abi::SectionFlags(flags))
         });
-        Slot::for_table(self.sections.len() - 1, table, link)
+        Slot::for_table(section, table, link)
     }
 
     fn linker_tables(&mut self, contents: &[Slot], symbols: usize) -> Vec<Slot> {
         let mut tables = Vec::new();
         for &Slot { section, .. } in contents {
-            if !self.sections[section].fixups.is_empty() {
-                let name = format!(".rela{}", self.sections[section].name);
+            if !self.sections.at(section).fixups.is_empty() {
+                let name = format!(".rela{}", self.sections.at(section).name);
                 let slot = self.table(&name, abi::SHT_RELA, Table::Relocations, Some(symbols));
                 tables.push_mut(slot).linkage_mut().info = Info::Section(section);
             }
@@ -198,7 +196,7 @@ impl Elf {
         slots.splice(..0, [symbols, gnu_hash, hash, strings].into_iter().chain(relocations));
         slots.push(dynamic);
         slots.sort_by_cached_key(|slot| {
-            let section = &self.sections[slot.section];
+            let section = self.sections.at(slot.section);
             (
                 section.region(),
                 section.kind != abi::SHT_NOTE,
@@ -230,7 +228,7 @@ impl Elf {
             last: slots.last().map(|slot| slot.section),
             reach: if kind == abi::PT_GNU_RELRO { Reach::Page } else { Reach::Sections },
         };
-        let section = |slot: &Slot| &self.sections[slot.section];
+        let section = |slot: &Slot| self.sections.at(slot.section);
         let (mut segments, mut protected) = (vec![over(abi::PT_PHDR, read, ADDRESS, &[])], None);
         for part in slots.chunk_by_mut(|a, b| section(a).region() == section(b).region()) {
             let flags = match section(&part[0]).region() {

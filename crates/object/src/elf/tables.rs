@@ -36,11 +36,11 @@ pub struct Writer {
     pub elf: Elf,
     pub layout: Layout,
     /// The numbers of the slots, in two orders.
-    by_header: Vec<usize>,
+    by_header: Vec<u32>,
     by_link: Vec<usize>,
     /// The header of each section, or 0 if the layout leaves it out.
     pub numbers: Vec<u32>,
-    pub extents: Vec<Extent>,
+    pub extents: Paged<Extent>,
     symbols: HashMap<usize, SymbolTable>,
     strings: HashMap<usize, StringTable>,
 }
@@ -73,7 +73,10 @@ impl Writer {
     fn without_strings(elf: Elf, layout: Layout) -> Self {
         let (slots, by_header) = (&layout.slots, layout.by_header());
         let mut numbers = vec![0; elf.sections.len()];
-        by_header.iter().zip(1..).for_each(|(&slot, number)| numbers[slots[slot].section] = number);
+        by_header
+            .iter()
+            .zip(1..)
+            .for_each(|(&slot, number)| numbers[slots[slot as usize].section] = number);
         let mut by_link: Vec<usize> =
             (0..slots.len()).filter(|&slot| slots[slot].linkage().link.is_some()).collect();
         by_link.sort_by_key(|&slot| slots[slot].linkage().link);
@@ -82,7 +85,7 @@ impl Writer {
             is_listed.set(elf.rank(entry), true);
         }
         let mut writer = Self {
-            extents: vec![Extent::default(); elf.sections.len()],
+            extents: Paged::filled(elf.sections.scratch(), elf.sections.len()),
             symbols: HashMap::default(),
             strings: HashMap::default(),
             elf,
@@ -101,7 +104,7 @@ impl Writer {
 
     /// The slots in the order of the section headers.
     pub fn headers(&self) -> impl ExactSizeIterator<Item = &Slot> {
-        self.by_header.iter().map(|&slot| &self.layout.slots[slot])
+        self.by_header.iter().map(|&slot| &self.layout.slots[slot as usize])
     }
 
     fn linked_to(&self, section: usize) -> impl Iterator<Item = &Slot> {
@@ -115,7 +118,7 @@ impl Writer {
     /// Has the entries that are `listed`, then those that no table lists, in the order that readers need.
     fn symbol_table(&self, slot: &Slot, listed: &Entries, is_listed: &Paged<bool>) -> SymbolTable {
         let (elf, section) = (&self.elf, slot.section);
-        let for_loader = elf.sections[section].kind == abi::SHT_DYNSYM;
+        let for_loader = elf.sections.at(section).kind == abi::SHT_DYNSYM;
         let belongs = |&symbol: &usize| {
             let symbol = elf.symbols.at(symbol);
             symbol.place().is_none_or(|it| self.numbers[it.section] != 0)
@@ -176,9 +179,7 @@ impl Writer {
             table.name(&self.elf, number - first)
         };
         let get = &|number: usize| match sections.get(number) {
-            Some(&slot) => {
-                self.elf.sections[self.layout.slots[slot].section].name.as_bytes().into()
-            }
+            Some(&slot) => self.elf.sections.name(self.layout.slots[slot as usize].section),
             None => symbol_name(number).map(|(names, it)| names.bytes(it)).unwrap_or_default(),
         };
         let prepare = &|number: usize| {
@@ -213,8 +214,7 @@ impl Writer {
             Info::Section(section) => section..section + 1,
             _ => 0..0,
         };
-        let of =
-            |section: usize| elf.sections[section].fixups.iter().map(move |fixup| (section, fixup));
+        let of = |section: usize| elf.fixups_of(section).map(move |fixup| (section, fixup));
         sections.flat_map(of).filter(move |(_, fixup)| fixup.for_loader || !is_linked)
     }
 
@@ -226,7 +226,7 @@ impl Writer {
 
     pub fn address(&self, place: Place) -> u64 {
         let base =
-            if self.elf.header.is_linked() { self.extents[place.section].address } else { 0 };
+            if self.elf.header.is_linked() { self.extents.at(place.section).address } else { 0 };
         base.wrapping_add_signed(place.offset)
     }
 
@@ -272,7 +272,7 @@ impl Writer {
 
     /// The size of a section, which does not depend on any address.
     pub fn size(&self, slot: &Slot) -> u64 {
-        let (section, shapes) = (&self.elf.sections[slot.section], self.elf.header.shapes());
+        let (section, shapes) = (self.elf.sections.at(slot.section), self.elf.header.shapes());
         match slot.table() {
             None => section.size(),
             Some(Table::Symbols(_)) => {
@@ -298,7 +298,7 @@ impl Writer {
     pub fn contents(&self, slot: &Slot, out: &mut Sink<'_>) {
         let shapes = self.elf.header.shapes();
         match slot.table() {
-            None => self.elf.sections[slot.section].contents().windows().for_each(|it| out(&it)),
+            None => self.elf.sections.at(slot.section).contents().windows().for_each(|it| out(&it)),
             Some(Table::Symbols(_)) => {
                 let table = &self.symbols[&slot.section];
                 let strings =
@@ -370,25 +370,27 @@ impl Writer {
             r_info: (symbol(fixup) << 32 | u64::from(fixup.kind.0)).into(),
             r_addend: fixup.addend.into(),
         };
-        let shape = self.elf.header.shapes().relocation(self.elf.sections[slot.section].kind);
+        let shape = self.elf.header.shapes().relocation(self.elf.sections.at(slot.section).kind);
         if settled.clone().is_sorted_by_key(order) {
             return shape.write(settled.map(entry), out);
         }
-        let scratch = self.elf.sections.iter().find_map(|it| it.fixups.scratch());
+        let scratch = self.elf.sections.scratch();
         shape.write(Runs::new(settled, scratch, order).merged().map(entry), out);
     }
 
     fn dynamic_value(&self, slot: &Slot, tag: abi::DynamicTag) -> Option<u64> {
         let of_kind = |kind: abi::SectionType| {
-            let section =
-                self.headers().find(|slot| self.elf.sections[slot.section].kind == kind)?.section;
-            Some(self.extents[section])
+            let section = self
+                .headers()
+                .find(|slot| self.elf.sections.at(slot.section).kind == kind)?
+                .section;
+            Some(self.extents.at(section))
         };
         Some(match tag {
             abi::DT_SYMTAB => of_kind(abi::SHT_DYNSYM)?.address,
             abi::DT_SYMENT => self.elf.header.entry_size(abi::SHT_DYNSYM),
-            abi::DT_STRTAB => self.extents[slot.linkage().link?].address,
-            abi::DT_STRSZ => self.extents[slot.linkage().link?].size,
+            abi::DT_STRTAB => self.extents.at(slot.linkage().link?).address,
+            abi::DT_STRSZ => self.extents.at(slot.linkage().link?).size,
             abi::DT_HASH => of_kind(abi::SHT_HASH)?.address,
             abi::DT_GNU_HASH => of_kind(abi::SHT_GNU_HASH)?.address,
             abi::DT_RELA => of_kind(abi::SHT_RELA)?.address,

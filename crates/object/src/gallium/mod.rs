@@ -193,11 +193,16 @@ impl Binary {
 
 /// Makes each relocation of `elf` hold `word`.
 pub fn fill_relocations(elf: &mut Elf, word: u32) {
-    for section in &mut elf.sections {
-        let fixups = std::mem::take(&mut section.fixups);
-        fixups.iter().for_each(|fixup| _ = section.overwrite(fixup.offset, &word.to_le_bytes()));
-        section.fixups = fixups;
-    }
+    elf.sections.edit_where(
+        |section| !section.fixups.is_empty(),
+        |section| {
+            let fixups = std::mem::take(&mut section.fixups);
+            fixups
+                .iter()
+                .for_each(|fixup| _ = section.overwrite(fixup.offset, &word.to_le_bytes()));
+            section.fixups = fixups;
+        },
+    );
 }
 
 /// Program info of either size as a record.

@@ -51,10 +51,10 @@ impl Site {
 
     /// Each of them in the order of their symbols.
     pub fn each(elf: &Elf, target: Target) -> impl Iterator<Item = Result<Self, Error>> {
-        let locator = Locator::new(elf);
+        let locator = elf.header.is_linked().then(|| Locator::new(elf));
         (0..elf.symbols.len()).filter_map(move |symbol| {
             let (name, record, place) = described_by(&elf.symbols, symbol)?;
-            let section = &elf.sections[place.section];
+            let section = elf.sections.at(place.section);
             let Some(bytes) = section.contents().read(place.offset as u64, record.bytes) else {
                 let cause =
                     format!("its {} bytes do not lie within {:?}", record.bytes, section.name);
@@ -66,17 +66,17 @@ impl Site {
                 )));
             };
             let descriptor = Descriptor::new(record, target, &bytes);
-            let entry = entry(elf, &locator, &descriptor, place);
-            let entry =
-                entry.filter(|it| elf.sections[it.section].contents().holds(it.offset as u64, 0));
+            let entry = entry(elf, locator.as_ref(), &descriptor, place);
+            let entry = entry
+                .filter(|it| elf.sections.at(it.section).contents().holds(it.offset as u64, 0));
             Some(Ok(Self { name, symbol, record, target, place, entry }))
         })
     }
 
     /// Its descriptor in `elf`. It keeps no copy, since a file may hold little else.
     pub fn descriptor(&self, elf: &Elf) -> Descriptor {
-        let section = elf.sections[self.place.section].contents();
-        let bytes = section.read(self.place.offset as u64, self.record.bytes);
+        let section = elf.sections.at(self.place.section);
+        let bytes = section.contents().read(self.place.offset as u64, self.record.bytes);
         Descriptor::new(self.record, self.target, &bytes.expect("the site was found in this file"))
     }
 
@@ -90,7 +90,7 @@ impl Site {
     pub fn end(&self, elf: &Elf, boundaries: &Boundaries) -> Option<Place> {
         let entry = self.entry?;
         let start = if self.has_header() { self.place } else { entry };
-        let size = elf.sections[entry.section].contents().size() as i64;
+        let size = elf.sections.at(entry.section).contents().size() as i64;
         let after = |start: Place| boundaries.0.partition_point(|(place, _)| place <= start);
         let own = boundaries.0.get(after(start).wrapping_sub(1));
         let sized =
@@ -133,14 +133,19 @@ pub(super) fn described_by(
     Some((symbols.name(index).strip_suffix(suffix)?.into(), record, symbol.place()?))
 }
 
-fn entry(elf: &Elf, locator: &Locator, descriptor: &Descriptor, place: Place) -> Option<Place> {
+fn entry(
+    elf: &Elf,
+    locator: Option<&Locator>,
+    descriptor: &Descriptor,
+    place: Place,
+) -> Option<Place> {
     let within = i64::from(descriptor.field(ENTRY)?.start / 8);
     let distance = descriptor.get(ENTRY)? as i64;
-    match elf.sections[place.section].only_fixup_in(place.plus(within).offset as u64, 1) {
+    match elf.sections.at(place.section).only_fixup_in(place.plus(within).offset as u64, 1) {
         Some(fixup) if fixup.kind == Relocation::REL64 => {
             Some(elf.place_of(fixup.referent)?.plus(fixup.addend).plus(-within))
         }
-        _ if elf.header.is_linked() => locator.place_at(elf.address_of(place.plus(distance))),
+        _ if let Some(locator) = locator => locator.place_at(elf.address_of(place.plus(distance))),
         _ => Some(place.plus(distance)),
     }
 }

@@ -24,7 +24,7 @@ const USUAL_ALIGNMENT: u64 = number_in(&CLRX_USUAL_VALUES, "segment_alignment") 
 pub(super) const USUAL_BLOCK: u32 = number_in(&CLRX_USUAL_VALUES, "register_block");
 
 /// The registers that a kernel's code writes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Usage {
     pub scalars: u64,
     pub vectors: u64,

@@ -46,63 +46,39 @@ impl<'a> List<'a> {
         self.bytes.gather(item.contents(), self.scratch);
         self.count += 1;
     }
-
-    /// Writes `map`, with the list as the value of `key`. An empty list is left out with its key.
-    pub fn into_map(self, map: Value, key: &str) -> Section {
-        let mut before: Vec<Pair> = map.try_into().unwrap_or_default();
-        let place = before.iter().position(|(own, _)| own.as_str() == Some(key));
-        let after: Vec<_> = before.drain(place.unwrap_or(before.len())..).skip(1).collect();
-        let key = (self.count > 0).then_some(key);
-        let (start, end) = match self.is_packed {
-            true => self.packed_around(&before, key, &after),
-            false => self.lines_around(before, key, after),
-        };
-        let mut whole = Section { bytes: start, ..Section::default() };
-        whole.extend(self.bytes.contents());
-        whole.bytes.extend(end);
-        whole
-    }
-
-    /// The MessagePack before the items, and that after them.
-    fn packed_around(
-        &self,
-        before: &[Pair],
-        key: Option<&str>,
-        after: &[Pair],
-    ) -> (Vec<u8>, Vec<u8>) {
-        let pair = |(key, value): &Pair| [pack(key), pack(value)].concat();
-        let (mut start, keys) = (Vec::new(), before.len() + key.iter().len() + after.len());
-        // Writing to a vector cannot fail.
-        let _ = rmp::encode::write_map_len(&mut start, keys as u32);
-        start.extend(before.iter().flat_map(pair));
-        if let Some(key) = key {
-            let _ = rmp::encode::write_str(&mut start, key);
-            let _ = rmp::encode::write_array_len(&mut start, self.count);
-        }
-        (start, after.iter().flat_map(pair).collect())
-    }
-
-    /// The same in YAML. A map that is an item has some pairs `before`.
-    fn lines_around(
-        &self,
-        before: Vec<Pair>,
-        key: Option<&str>,
-        after: Vec<Pair>,
-    ) -> (Vec<u8>, Vec<u8>) {
-        let pairs = |pairs: Vec<Pair>, lead: &str| {
-            if pairs.is_empty() { Vec::new() } else { lines(&Value::Map(pairs), lead) }
-        };
-        let [opening, closing] =
-            if self.lead.is_empty() { [yaml::OPENING, yaml::CLOSING] } else { [""; 2] };
-        let key = key.map(|key| format!("{}{key}:\n", self.margin())).unwrap_or_default();
-        (
-            [opening.into(), pairs(before, &self.lead), key.into()].concat(),
-            [pairs(after, &self.margin()), closing.into()].concat(),
-        )
-    }
 }
 
-type Pair = (Value, Value);
+/// Writes `map`, where each of `lists` is the value of its key. An empty list is left out with its key.
+/// There is at least one, and they all lie at one depth.
+pub fn write_map(map: Value, lists: &[(&str, &List<'_>)]) -> Section {
+    let (style, pairs): (_, Vec<(Value, Value)>) = (lists[0].1, map.try_into().unwrap_or_default());
+    let list_of = |key: &Value| lists.iter().find(|(own, _)| key.as_str() == Some(own));
+    let pairs = pairs.into_iter().filter(|(key, _)| list_of(key).is_none_or(|it| it.1.count > 0));
+    let (pairs, mut whole) = (Vec::from_iter(pairs), Section::default());
+    let is_document = !style.is_packed && style.lead.is_empty();
+    // Writing to a vector cannot fail.
+    if style.is_packed {
+        _ = rmp::encode::write_map_len(&mut whole.bytes, pairs.len() as u32);
+    } else if is_document {
+        whole.bytes.extend(yaml::OPENING.bytes());
+    }
+    let margin = style.margin();
+    for (index, (key, value)) in pairs.into_iter().enumerate() {
+        let (lead, list) = (if index == 0 { &style.lead } else { &margin }, list_of(&key));
+        match (list, style.is_packed) {
+            (None, true) => whole.bytes.extend([pack(&key), pack(&value)].concat()),
+            (None, false) => whole.bytes.extend(lines(&Value::Map(vec![(key, value)]), lead)),
+            (Some((_, list)), true) => {
+                whole.bytes.extend(pack(&key));
+                _ = rmp::encode::write_array_len(&mut whole.bytes, list.count);
+            }
+            (Some((key, _)), false) => whole.bytes.extend(format!("{lead}{key}:\n").bytes()),
+        }
+        list.inspect(|(_, list)| whole.extend(list.bytes.contents()));
+    }
+    whole.bytes.extend(if is_document { yaml::CLOSING } else { "" }.bytes());
+    whole
+}
 
 fn lines(value: &Value, lead: &str) -> Vec<u8> {
     // In version 2 a name needs no tag, and CLRX would take that for a part of it.

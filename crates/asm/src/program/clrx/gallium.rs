@@ -2,7 +2,7 @@
 
 use gfxisa_core::containers::Glossary;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_FILLS, GALLIUM_KINDS, GALLIUM_SEMANTICS};
-use gfxisa_object::compact::Texts;
+use gfxisa_object::compact::{Paged, PagedTexts};
 use gfxisa_object::elf::{Contents, Elf, Relocation, Section, abi};
 use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::{
@@ -39,9 +39,9 @@ pub struct Gallium {
 /// The kernels of a module in order, but for their arguments.
 pub struct Entrances {
     /// Those of their symbols, which a layout may have changed.
-    names: Texts,
+    names: PagedTexts,
     /// The number and the offset of each.
-    places: Vec<(usize, u32)>,
+    places: Paged<(usize, u32)>,
 }
 
 #[rustfmt::skip]
@@ -155,27 +155,29 @@ impl Program<'_> {
         let llvm_version = self.setup.llvm_version.unwrap_or(0);
         let skip = if llvm_version >= LLVM_WITH_HEADERS { AMD_KERNEL_CODE_T.bytes } else { 0 };
         let Some(places) = self.survey_kernels(skip) else { return };
-        let (mut all, mut infos) = (Vec::new(), Vec::with_capacity(places.len()));
-        for (kernel, place) in places.into_iter().enumerate() {
+        let scratch = self.options.scratch.as_ref();
+        let (mut all, mut infos) = (Paged::<u8>::new(scratch), Paged::<[usize; 3]>::new(scratch));
+        for (kernel, place) in places.iter().enumerate() {
             let start = all.len();
             all.extend(self.gallium_records(kernel, place, llvm_version));
-            infos.push((place.0, start..all.len()));
+            infos.push([place.0, start, all.len()]);
         }
         if !self.gallium.follows_kernels {
-            infos.sort_by_key(|(start, _)| *start);
+            infos.sort_by_key(|[code, ..]| code);
         }
         let has_own = self
             .symbols
             .sections
             .get(CONFIG_SECTION)
-            .is_some_and(|it| self.sections.all.get(it).size() > 0);
+            .is_some_and(|it| self.sections.get(it).size() > 0);
         // A listing whose layout has no such section has no program info.
         if !has_own
             && (self.records.is_empty() || self.symbols.sections.get(CONFIG_SECTION).is_some())
         {
             self.switch_to(sections::usual(CONFIG_SECTION));
-            self.sections.current().bytes =
-                infos.into_iter().flat_map(|(_, own)| &all[own]).copied().collect();
+            for [_, start, end] in infos.iter() {
+                self.sections.current().gather(all.to_vec(start..end)[..].into(), scratch);
+            }
         }
         if self.records.is_empty() {
             self.switch_to(sections::usual(".text"));
@@ -248,22 +250,27 @@ impl Program<'_> {
         &self,
         elf: &Elf,
         numbering: &Numbering,
-    ) -> Vec<Option<usize>> {
-        self.kernels.names.texts.iter().map(|name| numbering.named(&elf.symbols, &name)).collect()
+    ) -> Paged<Option<usize>> {
+        let names = self.kernels.names.texts.iter();
+        Paged::gathered(
+            elf.symbols.scratch(),
+            names.map(|name| numbering.named(&elf.symbols, &name)),
+        )
     }
 
     /// Gives `elf` its header and layout if the source has none. Returns the kernels of the module around it.
     pub(in crate::program) fn lay_out_gallium(
         &mut self,
         elf: &mut Elf,
-        kernel_symbols: Vec<Option<usize>>,
+        kernel_symbols: Paged<Option<usize>>,
         start: &Site,
     ) -> Entrances {
         let placed = |(index, symbol): (usize, Option<usize>)| {
             Some((symbol?, (index, elf.symbols.at(symbol?).place()?.offset as u32)))
         };
-        let mut kernels: Vec<(usize, (usize, u32))> =
-            kernel_symbols.into_iter().enumerate().filter_map(placed).collect();
+        let scratch = self.options.scratch.as_ref();
+        let placed = kernel_symbols.iter().enumerate().filter_map(placed);
+        let mut kernels = Paged::<(usize, (usize, u32))>::gathered(scratch, placed);
         if elf.layout.is_none() {
             elf.header = gallium::header(
                 elf.header,
@@ -272,22 +279,26 @@ impl Program<'_> {
             );
             // In this order Mesa and CLRX agree on whose program info is which.
             if !self.gallium.follows_kernels {
-                kernels.sort_by_key(|&(_, (_, offset))| offset);
+                kernels.sort_by_key(|(_, (_, offset))| offset);
             }
         }
-        let (symbols, places): (Vec<usize>, _) = kernels.into_iter().unzip();
-        gallium::lay_out(elf, &symbols);
+        gallium::lay_out(elf, kernels.iter().map(|(symbol, _)| symbol));
         if let Some(word) = self.gallium.fill.or(self.is_clrx().then_some(RELOCATION_FILL)) {
             gallium::fill_relocations(elf, word);
         }
         let has_addends = elf.fixups().any(|fixup| fixup.addend != 0);
-        if has_addends && elf.sections.iter().any(|section| section.kind == abi::SHT_REL) {
+        if has_addends && elf.sections.each().any(|section| section.kind == abi::SHT_REL) {
             self.report_at(
                 start,
                 "a Gallium binary's relocations cannot add a number to an address",
             );
         }
-        Entrances { names: symbols.iter().map(|&it| elf.symbols.name(it)).collect(), places }
+        let mut names = PagedTexts::new(scratch);
+        names.extend(kernels.iter().map(|(symbol, _)| elf.symbols.name(symbol)));
+        Entrances {
+            names,
+            places: Paged::gathered(scratch, kernels.iter().map(|(_, place)| place)),
+        }
     }
 
     /// The module with these kernels, around `file`.
@@ -301,11 +312,12 @@ impl Program<'_> {
         if module.code_part().is_none() {
             module.parts.push(Part::usual(self.setup.driver_version.unwrap_or(0)));
         }
-        let kernels = names.iter().zip(places).map(|(name, (index, offset))| gallium::Kernel {
-            name: name.into(),
-            offset,
-            arguments: self.kernels.finished(index).arguments,
-        });
+        let kernels =
+            names.iter().zip(places.iter()).map(|(name, (index, offset))| gallium::Kernel {
+                name: name.into(),
+                offset,
+                arguments: self.kernels.finished(index).arguments,
+            });
         module.write(kernels, file.into_section(scratch).contents(), scratch)
     }
 }

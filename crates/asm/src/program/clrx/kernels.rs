@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gfxisa_isa::{Instruction, Isa, RegisterFile};
 use gfxisa_object::Descriptor;
-use gfxisa_object::compact::Sparse;
+use gfxisa_object::compact::{Paged, Sparse};
 use gfxisa_object::elf::{Section, abi};
 
 use super::roster::Kernel;
@@ -65,7 +65,7 @@ impl Program<'_> {
             self.kernels.outside = Some(name.to_string());
         }
         let new = || Section::new(COLLECTOR, abi::SHT_PROGBITS, abi::SHF_EXCLUDE);
-        let number = known.unwrap_or_else(|| self.sections.all.add_collector(new()));
+        let number = known.unwrap_or_else(|| self.sections.add(new()));
         self.sections.enter(number);
         number
     }
@@ -129,8 +129,11 @@ impl Program<'_> {
 
     /// Where each kernel starts in `.text`, and the registers that its code writes after a header of
     /// `skip` bytes. Nothing, after an error.
-    pub(super) fn survey_kernels(&mut self, skip: usize) -> Option<Vec<(usize, Usage)>> {
-        let (size, mut kernels) = (self.sections.all.code().contents().size() as usize, Vec::new());
+    pub(super) fn survey_kernels(&mut self, skip: usize) -> Option<Paged<(usize, Usage)>> {
+        let (size, mut kernels) = (
+            self.sections.code().contents().size() as usize,
+            Paged::<(usize, Usage)>::new(self.options.scratch.as_ref()),
+        );
         for index in 0..self.kernels.count() {
             let label = self.final_value(&self.kernels.names.name(index));
             let label = label.filter(|value| value.section() == Some(0));
@@ -149,24 +152,27 @@ impl Program<'_> {
         if self.reports.has_errors() || self.site_log.has_errors() {
             return None;
         }
-        let mut starts: Vec<(usize, usize)> = kernels.iter().map(|it| it.0).zip(0..).collect();
-        starts.sort_unstable();
-        let before = 0..starts.first().map_or(size, |first| first.0);
-        let parts = starts.iter().enumerate().map(|(place, &(start, kernel))| {
+        let starts = kernels.iter().map(|it| it.0).zip(0..);
+        let mut starts = Paged::<(usize, usize)>::gathered(kernels.scratch(), starts);
+        starts.sort_by_key(|start| start);
+        let before = 0..starts.get(0).map_or(size, |first| first.0);
+        let parts = starts.iter().enumerate().map(|(place, (start, kernel))| {
             let end = starts.get(place + 1).map_or(size, |next| next.0);
             ((start + skip).min(end)..end, Some(kernel))
         });
         for (code, kernel) in [(before, None)].into_iter().chain(parts) {
             let (text, offsets) =
-                (self.sections.all.code().contents(), code.start as u64..code.end as u64);
+                (self.sections.code().contents(), code.start as u64..code.end as u64);
             each_counted(self.isa, text, offsets, |offset, it| {
                 let shared = self.kernels.sharing.usage_at(offset);
-                let usage = shared.or(kernel.map(|kernel| &mut kernels[kernel].1));
+                let usage = shared.or(kernel.map(|kernel| &mut kernels.at_mut(kernel).1));
                 usage.into_iter().for_each(|usage| usage.note(&it));
             });
         }
-        let shared = self.kernels.sharing.usages(kernels.len());
-        kernels.iter_mut().zip(shared).for_each(|((_, own), shared)| own.cover(&shared));
+        let count = kernels.len();
+        self.kernels
+            .sharing
+            .each_usage(count, |kernel, shared| kernels.at_mut(kernel).1.cover(&shared));
         Some(kernels)
     }
 
@@ -214,9 +220,9 @@ impl Program<'_> {
     /// Scalar loads ignore the low bits of an address, so the global data must start at a whole word.
     pub(super) fn align_code_and_data(&mut self) {
         let least = self.entry_alignment();
-        let code = self.sections.all.get_mut(0);
+        let code = self.sections.edit(0);
         code.alignment = code.alignment.max(least);
-        for data in self.sections.all.at_hand_mut().iter_mut().filter(|it| it.name == ".rodata") {
+        if let Some(data) = self.symbols.sections.get(".rodata").map(|it| self.sections.edit(it)) {
             data.alignment = data.alignment.max(size_of::<u32>() as u64);
         }
     }
@@ -237,7 +243,7 @@ impl Program<'_> {
 
     /// A kernel's header with its control directives.
     pub(super) fn finish_header(&mut self, kernel: &Kernel, mut header: Descriptor) -> Descriptor {
-        let control = kernel.control.map(|it| self.sections.all.get(it));
+        let control = kernel.control.map(|it| self.sections.get(it));
         let control = control.as_ref().and_then(|it| it.contents().read(0, it.size() as usize));
         match (
             control.as_deref().map(<&[u8; CONTROL_BYTES]>::try_from),

@@ -127,8 +127,7 @@ impl Program<'_> {
 
     /// `.printf ID, SIZE..., "FORMAT"`
     pub(super) fn printf(&mut self, reader: &mut Reader<'_>) -> Done {
-        let earlier =
-            get(&self.rocm.document.0, PRINTF).and_then(Value::as_array).map_or(0, Vec::len);
+        let earlier = self.rocm.formats.len();
         let id =
             if reader.cursor.byte(0) == b'"' { None } else { self.optional_word(reader, false)? };
         let mut sizes = Vec::new();
@@ -144,7 +143,8 @@ impl Program<'_> {
             sizes.concat()
         );
         let key = self.key(PRINTF);
-        push(&mut self.rocm.document.0, key, entry.into());
+        set(&mut self.rocm.document.0, key, Value::Nil);
+        self.rocm.formats.push(&entry);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, CLRX_USUAL_VALUES, KERNEL_DESCRIPTOR, READS_PC};
 use gfxisa_object::Descriptor;
-use gfxisa_object::compact::Scratch;
+use gfxisa_object::compact::{PagedTexts, Scratch};
 use gfxisa_object::elf::{Contents, Relocation, STT_AMDGPU_HSA_KERNEL, Section, abi};
 use gfxisa_object::facts::number_in;
 use gfxisa_object::gallium::CONFIG_SECTION;
@@ -12,10 +12,10 @@ use gfxisa_object::hsa::metadata::Value;
 use gfxisa_object::hsa::notes::{self, IsaVersion};
 use gfxisa_object::hsa::site::DESCRIPTOR_SUFFIX;
 
-use super::document::List;
+use super::document::{List, write_map};
 use super::roster::{Kernel, Tree};
 use crate::clrx::config::{Builder, Config, Usage};
-use crate::clrx::metadata::{ARGUMENTS, KERNEL, KERNELS, NAME, VERSION, get, set};
+use crate::clrx::metadata::{ARGUMENTS, KERNEL, KERNELS, NAME, PRINTF, VERSION, get, set};
 use crate::parking::Parking;
 use crate::program::directives::Handler;
 use crate::program::references::{Reference, Subject};
@@ -48,13 +48,16 @@ pub struct Rocm {
     pub(super) arguments: Parking<Tree>,
     /// The section that collects `.metadata`.
     given_metadata: Option<u32>,
-    /// The symbol of each `.gotsym`, and its entry.
-    entries: Vec<(String, Moment)>,
+    /// The symbol of each `.gotsym`, and the section and offset of its entry.
+    entries: Parking<(String, u32, u64)>,
+    /// What each `.printf` says. The key of those in the document only keeps their place.
+    pub(super) formats: PagedTexts,
 }
 
 impl Rocm {
     pub fn new(scratch: Option<Scratch>) -> Self {
-        Self { arguments: Parking::new(scratch), ..Self::default() }
+        let (formats, entries) = (PagedTexts::new(scratch.as_ref()), Parking::new(scratch.clone()));
+        Self { formats, entries, arguments: Parking::new(scratch), ..Self::default() }
     }
 }
 
@@ -109,7 +112,7 @@ impl Program<'_> {
             let later = program.put_off(reader.text, reader.cursor.at);
             let symbol =
                 program.symbols.resolved(&reader.cursor.symbol_name()?, later.moment.epoch).into();
-            program.rocm.entries.push((symbol, later.moment));
+            program.rocm.entries.push(&(symbol, later.moment.section, later.moment.offset));
             if reader.cursor.eat(b',') {
                 let name = &*reader.cursor.symbol_name()?;
                 program.label(reader, name)?;
@@ -121,7 +124,8 @@ impl Program<'_> {
 
     /// A number needs no relocation, but CLRX and its listings know an entry only by that.
     fn name_plain_entries(&mut self) {
-        for (name, Moment { section, offset, .. }) in std::mem::take(&mut self.rocm.entries) {
+        let entries = std::mem::take(&mut self.rocm.entries);
+        for (name, section, offset) in (0..entries.count()).map(|index| entries.get(index)) {
             let is_plain = self.final_value(&name).is_some_and(|value| value.is_plain());
             if let Some(symbol) = self.symbols.all.names.find(&name)
                 && is_plain
@@ -137,7 +141,7 @@ impl Program<'_> {
 
     /// Whether `place` is one of those entries, which the loader fills in.
     pub(in crate::program) fn is_address_table(&self, place: Moment) -> bool {
-        self.sections.all.get(place.section).name == ADDRESS_TABLE
+        self.sections.get(place.section).name == ADDRESS_TABLE
     }
 
     /// Makes the kernels' records and symbols, and the notes.
@@ -169,7 +173,7 @@ impl Program<'_> {
             || self.kernels.any(|it| !it.metadata.0.is_nil());
         let scratch = self.options.scratch.as_ref();
         let mut entries = is_described.then(|| List::new(has_descriptors, scratch));
-        for (index, place) in places.into_iter().enumerate() {
+        for (index, place) in places.iter().enumerate() {
             let kernel = self.kernels.finished(index);
             let record = self.rocm_record((index, &kernel), place);
             if let Some(((record, counts), entries)) = record.zip(entries.as_mut()) {
@@ -179,7 +183,7 @@ impl Program<'_> {
                     .argument_numbers
                     .iter()
                     .for_each(|&it| arguments.add(&self.rocm.arguments.get(it).0));
-                entries.add_written(&arguments.into_map(entry, self.key(ARGUMENTS)));
+                entries.add_written(&write_map(entry, &[(self.key(ARGUMENTS), &arguments)]));
             }
         }
         let reader = &Reader::new(&start.text, 0);
@@ -210,14 +214,10 @@ impl Program<'_> {
         } else {
             0
         };
-        let has_data = self
-            .sections
-            .all
-            .at_hand()
-            .iter()
-            .any(|it| it.name == ".rodata" && it.size() > descriptors as u64);
+        let data = self.symbols.sections.get(".rodata");
+        let has_data = data.is_some_and(|it| self.sections.get(it).size() > descriptors as u64);
         let reads_counter = || {
-            let (code, mut does) = (self.sections.all.code().contents(), false);
+            let (code, mut does) = (self.sections.code().contents(), false);
             code.decode(self.isa, 0..code.size(), |_, decoded| {
                 does |= decoded.is_ok_and(|it| READS_PC.contains(&it.opcode()));
             });
@@ -382,14 +382,16 @@ impl Program<'_> {
                 return reader
                     .refuse("the metadata is given both by `.metadata` and by directives");
             }
-            (Some(section), None) => self.sections.all.get(section).into_owned(),
+            (Some(section), None) => self.sections.get(section).clone(),
             (None, Some(entries)) => {
                 let Tree(mut document) = std::mem::take(&mut self.rocm.document);
                 set(&mut document, self.key(KERNELS), Value::Nil);
                 if get(&document, VERSION).is_none() {
                     set(&mut document, self.key(VERSION), [1, 0].into_iter().collect());
                 }
-                entries.into_map(document, self.key(KERNELS))
+                let mut formats = List::new(has_descriptors, self.options.scratch.as_ref());
+                self.rocm.formats.iter().for_each(|format| formats.add(&format.into()));
+                write_map(document, &[(self.key(KERNELS), &entries), (self.key(PRINTF), &formats)])
             }
             (None, None) => return Ok(()),
         };

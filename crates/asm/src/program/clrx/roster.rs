@@ -1,7 +1,7 @@
 //! What a source has said of each kernel. There may be very many, so only the current one is at hand.
 
 use foldhash::HashMap;
-use gfxisa_object::compact::Scratch;
+use gfxisa_object::compact::{NameList, Scratch};
 use gfxisa_object::gallium;
 use gfxisa_object::hsa::metadata::{self, Value};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,6 @@ use serde_bytes::ByteBuf;
 use super::driver::Makings;
 use super::sharing::Sharing;
 use crate::clrx::config::Config;
-use crate::name_map::NameList;
 use crate::parking::Parking;
 use crate::program::site_log::Logged;
 
@@ -85,7 +84,11 @@ impl Kernel {
 
 impl Kernels {
     pub fn new(scratch: Option<Scratch>) -> Self {
-        Self { parked: Parking::new(scratch), ..Self::default() }
+        Self {
+            names: NameList::new(scratch.as_ref()),
+            parked: Parking::new(scratch),
+            ..Self::default()
+        }
     }
 
     pub fn count(&self) -> usize {

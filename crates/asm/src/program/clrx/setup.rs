@@ -159,7 +159,7 @@ impl Program<'_> {
     }
 
     fn has_contents(&self) -> bool {
-        self.sections.all.count() > 1 || self.sections.all.code().size() > 0
+        self.sections.count() > 1 || self.sections.code().size() > 0
     }
 
     fn choose_width(&mut self, is_64bit: bool) -> Done {

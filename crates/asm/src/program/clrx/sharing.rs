@@ -98,8 +98,8 @@ impl Sharing {
         stretch.offsets.contains(&offset).then_some(&mut stretch.usage)
     }
 
-    /// What was noted for each of `count` kernels.
-    pub fn usages(&mut self, count: usize) -> Vec<Usage> {
+    /// Shows what was noted for each of `count` kernels, with its number.
+    pub fn each_usage(&mut self, count: usize, mut show: impl FnMut(usize, Usage)) {
         let Self { blocks, stretches, switches, .. } = self;
         let family_of = |stretch: u32| blocks[stretches[stretch as usize].block as usize].family;
         let mut order: Vec<u32> = (0..stretches.len() as u32).collect();
@@ -119,7 +119,7 @@ impl Sharing {
             each_owned(unasked, own, |leaves| coverage.add_to(&mut usage, leaves));
             usage
         };
-        (0..count as u32).map(usage_of).collect()
+        (0..count as u32).map(usage_of).enumerate().for_each(|(kernel, usage)| show(kernel, usage));
     }
 }
 
@@ -189,7 +189,7 @@ impl Program<'_> {
 
     /// Ends the last stretch, and begins another if a block is open.
     fn begin_stretch(&mut self) {
-        let (here, sharing) = (self.sections.all.code().size(), &mut self.kernels.sharing);
+        let (here, sharing) = (self.sections.code().size(), &mut self.kernels.sharing);
         if let Some(last) = sharing.stretches.last_mut() {
             last.offsets.end = last.offsets.end.min(here);
         }

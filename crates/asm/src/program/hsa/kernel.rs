@@ -16,6 +16,9 @@ use crate::program::{Done, Program, Reader};
 use crate::symbols::{Later, Moment, Visibility};
 use crate::text::Site;
 
+/// A block is worked out whole. A header has half as many bits.
+const MOST_FIELDS: usize = 1 << 12;
+
 /// A line of a kernel's block. It is put off with the place of its head, which has `head` bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Line {
@@ -59,6 +62,7 @@ impl Program<'_> {
 
     fn begin_kernel(&mut self, reader: &Reader<'_>, is_header: bool, record: &Record) -> Done {
         self.put_off_line(reader, self.moment(), Line::Open { head: reader.head.len(), is_header });
+        self.object.first_line = self.object.lines.len();
         if self.object.open.replace((reader.head_site(), is_header)).is_some() {
             return reader.refuse("the last kernel's block is not closed");
         }
@@ -118,6 +122,10 @@ impl Program<'_> {
     }
 
     fn field(&mut self, reader: &mut Reader<'_>, key: &str) -> Done {
+        if self.object.lines.len() - self.object.first_line == MOST_FIELDS {
+            return self
+                .give_up(reader, format!("a kernel's block has at most {MOST_FIELDS} fields"));
+        }
         let Later { at, moment, .. } = self.expression_for_later(reader)?;
         let (head, key) = (reader.head.len(), self.object.keys.number(key));
         self.put_off_line(reader, moment, Line::Field { head, key, value: at - reader.head.start });

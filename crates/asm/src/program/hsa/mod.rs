@@ -6,13 +6,12 @@ mod notes;
 mod usage;
 
 use gfxisa_isa::{Isa, Target, WaveSize};
-use gfxisa_object::compact::{Paged, Scratch};
+use gfxisa_object::compact::{NameList, Paged, Scratch};
 use gfxisa_object::hsa::identity::VERSIONS;
 
 use super::site_log::Logged;
 use super::{Backlog, Done, Program, Reader};
 use crate::cursor::Cursor;
-use crate::name_map::NameList;
 use crate::text::Site;
 
 pub use notes::without_comments;
@@ -39,6 +38,8 @@ pub struct Object {
     blocks: Paged<(u32, u64, Logged)>,
     /// The start of the block whose fields are being read, and whether it is a header.
     open: Option<(Site, bool)>,
+    /// The number of that block's first field among the lines.
+    first_line: usize,
     /// The names of all kernels' fields.
     keys: NameList,
 }

@@ -1,18 +1,18 @@
 //! Warns of code that uses more registers than its descriptor grants, starts at a bad place, or
 //! disagrees with its metadata.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use foldhash::HashMap;
+use gfxisa_core::Words;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
-use gfxisa_isa::{Instruction, Isa, RegisterFile};
+use gfxisa_isa::{Isa, RegisterFile};
 use gfxisa_object::Descriptor;
 use gfxisa_object::compact::Paged;
 use gfxisa_object::elf::{Elf, Place, Relocation, abi};
 use gfxisa_object::hsa::figure;
 use gfxisa_object::hsa::metadata::Metadata;
 use gfxisa_object::hsa::site::{Boundaries, Site};
+use serde::{Deserialize, Serialize};
 
 use crate::grants::Reserved;
 use crate::program::Program;
@@ -23,10 +23,10 @@ const FILES: [RegisterFile; 3] =
     [RegisterFile::VECTOR, RegisterFile::ACCUMULATOR, RegisterFile::SCALAR];
 
 /// What some code needs.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Usage {
-    /// For each of [`FILES`], how many registers and the instruction that names the last.
-    counts: [Option<(u32, Instruction)>; 3],
+    /// For each of [`FILES`], how many registers and where the instruction lies that names the last.
+    counts: [(u32, Place); 3],
     uses_vcc: bool,
 }
 
@@ -36,7 +36,7 @@ impl Usage {
         let mut has_grown = other.uses_vcc && !self.uses_vcc;
         self.uses_vcc |= other.uses_vcc;
         for (own, other) in self.counts.iter_mut().zip(other.counts) {
-            if other.map(|(count, _)| count) > own.map(|(count, _)| count) {
+            if other.0 > own.0 {
                 (*own, has_grown) = (other, true);
             }
         }
@@ -48,8 +48,8 @@ struct Survey<'a> {
     elf: &'a Elf,
     /// The start and the size of each, in order.
     functions: Paged<(Place, u64)>,
-    /// What each that is called needs, with all that it calls.
-    known: HashMap<usize, Usage>,
+    /// What each that is called needs, with all that it calls. It ends with the last of those.
+    known: Paged<Option<Usage>>,
 }
 
 impl<'a> Survey<'a> {
@@ -58,7 +58,7 @@ impl<'a> Survey<'a> {
         let functions = functions.filter_map(|it| Some((it.place()?, it.size)));
         let mut functions = Paged::gathered(elf.symbols.scratch(), functions);
         functions.sort_by_key(|(start, _)| start);
-        Self { elf, functions, known: HashMap::default() }
+        Self { elf, functions, known: Paged::new(elf.symbols.scratch()) }
     }
 
     fn code_of(&self, function: usize) -> Range<Place> {
@@ -67,12 +67,12 @@ impl<'a> Survey<'a> {
     }
 
     /// What `code` itself needs, and the functions whose addresses it takes.
-    fn of_function(&self, isa: Isa, code: &Range<Place>) -> (Usage, Vec<usize>) {
-        let (section, start) = (&self.elf.sections[code.start.section], code.start.offset as u64);
+    fn of_function(&self, isa: Isa, code: &Range<Place>) -> (Usage, Paged<usize>) {
+        let (section, start) = (self.elf.sections.at(code.start.section), code.start.offset as u64);
         let length = code.end.offset.wrapping_sub(code.start.offset) as usize;
         let length = if section.contents().holds(start, length) { length } else { 0 };
         let mut usage = Usage::default();
-        section.contents().decode(isa, start..start + length as u64, |_, decoded| {
+        section.contents().decode(isa, start..start + length as u64, |offset, decoded| {
             let Ok(instruction) = decoded else { return };
             let halves = [Some(instruction), instruction.second()].into_iter().flatten();
             for register in halves
@@ -83,10 +83,10 @@ impl<'a> Survey<'a> {
                 let count = u32::from(register.index()) + u32::from(register.count());
                 let file = FILES.iter().position(|&file| file == register.file());
                 if let Some(file) = file
-                    && usage.counts[file].is_none_or(|(most, _)| count > most)
+                    && count > usage.counts[file].0
                     && instruction.is_canonical()
                 {
-                    usage.counts[file] = Some((count, instruction));
+                    usage.counts[file] = (count, Place { offset: offset as i64, ..code.start });
                 }
             }
         });
@@ -101,35 +101,56 @@ impl<'a> Survey<'a> {
                 self.functions.partition_point(|(start, _)| start <= target).checked_sub(1)?;
             self.code_of(last).contains(&target).then_some(last)
         };
-        (usage, targets.filter_map(holder).collect())
+        (usage, Paged::gathered(self.known.scratch(), targets.filter_map(holder)))
     }
 
     /// What a kernel needs, with all that it calls.
     fn of_kernel(&mut self, isa: Isa, code: Range<Place>) -> Usage {
         let (mut total, callees) = self.of_function(isa, &code);
         self.learn(isa, callees.clone());
-        callees.iter().for_each(|callee| _ = total.cover(self.known[callee]));
+        callees
+            .iter()
+            .for_each(|callee| _ = total.cover(self.known.at(callee).unwrap_or_default()));
         total
     }
 
     /// Makes these functions known. Each is read once, however many kernels reach it.
-    fn learn(&mut self, isa: Isa, mut waiting: Vec<usize>) {
-        let mut callers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    fn learn(&mut self, isa: Isa, mut waiting: Paged<usize>) {
+        // Each callee with a caller.
+        let mut calls = Paged::<(usize, usize)>::new(self.known.scratch());
         while let Some(function) = waiting.pop() {
-            if !self.known.contains_key(&function) {
+            self.known.fill_up(function + 1);
+            if self.known.at(function).is_none() {
                 let (usage, callees) = self.of_function(isa, &self.code_of(function));
-                self.known.insert(function, usage);
-                callees.iter().for_each(|&it| callers.entry(it).or_default().push(function));
-                waiting.extend(callees);
+                self.known.set(function, Some(usage));
+                calls.extend(callees.iter().map(|callee| (callee, function)));
+                waiting.extend(callees.iter());
             }
         }
+        calls.sort_by_key(|(callee, _)| callee);
         // Calls may form cycles, so needs rise to the callers until none grows.
-        let mut grown: Vec<usize> = callers.keys().copied().collect();
-        while let Some(callee) = grown.pop() {
-            let usage = self.known[&callee];
-            let own = callers.get(&callee).into_iter().flatten();
-            grown.extend(own.filter(|&&caller| self.known.entry(caller).or_default().cover(usage)));
+        let mut last = None;
+        waiting.extend(calls.iter().map(|it| it.0).filter(|&it| last.replace(it) != Some(it)));
+        while let Some(callee) = waiting.pop() {
+            let (usage, first) = (
+                self.known.at(callee).unwrap_or_default(),
+                calls.partition_point(|it| it.0 < callee),
+            );
+            let callers =
+                calls.range(first..calls.len()).take_while(|it| it.0 == callee).map(|it| it.1);
+            waiting.extend(
+                callers.filter(|&it| self.known.at_mut(it).get_or_insert_default().cover(usage)),
+            );
         }
+    }
+
+    /// The text of the instruction at `place`.
+    fn text_at(&self, isa: Isa, place: Place) -> String {
+        let section = self.elf.sections.at(place.section);
+        let length =
+            section.size().saturating_sub(place.offset as u64).min(size_of::<Words>() as u64);
+        let code = section.contents().read(place.offset as u64, length as usize);
+        isa.decode(&code.unwrap_or_default()).map(|it| it.to_string()).unwrap_or_default()
     }
 }
 
@@ -196,7 +217,7 @@ impl Program<'_> {
             metadata.disagreements(&kernel.name, &descriptor).for_each(&mut warn);
             let alignment = u64::from(figure(&ENTRY_ALIGNMENT, target).unwrap_or(1));
             if !(entry.offset as u64).is_multiple_of(alignment)
-                || elf.sections[entry.section].alignment < alignment
+                || elf.sections.at(entry.section).alignment < alignment
             {
                 let message = format!(
                     "a kernel must start at a multiple of {alignment} bytes: put `.p2align {}` before it",
@@ -204,12 +225,13 @@ impl Program<'_> {
                 );
                 warn(message);
             }
-            let usage =
-                survey.of_kernel(Isa::new(target).wave_size(descriptor.wave_size()), entry..end);
-            for ((file, granted), used) in
+            let isa = Isa::new(target).wave_size(descriptor.wave_size());
+            let usage = survey.of_kernel(isa, entry..end);
+            for ((file, granted), (count, place)) in
                 FILES.into_iter().zip(granted(&descriptor, usage.uses_vcc)).zip(usage.counts)
             {
-                if let Some((count, instruction)) = used.filter(|&(count, _)| count > granted) {
+                if count > granted {
+                    let instruction = survey.text_at(isa, place);
                     let message = format!(
                         "the descriptor of {:?} grants {granted} `{}` registers, and `{instruction}` needs {count}",
                         kernel.name,

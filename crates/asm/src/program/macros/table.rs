@@ -4,12 +4,11 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use gfxisa_object::compact::Scratch;
+use gfxisa_object::compact::{NameMap, Scratch};
 use serde::{Deserialize, Serialize};
 
 use super::{Body, Macro, parameters};
 use crate::Syntax;
-use crate::name_map::NameMap;
 use crate::parking::Parking;
 use crate::program::Reader;
 use crate::text::Text;
@@ -54,11 +53,11 @@ struct Parked {
 impl Parked {
     fn ready(self) -> Macro {
         let syntax = if self.is_clrx { Syntax::Clrx } else { Syntax::Llvm };
-        let head = Text::excerpt(self.parameters, syntax, None, self.first_line);
+        let head = Rc::new(Text::plain(self.parameters, syntax, None, self.first_line));
         // Its definition has shown them to be well formed.
         let parameters = parameters(&mut Reader::new(&head, 0)).unwrap_or_default();
         let (bytes, first_line) = (0..self.body.len(), self.first_line);
-        let text = Text::excerpt(self.body, syntax, self.file.map(Rc::from), first_line);
+        let text = Rc::new(Text::plain(self.body, syntax, self.file.map(Rc::from), first_line));
         Macro::new(Body { text, bytes, first_line }, parameters)
     }
 }
@@ -79,7 +78,7 @@ impl Macros {
 
     #[inline]
     pub fn count(&self) -> usize {
-        self.defined.len()
+        self.defined.count()
     }
 
     /// The macro `name`, for a call.

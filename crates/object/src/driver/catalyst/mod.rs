@@ -18,7 +18,7 @@ use super::{
     Area, Binary, Blob, Config, Context, Kernel, KernelList, Losses, MadeRecords, Part, Platform,
     Reading, Records, Setting, Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
 };
-use crate::compact::{Scratch, Sparse};
+use crate::compact::{Paged, Scratch, Sparse};
 use crate::elf::{Elf, Header, Info, Plan, Reach, Section, Segment, Strings, Table, abi};
 use crate::{Descriptor, Error, Format};
 
@@ -211,10 +211,9 @@ fn read_kernel<'a>(
 }
 
 /// Each kernel's own ELF file, one after the other.
-#[derive(Default)]
 pub(super) struct KernelFiles {
     all: Section,
-    ends: Vec<u64>,
+    ends: Paged<u64>,
 }
 
 impl KernelFiles {
@@ -223,7 +222,7 @@ impl KernelFiles {
         scratch: Option<&Scratch>,
         losses: &mut Losses,
     ) -> Result<Self, Error> {
-        let mut files = Self::default();
+        let mut files = Self { all: Section::default(), ends: Paged::new(scratch) };
         for kernel in (0..binary.kernels.count()).map(|index| binary.kernels.at(index)) {
             let recipe = kernel_recipe(&kernel, binary.platform);
             kernel.shell.write(recipe, scratch, losses)?.append_to(&mut files.all, scratch);
@@ -233,8 +232,8 @@ impl KernelFiles {
     }
 
     pub fn at(&self, index: usize) -> Body<'_> {
-        let start = self.ends[..index].last().map_or(0, |&end| end);
-        Body::Made(Blob::within(self.all.contents(), start..self.ends[index]))
+        let start = index.checked_sub(1).map_or(0, |before| self.ends.at(before));
+        Body::Made(Blob::within(self.all.contents(), start..self.ends.at(index)))
     }
 }
 
@@ -305,7 +304,7 @@ fn kernel_recipe<'a>(kernel: &'a Kernel<'a>, platform: Platform) -> Recipe<'a> {
         reach,
         ..Segment::default()
     });
-    let after_headers = frame.keys.len() - frame.section(NOTES).unwrap_or(0);
+    let after_headers = frame.elf.sections.len() - frame.section(NOTES).unwrap_or(0);
     (frame.layout().segments, frame.layout().after_headers) = (segments.into(), after_headers);
     let encoding = Descriptor::with_defaults(&CAL_ENCODING, platform.target);
     let pieces = [

@@ -153,6 +153,7 @@ pub fn recipe<'a>(binary: &'a Binary<'a, impl KernelList>) -> Recipe<'a> {
     let (platform, count) = (binary.platform, binary.kernels.count());
     let kernel_at = |position: usize| binary.kernels.at(binary.kernels.placed_at(position));
     let (mut pieces, mut standard) = (Pieces::default(), sections(binary));
+    standard.overflow_to(binary.inner.extras.scratch());
     pieces.add(count, move |position| Some(kernel_piece(kernel_at(position), platform)));
     // A sampler's symbol comes before that of the first kernel that uses it.
     let (places, mut named): (Vec<(u32, i64)>, HashSet<u32>) =

@@ -24,7 +24,7 @@ use super::{
     Shell, Slicer, fixed, nested, number_in, words,
 };
 use crate::compact::{Scratch, Sparse};
-use crate::elf::{Elf, Header, Section, Symbol, abi};
+use crate::elf::{Elf, Header, Section, Sections, Symbol, abi};
 use crate::hsa::descriptor::ENTRY;
 use crate::{Chip, Descriptor, Error};
 
@@ -178,7 +178,7 @@ pub(super) fn inner_file(
 
 pub(super) fn recipe<'a>(
     binary: &'a Binary<'_, impl KernelList>,
-    extras: &[Section],
+    extras: &Sections,
     inner_file: Sparse<'a>,
 ) -> Recipe<'a> {
     let (platform, kernels) = (binary.platform, &binary.kernels);
@@ -197,8 +197,8 @@ pub(super) fn recipe<'a>(
         pieces.push(options.named(OPTIONS, abi::STT_OBJECT));
     }
     pieces.add(kernels.count(), |index| Piece::record(kernels.at(index), Part::Metadata, METADATA));
-    extras.iter().for_each(|extra| standard.admit(extra));
-    if let Some(brig) = extras.iter().find(|it| it.name == ".brig") {
+    standard.admit(extras);
+    if let Some(brig) = extras.each().find(|it| it.name == ".brig") {
         // Its symbol follows these, which would otherwise be added only as the frame is filled.
         pieces.iter().for_each(|(_, piece)| _ = standard.expect(&piece));
         let symbol = Symbol { kind: abi::STT_OBJECT, size: brig.size(), ..Symbol::default() };

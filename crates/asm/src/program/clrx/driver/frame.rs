@@ -1,10 +1,10 @@
 //! Reads the layout of one of a binary's ELF files. Its directives declare the sections and symbols
 //! that they name, since the source has none of them.
 
-use gfxisa_object::driver::{Frame, Keys};
+use gfxisa_object::compact::{NameList, NameMap};
+use gfxisa_object::driver::Frame;
 use gfxisa_object::elf::{Header, Meaning, Place, Section, Symbol, abi};
 
-use crate::name_map::NameMap;
 use crate::program::layout::{Directory, arrange};
 use crate::program::record::{Item, Record, Unread};
 use crate::program::{Done, Program};
@@ -38,11 +38,11 @@ fn section(record: &mut Record) -> Done<Section> {
 }
 
 /// The same for a symbol, which comes with its name and with whether it is a piece's.
-fn symbol(record: &mut Record, sections: &Keys) -> Done<(String, Symbol, bool)> {
+fn symbol(record: &mut Record, sections: &NameList) -> Done<(String, Symbol, bool)> {
     let name = record.subject()?.0.text()?;
     let meaning = match (take(record, "in"), take(record, "number")) {
         (Some(item), _) => {
-            let section = sections.get_index_of(item.text()?.as_str());
+            let section = sections.find(&item.text()?);
             let section = section.map_or_else(|| item.refuse("no section has this name"), Ok)?;
             Meaning::Place(Place { section, offset: number::<u64>(record, "offset")? as i64 })
         }
@@ -64,8 +64,8 @@ impl Program<'_> {
         };
         for mut record in all(SECTION) {
             match section(&mut record) {
-                Ok(section) if frame.keys.insert(section.name.clone()) => {
-                    frame.elf.sections.push(section)
+                Ok(section) if frame.keys.number(&section.name) == frame.elf.sections.len() => {
+                    frame.elf.sections.push(section);
                 }
                 Ok(_) => {}
                 Err(fault) => self.report(&record.site.text, fault),
@@ -90,7 +90,7 @@ impl Program<'_> {
             is_sound.then_some(record)
         });
         let directory = Directory {
-            section: &|name| frame.keys.get_index_of(name),
+            section: &|name| frame.keys.find(name),
             symbol: &|_, name| symbols.get(name),
             entry: None,
         };

@@ -2,6 +2,7 @@
 
 mod argument;
 mod config;
+mod extras;
 mod frame;
 mod output;
 mod records;
@@ -9,20 +10,21 @@ mod spool;
 
 use std::collections::BTreeMap;
 
+use extras::Extras;
 use gfxisa_isa::containers::CAL_NOTES;
+use gfxisa_object::compact::{Paged, Scratch};
 use gfxisa_object::driver::{Area, Config, Part, number_of, opencl2};
 use gfxisa_object::elf::{Section, abi};
-use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{COLLECTOR, Format, find};
 use crate::clrx::driver::{NUMBER_NOTES, directives};
 use crate::program::directives::Handler;
+use crate::program::site_log::Logged;
 use crate::program::{Done, Program, Reader, sections};
-use crate::text::Site;
 
 /// One of a binary's ELF files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Scope {
     #[default]
     Main,
@@ -31,17 +33,10 @@ enum Scope {
     Kernel(usize),
 }
 
-/// What a section of the source collects, unless that belongs to a kernel.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Purpose {
-    Area(Area),
-    /// A section of this name, which the format does not have.
-    Extra(Scope, String),
-}
-
-/// The names that the sections of all kernels' code and records have. They start with [`COLLECTOR`].
+/// The names that the sections of all kernels' code and records have, and those that the format lacks. They start with [`COLLECTOR`].
 const KERNEL_CODE: &str = "*kernel code";
 const KERNEL_RECORD: &str = "*kernel record";
+const EXTRA: &str = "*further section";
 
 /// What a kernel is made of. Each section is given by its number.
 #[derive(Default, Serialize, Deserialize)]
@@ -56,22 +51,21 @@ pub struct Makings {
     records: BTreeMap<Part, u32>,
     /// Each note's type and section.
     notes: Vec<(u32, u32)>,
-    /// The further sections of a Catalyst kernel's own file, by their names.
-    extras: BTreeMap<String, u32>,
 }
 
 /// What a source has said of its binary, besides its kernels.
 #[derive(Default)]
 pub struct Driver {
     scope: Scope,
-    /// The section for each purpose, in the order of the source.
-    sections: IndexMap<Purpose, u32, foldhash::fast::RandomState>,
+    /// The section of each area.
+    areas: BTreeMap<Area, u32>,
+    extras: Extras,
     /// The sections in which the main and the inner scope were left.
     left_in: [Option<u32>; 2],
     options: Vec<u8>,
     maker: Option<Vec<u8>>,
     /// Each sampler's offset among the constants, and its number.
-    sampler_places: Vec<(Site, u64, u32)>,
+    sampler_places: Paged<(Logged, u64, u32)>,
     fill: Option<u32>,
     /// Whether all code lies in `.text`, with a label and room for the setup before each kernel.
     has_hsa_layout: bool,
@@ -79,6 +73,16 @@ pub struct Driver {
     is_verbatim: bool,
     /// Each layout, with the place of its first directive among those of all.
     frames: Vec<(Scope, usize)>,
+}
+
+impl Driver {
+    pub fn new(scratch: Option<&Scratch>) -> Self {
+        Self {
+            extras: Extras::new(scratch),
+            sampler_places: Paged::new(scratch),
+            ..Self::default()
+        }
+    }
 }
 
 #[rustfmt::skip]
@@ -217,17 +221,16 @@ impl Program<'_> {
     /// Goes on in a section that is `known`, or else in a new one like `template`. Returns its number.
     fn go_on_in(&mut self, known: Option<u32>, name: &str, template: Section) -> u32 {
         let new = || Section { name: name.into(), ..template };
-        let number = known.unwrap_or_else(|| self.sections.all.add_collector(new()));
+        let number = known.unwrap_or_else(|| self.sections.add(new()));
         *self.left_in() = Some(number);
         self.sections.enter(number);
         number
     }
 
-    /// Goes on in the section for `purpose`, which is like `template` if it is new.
-    fn serve(&mut self, purpose: Purpose, template: Section) {
-        let number =
-            self.go_on_in(self.driver.sections.get(&purpose).copied(), COLLECTOR, template);
-        self.driver.sections.insert(purpose, number);
+    /// Goes on in the section of `area`, which is like `template` if it is new.
+    fn serve(&mut self, area: Area, template: Section) {
+        let number = self.go_on_in(self.driver.areas.get(&area).copied(), COLLECTOR, template);
+        self.driver.areas.insert(area, number);
     }
 
     /// Makes the last `.kernel` the scope again, and returns what that is made of.
@@ -266,7 +269,7 @@ impl Program<'_> {
             Area::Zeros => Section { alignment: opencl2::ALIGNMENT, ..sections::usual(".bss") },
             _ => sections::usual(".data"),
         };
-        self.serve(Purpose::Area(area), template);
+        self.serve(area, template);
         self.section_alignment(reader)
     }
 
@@ -289,12 +292,12 @@ impl Program<'_> {
                 return reader
                     .refuse("in this format a section is `@progbits`, `@nobits` or `@note`");
             }
-            name if let Scope::Kernel(_) = self.file_scope() => {
-                let known = self.makings(reader)?.extras.get(name).copied();
-                let section = self.go_on_in(known, COLLECTOR, wanted.clone());
-                self.makings(reader)?.extras.insert(name.into(), section);
+            name => {
+                let scope = self.file_scope();
+                let section =
+                    self.go_on_in(self.driver.extras.get(scope, name), EXTRA, wanted.clone());
+                self.driver.extras.insert(scope, name, section);
             }
-            name => self.serve(Purpose::Extra(self.file_scope(), name.into()), wanted.clone()),
         }
         self.section_alignment(reader)
     }
@@ -345,7 +348,7 @@ impl Program<'_> {
                 }
                 Scope::Main | Scope::Inner if !self.is_catalyst() => {
                     let (before, _) = self.sections.end();
-                    self.serve(Purpose::Area(Area::Samplers), sections::usual(".data"));
+                    self.serve(Area::Samplers, sections::usual(".data"));
                     let record = opencl2::sampler(value, self.isa.target());
                     self.append(reader, &record)?;
                     self.sections.enter(before);
@@ -364,14 +367,14 @@ impl Program<'_> {
             let value = parser.expression()?;
             parser.known(value).map(|_| value)
         })?;
-        let constants = self.driver.sections.get(&Purpose::Area(Area::Constants)).copied();
+        let constants = self.driver.areas.get(&Area::Constants).copied();
         if !place.is_plain() && (constants.is_none() || place.section() != constants) {
             return reader.refuse_since(start, "expected a place in `.globaldata`");
         }
         reader.cursor.expect(b',')?;
         let number = self.word(reader)?;
         self.driver.sampler_places.push((
-            reader.site(reader.cursor.since(start)),
+            self.site_log.add(reader.site(reader.cursor.since(start))),
             place.number as u64,
             number,
         ));

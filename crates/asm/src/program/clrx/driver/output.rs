@@ -2,16 +2,15 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use gfxisa_isa::containers::{AMD_KERNEL_CODE_T, OPENCL2_SAMPLER};
-use gfxisa_object::compact::Pile;
+use gfxisa_object::compact::{Paged, Pile};
 use gfxisa_object::driver::{
     self, Area, Blob, Kernel, Link, Part, Platform, REST, Records, Shell, catalyst, opencl2,
 };
-use gfxisa_object::elf::{Contents, Section, abi};
+use gfxisa_object::elf::{Contents, Fixup, Referent, Section, abi};
 
 use super::spool::Spool;
-use super::{KERNEL_CODE, KERNEL_RECORD, Makings, Purpose, Scope};
+use super::{EXTRA, KERNEL_CODE, KERNEL_RECORD, Makings, Scope};
 use crate::clrx::config::Usage;
 use crate::clrx::driver::RELOCATION_FILL;
 use crate::program::Program;
@@ -21,10 +20,27 @@ use crate::text::Site;
 
 pub type Binary = driver::Binary<'static, Spool>;
 
-/// A kernel's part of `.text`, which starts with its setup, and the registers that its code writes.
-type Share = (Range<u64>, Usage);
+/// The start and the end of a kernel's part of `.text`, which starts with its setup, and the registers that its code writes.
+type Share = ([u64; 2], Usage);
 
 const SETUP: u64 = AMD_KERNEL_CODE_T.bytes as u64;
+
+/// Takes the links that were [attached](Program::attach_links) to a section, in order.
+fn take_links(section: &mut Section) -> Pile<Link> {
+    let fixups = std::mem::take(&mut section.fixups);
+    let mut links = Pile::in_file(fixups.scratch());
+    links.extend(fixups.drain().filter_map(|Fixup { offset, kind, referent, addend, .. }| {
+        let Referent::Section(area) = referent else { return None };
+        Some(Link { offset, kind, area: Area::ALL[area], addend })
+    }));
+    links.sort_by_key(|link| link.offset);
+    links
+}
+
+fn indices_within(links: &Pile<Link>, offsets: Range<u64>) -> Range<usize> {
+    let before = |offset: u64| links.partition_point(|it| it.offset < offset);
+    before(offsets.start)..before(offsets.end)
+}
 
 impl Program<'_> {
     /// What concerns no one statement is reported at `start`.
@@ -45,13 +61,11 @@ impl Program<'_> {
         Contents::default()
     }
 
-    /// Words for the first thing in the source that OpenCL 2.0 keeps in an inner file.
+    /// Words for something in the source that OpenCL 2.0 keeps in an inner file.
     fn inner_part(&self) -> Option<String> {
-        let section = self.driver.sections.keys().find_map(|purpose| match purpose {
-            Purpose::Area(_) => Some("global data or a sampler".into()),
-            Purpose::Extra(Scope::Inner, name) => Some(format!("the inner section {name:?}")),
-            _ => None,
-        });
+        let data = (!self.driver.areas.is_empty()).then(|| "global data or a sampler".into());
+        let name = || self.driver.extras.first_name(Scope::Inner);
+        let section = data.or_else(|| name().map(|name| format!("the inner section {name:?}")));
         section.or_else(|| self.driver.has_hsa_layout.then(|| "`.hsalayout`".into()))
     }
 
@@ -100,12 +114,12 @@ impl Program<'_> {
             .take()
             .filter(|_| !self.is_catalyst() || self.setup.driver_version.is_none());
         binary.revision = self.kernels.version;
-        let mut links = self.links()?;
-        self.fill_links(&links);
-        self.distribute(&mut binary, &mut links);
+        self.attach_links()?;
+        self.distribute(&mut binary);
+        let links = take_links(self.sections.edit(0));
         let shares = match self.driver.has_hsa_layout {
-            true => self.divide_code(&mut binary, &links.remove(&0).unwrap_or_default())?,
-            false if self.sections.all.code().contents().is_empty() => Vec::new(),
+            true => self.divide_code(&mut binary, &links)?,
+            false if self.sections.code().contents().is_empty() => Paged::default(),
             false => return Err(
                 "some code or data belongs to no kernel: put it after `.kernel` or `.globaldata`"
                     .into(),
@@ -118,7 +132,7 @@ impl Program<'_> {
             .entry(Area::Constants)
             .and_modify(|it| it.bytes.to_mut().extend(vec![0; padding]));
         if !self.site_log.has_errors() {
-            self.finish_kernels(&mut binary, &shares, links);
+            self.finish_kernels(&mut binary, &shares, &links);
         }
         for (scope, first) in std::mem::take(&mut self.driver.frames).into_iter().rev() {
             let usual = match scope {
@@ -140,18 +154,23 @@ impl Program<'_> {
         Ok(binary)
     }
 
-    /// Gives `binary` its kernels. There are `shares` if all code lies in `.text`.
-    fn finish_kernels(
-        &mut self,
-        binary: &mut Binary,
-        shares: &[Share],
-        mut links: HashMap<u32, Pile<Link>>,
-    ) {
+    /// Gives `binary` its kernels. There are `shares`, with `links`, if all code lies in `.text`.
+    fn finish_kernels(&mut self, binary: &mut Binary, shares: &Paged<Share>, links: &Pile<Link>) {
         for index in 0..self.kernels.count() {
             let (mut described, share) = (self.kernels.finished(index), shares.get(index));
-            let own = described.makings.code.and_then(|section| links.remove(&section));
-            binary.kernels.links.extend(own.map(|links| (index, links)));
-            let mut kernel = self.given_kernel(index, &described.makings, share.map(|it| &it.0));
+            let mut kernel = self.given_kernel(
+                index,
+                &described.makings,
+                share.map(|([start, end], _)| start..end),
+            );
+            if let Some(([start, end], _)) = share {
+                let own = links.range(indices_within(links, start + SETUP..end));
+                kernel.code.links = Pile::in_file(links.scratch());
+                kernel
+                    .code
+                    .links
+                    .extend(own.map(|it| Link { offset: it.offset - start - SETUP, ..it }));
+            }
             let usage =
                 share.map_or_else(|| Usage::of(self.isa, kernel.code.contents()), |it| it.1);
             if let Err(cause) =
@@ -169,9 +188,9 @@ impl Program<'_> {
         &mut self,
         index: usize,
         makings: &Makings,
-        share: Option<&Range<u64>>,
+        share: Option<Range<u64>>,
     ) -> Kernel<'static> {
-        let mut take = |section: u32| self.sections.all.take(section);
+        let mut take = |section: u32| self.sections.take(section);
         let (mut records, mut notes) = (Records::default(), Section::default());
         makings.records.iter().for_each(|(&part, &it)| records.add_blob(part, take(it).into()));
         for (kind, note) in makings.notes.iter().map(|&(kind, section)| (kind, take(section))) {
@@ -183,14 +202,10 @@ impl Program<'_> {
         if !makings.notes.is_empty() {
             records.add_blob(Part::Notes, notes.into());
         }
-        let mut extras = Vec::from_iter(&makings.extras);
-        extras.sort_by_key(|&(_, section)| section);
-        let extras =
-            extras.into_iter().map(|(name, &it)| Section { name: name.into(), ..take(it) });
-        let shell = Shell { extras: extras.collect(), frame: None };
         let mut code = makings.code.map(take).unwrap_or_default();
-        if let Some(&Range { start, end }) = share {
-            let text = self.sections.all.code().contents();
+        let extras = self.driver.extras.take(Scope::Kernel(index), &mut self.sections);
+        if let Some(Range { start, end }) = share {
+            let text = self.sections.code().contents();
             code.extend_from(text, start + SETUP..end);
             if makings.config.is_none() {
                 let setup = text.read(start, SETUP as usize).unwrap_or_default();
@@ -200,20 +215,20 @@ impl Program<'_> {
         Kernel {
             name: self.kernels.names.name(index).into(),
             records,
-            code: code.into(),
+            code: Blob { links: take_links(&mut code), ..code.into() },
             samplers: makings.samplers[..].into(),
-            shell,
+            shell: Shell { extras, frame: None },
         }
     }
 
-    /// The relocations in each section. Distances within a section are filled in here.
-    fn links(&mut self) -> Result<HashMap<u32, Pile<Link>>, String> {
-        let mut links: HashMap<u32, Pile<Link>> = HashMap::default();
-        let purposes: HashMap<u32, &Purpose> =
-            self.driver.sections.iter().map(|(purpose, &it)| (it, purpose)).collect();
+    /// Makes each relocation a fixup of its section, whose referent is the index of its area.
+    /// Distances within a section are filled in here.
+    fn attach_links(&mut self) -> Result<(), String> {
+        // In the code, the driver will replace this.
+        let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
         for (reference, due) in storing(std::mem::take(&mut self.references)) {
             let Reference { section, offset, kind, subject, mut addend, is_explicit } = reference;
-            due.iter().for_each(|scratch| links.values_mut().for_each(|it| it.store(scratch)));
+            due.iter().for_each(|scratch| self.sections.store_fixups(scratch));
             let target = match subject {
                 Subject::Section(target, _) => Some(target),
                 Subject::Symbol(symbol) => {
@@ -227,54 +242,41 @@ impl Program<'_> {
                 }
                 Subject::Nothing => None,
             };
-            let is_loaded = !matches!(purposes.get(&section), Some(Purpose::Extra(..)))
-                && self.sections.all.get_mut(section).name != KERNEL_RECORD;
-            match target.and_then(|target| purposes.get(&target)) {
+            let is_loaded =
+                ![EXTRA, KERNEL_RECORD].contains(&self.sections.get(section).name.as_str());
+            match self.driver.areas.iter().find(|(_, own)| Some(**own) == target) {
                 _ if target == Some(section) && kind.is_relative() && !is_explicit => {
                     let mut bytes = vec![0; kind.size()];
                     kind.apply(&mut bytes, 0, offset, addend as u64)?;
-                    self.sections.all.get_mut(section).overwrite(offset, &bytes);
+                    self.sections.edit(section).overwrite(offset, &bytes);
                 }
-                Some(&&Purpose::Area(area)) if is_loaded && !self.is_catalyst() => {
-                    links.entry(section).or_default().push(Link { offset, kind, area, addend });
+                Some((&area, _)) if is_loaded && !self.is_catalyst() => {
+                    let (holder, referent) = (self.sections.edit(section), Referent::Section(area as usize));
+                    holder.fixups.push(Fixup { offset, kind, referent, addend, for_loader: true });
+                    if fill != 0 && (section == 0 || holder.name == KERNEL_CODE) {
+                        holder.overwrite(offset, &fill.to_le_bytes());
+                    }
                 }
                 _ if self.is_catalyst() => return Err("a Catalyst binary has no relocations, so it can hold no address".into()),
                 _ => return Err("the driver fills in only addresses of global data, and only in code and such data".into()),
             }
         }
-        links.values_mut().for_each(|links| links.sort_by_key(|link| link.offset));
-        Ok(links)
+        Ok(())
     }
 
-    /// Puts what the driver will replace in the places of the code's relocations.
-    fn fill_links(&mut self, links: &HashMap<u32, Pile<Link>>) {
-        let fill = self.driver.fill.unwrap_or(if self.is_clrx() { RELOCATION_FILL } else { 0 });
-        for (&section, links) in links.iter().filter(|_| fill != 0) {
-            let code = self.sections.all.get_mut(section);
-            if section == 0 || code.name == KERNEL_CODE {
-                links.iter().for_each(|link| _ = code.overwrite(link.offset, &fill.to_le_bytes()));
+    /// Moves the sections that belong to no kernel to their places in `binary`.
+    fn distribute(&mut self, binary: &mut Binary) {
+        for (area, number) in std::mem::take(&mut self.driver.areas) {
+            let mut section = self.sections.take(number);
+            let links = take_links(&mut section);
+            if section.size() > 0 || !self.is_clrx() {
+                let alignment = if area == Area::Zeros { section.alignment } else { 0 };
+                binary.areas.insert(area, Blob { alignment, links, ..section.into() });
             }
         }
-    }
-
-    /// Moves the bytes of each section that has a purpose to their place in `binary`.
-    fn distribute(&mut self, binary: &mut Binary, links: &mut HashMap<u32, Pile<Link>>) {
-        for (purpose, number) in std::mem::take(&mut self.driver.sections) {
-            let section = self.sections.all.take(number);
-            let links = links.remove(&number).unwrap_or_default();
-            match purpose {
-                Purpose::Area(_) if section.size() == 0 && self.is_clrx() => {}
-                Purpose::Area(area) => {
-                    let alignment = if area == Area::Zeros { section.alignment } else { 0 };
-                    binary.areas.insert(area, Blob { alignment, links, ..section.into() });
-                }
-                Purpose::Extra(scope, name) => {
-                    let shell =
-                        if scope == Scope::Main { &mut binary.main } else { &mut binary.inner };
-                    shell.extras.push(Section { name: name.into(), ..section });
-                }
-            }
-        }
+        self.driver.extras.sort();
+        binary.main.extras = self.driver.extras.take(Scope::Main, &mut self.sections);
+        binary.inner.extras = self.driver.extras.take(Scope::Inner, &mut self.sections);
     }
 
     /// Gives each kernel its part of `.text`, which reaches to the next kernel.
@@ -282,39 +284,37 @@ impl Program<'_> {
         &mut self,
         binary: &mut Binary,
         links: &Pile<Link>,
-    ) -> Result<Vec<Share>, String> {
+    ) -> Result<Paged<Share>, String> {
         let found = self.survey_kernels(AMD_KERNEL_CODE_T.bytes).unwrap_or_default();
-        let (text, alignment) = (self.sections.all.code().contents(), self.entry_alignment());
-        let mut starts: Vec<u64> =
-            found.iter().map(|it| it.0 as u64).chain([text.size()]).collect();
-        starts.sort_unstable();
-        let mut shares: Vec<Share> = Vec::new();
-        for (index, (start, usage)) in found.into_iter().map(|it| (it.0 as u64, it.1)).enumerate() {
+        let (text, alignment) = (self.sections.code().contents(), self.entry_alignment());
+        let scratch = self.options.scratch.as_ref();
+        let starts = found.iter().map(|it| it.0 as u64).chain([text.size()]);
+        let (mut starts, mut shares) =
+            (Paged::<u64>::gathered(scratch, starts), Paged::<Share>::new(scratch));
+        starts.sort_by_key(|start| start);
+        let mut linked = 0;
+        for (index, (start, usage)) in found.iter().map(|it| (it.0 as u64, it.1)).enumerate() {
             let (entry, end) =
-                (start + SETUP, starts[starts.partition_point(|&it| it < start) + 1]);
+                (start + SETUP, starts.at(starts.partition_point(|it| it < start) + 1));
             if !start.is_multiple_of(alignment) || end < entry {
                 return Err(format!(
                     "{:?} must start at a multiple of {alignment} bytes, with room for its setup",
                     self.kernels.names.name(index)
                 ));
             }
-            let before = |offset: u64| links.partition_point(|it| it.offset < offset);
-            let own = links.range(before(entry)..before(end));
-            let (scratch, mut links) = (links.scratch(), Pile::in_file(links.scratch()));
-            links.extend(own.map(|it| Link { offset: it.offset - entry, ..it }));
-            scratch.iter().for_each(|scratch| links.store(scratch));
-            binary.kernels.links.extend((!links.is_empty()).then_some((index, links)));
-            shares.push((start..end, usage));
+            linked += indices_within(links, entry..end).len();
+            shares.push(([start, end], usage));
         }
-        binary.kernels.order = (0..shares.len() as u32).collect();
-        binary.kernels.order.sort_by_key(|&index| shares[index as usize].0.start);
-        if !shares.is_empty() && links.len() > binary.kernels.links.values().map(Pile::len).sum() {
+        let order = shares.iter().map(|([start, _], _)| start).zip(0..);
+        binary.kernels.order = Paged::gathered(scratch, order);
+        binary.kernels.order.sort_by_key(|(start, _)| start);
+        if !shares.is_empty() && links.len() > linked {
             return Err("an address of global data stands outside the kernels' code".into());
         }
         let mut before =
             Section::new(&format!("{}{REST}", opencl2::CODE), abi::SHT_PROGBITS, abi::SHF_ALLOC);
-        before.extend_from(text, 0..starts[0]);
-        binary.inner.extras.extend((starts[0] > 0).then_some(before));
+        before.extend_from(text, 0..starts.at(0));
+        binary.inner.extras.extend((starts.at(0) > 0).then_some(before));
         Ok(shares)
     }
 
@@ -326,11 +326,10 @@ impl Program<'_> {
             (size_of(Area::Samplers) / size, std::mem::take(&mut self.driver.sampler_places));
         if places.is_empty() && self.is_clrx() {
             let first = (room / size).saturating_sub(count);
-            places.extend(
-                (0..count).map(|number| (start.clone(), (first + number) * size, number as u32)),
-            );
+            let start = self.site_log.add(start.clone());
+            places.extend((0..count).map(|number| (start, (first + number) * size, number as u32)));
         }
-        for (site, offset, number) in places {
+        for (site, offset, number) in places.iter() {
             // A listing may give back what its file had, right or wrong.
             let fits =
                 !self.is_clrx() || u64::from(number) < count && offset.saturating_add(size) <= room;
@@ -344,8 +343,8 @@ impl Program<'_> {
                         addend,
                     });
                 }
-                None => self.report_at(
-                    &site,
+                None => self.site_log.refuse(
+                    site,
                     format!(
                         "sampler {number} needs a `.sampler`, and {size} bytes in `.globaldata`"
                     ),

@@ -3,11 +3,13 @@
 mod far;
 
 use std::borrow::Cow;
+use std::fmt;
 use std::hash::{BuildHasher, Hasher};
 
 use far::FarIndex;
 use foldhash::fast::RandomState;
-use gfxisa_object::compact::{HashIndex, List, Paged, PagedTexts, Scratch, Texts, ahead};
+
+use super::{HashIndex, List, Paged, PagedTexts, Scratch, Texts, ahead};
 
 const FIRST_CAPACITY: usize = 16;
 
@@ -17,6 +19,7 @@ const FIRST_CAPACITY: usize = 16;
 pub struct NameHasher(RandomState);
 
 impl NameHasher {
+    /// The hash of `name`.
     #[inline]
     pub fn hash(&self, name: &str) -> u64 {
         // The last character's low bits choose among the places nearby and change the entry's tag.
@@ -76,20 +79,25 @@ impl NameIndex {
 /// Different names, numbered in the order in which they came.
 #[derive(Default)]
 pub struct NameList {
+    /// The names. Only this list adds to them.
     pub texts: PagedTexts,
+    /// What finds their numbers.
     pub index: NameIndex,
 }
 
 impl NameList {
+    /// An empty list, which holds what `scratch` [allows](Scratch::allowance).
     pub fn new(scratch: Option<&Scratch>) -> Self {
         Self { texts: PagedTexts::new(scratch), index: NameIndex::default() }
     }
 
+    /// The name with this number.
     #[inline]
     pub fn name(&self, number: usize) -> Cow<'_, str> {
         self.texts.at(number)
     }
 
+    /// The number of `name`, if it has that.
     #[inline]
     pub fn find(&self, name: &str) -> Option<usize> {
         self.index.find(name, |number| *self.texts.bytes(number) == *name.as_bytes())
@@ -126,23 +134,42 @@ impl NameList {
     }
 }
 
+impl Clone for NameList {
+    fn clone(&self) -> Self {
+        let mut copy = Self::new(self.texts.scratch());
+        self.texts.iter().for_each(|name| _ = copy.add(&name));
+        copy
+    }
+}
+
+impl fmt::Debug for NameList {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.texts.iter()).finish()
+    }
+}
+
 /// A value for each name, in the order of their numbers.
 #[derive(Default)]
 pub struct NameMap<T, L = Vec<T>> {
+    /// The names.
     pub names: NameList,
+    /// The value of each.
     pub values: Paged<T, L>,
 }
 
 impl<T: Copy + Default, L: List<T>> NameMap<T, L> {
+    /// An empty map, which holds what `scratch` [allows](Scratch::allowance).
     pub fn new(scratch: Option<&Scratch>) -> Self {
         Self { names: NameList::new(scratch), values: Paged::new(scratch) }
     }
 
+    /// How many names it has.
     #[inline]
-    pub fn len(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.values.len()
     }
 
+    /// The value of `name`, if it has that.
     #[inline]
     pub fn get(&self, name: &str) -> Option<T> {
         self.names.find(name).map(|number| self.values.at(number))
@@ -158,6 +185,7 @@ impl<T: Copy + Default, L: List<T>> NameMap<T, L> {
         number
     }
 
+    /// Gives `name` a value, and returns its number.
     pub fn insert(&mut self, name: &str, value: T) -> usize {
         let number = self.number(name);
         self.values.set(number, value);

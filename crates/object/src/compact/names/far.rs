@@ -3,7 +3,7 @@
 //! Each so many names have a hash table of their own in the scratch file. A directory in memory says
 //! which of those to ask, and for nearly every new name that it need ask none.
 
-use gfxisa_object::compact::{Paged, Scratch};
+use crate::compact::{Paged, Scratch};
 
 /// How many names share a table, and its size.
 const GROUP: usize = 1 << 15;
