@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use gfxisa_asm::{ClrxListing, Listing, ObjectError, ObjectListing};
 use gfxisa_object::Format;
+use gfxisa_object::compact::Scratch;
 
 use crate::files::Draft;
 use crate::syntax::Syntax;
@@ -148,11 +149,13 @@ fn chosen(options: &Options, file: &[u8]) -> Result<Vec<(usize, ObjectListing)>>
     for (number, entry) in
         (1..).zip(&found).filter(|&(number, _)| options.object.is_none_or(|it| it == number))
     {
+        let chip = options.target.target.filter(|_| found.len() == 1 || options.object.is_some());
+        // Only a driver's binary needs one, and without one it is listed in memory.
+        let is_drivers = matches!(Format::of(&entry.bytes), Ok(Format::Catalyst | Format::OpenCl2));
+        let scratch =
+            (is_drivers && found.len() == 1).then(|| files::scratch(&options.output).ok());
         let listing =
-            match options.target.target.filter(|_| found.len() == 1 || options.object.is_some()) {
-                Some(chip) => ObjectListing::with_fallback(&entry.bytes, chip),
-                None => ObjectListing::new(&entry.bytes),
-            };
+            ObjectListing::read(&entry.bytes, chip, scratch.flatten().map(Scratch::new).as_ref());
         let listing = match (listing, &options.kernel) {
             (Ok(listing), _)
                 if wanted.is_some_and(|wanted| !target::serves(listing.target(), wanted)) =>

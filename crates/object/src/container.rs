@@ -131,7 +131,9 @@ impl Container {
     fn read_any(file: &[u8], chip: Option<Chip>) -> Result<Self, Error> {
         match Format::of(file)? {
             Format::Hsa => Ok(Self::from(&CodeObject::read(file)?)),
-            Format::Catalyst | Format::OpenCl2 => Ok(Binary::read(file, chip)?.summary()),
+            Format::Catalyst | Format::OpenCl2 => {
+                Ok(Binary::read_with(file, chip, None)?.summary())
+            }
             Format::Gallium => {
                 Ok(gallium::Binary::read(file, None)?.summary(chip.map(Chip::target)))
             }

@@ -18,6 +18,8 @@ use crate::symbols::NextFree;
 const LEAST_STATEMENTS: usize = 256;
 /// So many fill a hash table of 32,768 entries. One more would double it.
 const MOST_PHRASES: usize = 7 << 12;
+/// Most doubtful ones name a symbol, and a source may name millions once each.
+const MOST_DOUBTFUL: usize = 1 << 12;
 const LONGEST_SHORT: usize = 12;
 const LONGEST_PHRASE: usize = 128;
 
@@ -48,6 +50,7 @@ pub struct Phrasebook {
     short: HashMap<u128, Meaning>,
     long: HashMap<Place, HashMap<Box<[u8]>, Meaning>>,
     count: usize,
+    doubtful_count: usize,
 }
 
 impl Phrasebook {
@@ -65,7 +68,14 @@ impl Phrasebook {
         self.long.get(&place)?.get(text)
     }
 
-    fn add(&mut self, place: Place, rest: &[u8], length: usize, meaning: Meaning) {
+    /// Returns whether it took the phrase.
+    fn add(&mut self, place: Place, rest: &[u8], length: usize, meaning: Meaning) -> bool {
+        if let Meaning::Doubtful = meaning {
+            self.doubtful_count += 1;
+            if self.doubtful_count > MOST_DOUBTFUL {
+                return false;
+            }
+        }
         if self.count == MOST_PHRASES {
             *self = Self { statements: self.statements, ..Self::default() };
         }
@@ -74,6 +84,7 @@ impl Phrasebook {
             Some(key) => self.short.insert(key, meaning),
             None => self.long.entry(place).or_default().insert(rest[..length].into(), meaning),
         };
+        true
     }
 }
 
@@ -119,7 +130,7 @@ impl Parser<'_> {
                 Err(Halt::Refused) => forms = others,
                 Err(Halt::Doubtful) => return None,
                 Err(Halt::New(position, place, span)) => {
-                    self.learn(form, position, place, span, book)
+                    self.learn(form, position, place, span, book).then_some(())?
                 }
             }
         }
@@ -182,6 +193,7 @@ impl Parser<'_> {
         Ok(raw)
     }
 
+    /// Returns whether the book took the phrase.
     #[cold]
     fn learn(
         &self,
@@ -190,13 +202,13 @@ impl Parser<'_> {
         place: Place,
         span: Range<usize>,
         book: &mut Phrasebook,
-    ) {
+    ) -> bool {
         let slots = View::new(self.machine, form, Words::default()).operands();
         let meaning = match position.and_then(|at| Some((at, slots.clone().nth(at)?))) {
             Some((position, slot)) => self.learn_operand(form, position, slot, span.clone()),
             None => self.learn_modifiers(form, span.clone()),
         };
-        book.add(place, &self.cursor.all()[span.start..], span.len(), meaning);
+        book.add(place, &self.cursor.all()[span.start..], span.len(), meaning)
     }
 
     /// This parser at `at`, before it has named a register.

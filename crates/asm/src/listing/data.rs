@@ -33,7 +33,7 @@ fn readable(bytes: &[u8]) -> usize {
 }
 
 /// A line for the start of `bytes`, and how many it takes. They lie `offset` bytes into their section.
-fn statement(bytes: &[u8], offset: usize) -> (String, usize) {
+pub fn statement(bytes: &[u8], offset: usize) -> (String, usize) {
     let is_text = |rest: &[u8]| {
         readable(rest) >= SHORTEST_STRING
             && (readable(rest) >= BYTES_PER_LINE

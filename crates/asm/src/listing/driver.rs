@@ -5,24 +5,26 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gfxisa_isa::containers::OPENCL2_SAMPLER;
-use gfxisa_object::compact::draining;
+use gfxisa_object::compact::{Scratch, draining};
 use gfxisa_object::driver::{
-    Amendment, Area, Binary, Blob, Described, Kernel, Link, Part, Shell, Value, catalyst, opencl2,
-    words,
+    Amendment, Area, Binary, Blob, Described, Kernel, Link, Part, Platform, Shell, Shells, Value,
+    catalyst, opencl2, words,
 };
 use gfxisa_object::elf::{Elf, Fixup, Header, Meaning, Place, Referent, Section, Symbol, abi};
 use gfxisa_object::hsa::identity::{Identity, VERSIONS};
 use gfxisa_object::{Chip, Format};
 
 use super::printer::Printer;
-use super::{ObjectError, ObjectListing, layout, parts};
+use super::shell::{KernelShells, Remainder};
+use super::{ObjectError, ObjectListing, parts};
 use crate::Syntax;
 use crate::clrx::driver::Writer;
 use crate::clrx::listing::{Pages, name};
-use crate::program::{SECTION_FLAGS, SECTION_TYPES};
 use crate::tokens::quoted;
 
 const WORD: usize = size_of::<u32>();
+/// What a list may hold in memory if there is a scratch file. No driver writes as many sections.
+const MOST_HELD_ITEMS: usize = 1 << 15;
 /// Each area with its directive, and the word in its labels.
 const AREAS: [(Area, &str, &str); 4] = [
     (Area::Samplers, ".samplerinit", "samplers"),
@@ -42,6 +44,11 @@ pub struct Script {
     pub kernels: Vec<usize>,
     /// The sections that are a kernel's CAL notes, and whether a configuration comes before each.
     pub notes: BTreeMap<usize, bool>,
+    /// What follows the code of each kernel, and what follows the ending.
+    kernel_shells: KernelShells,
+    remainders: Vec<Remainder>,
+    /// Where those may lie.
+    pub scratch: Option<Scratch>,
 }
 
 struct Author<'a> {
@@ -64,8 +71,16 @@ impl Script {
 }
 
 impl ObjectListing {
-    pub(super) fn driver_binary(file: &[u8], chip: Option<Chip>) -> Result<Self, ObjectError> {
-        let binary = Binary::read(file, chip)?;
+    pub(super) fn driver_binary(
+        file: &[u8],
+        chip: Option<Chip>,
+        scratch: Option<&Scratch>,
+    ) -> Result<Self, ObjectError> {
+        scratch.inspect(|it| it.restart(MOST_HELD_ITEMS));
+        let mut kernel_shells = KernelShells::new(scratch.cloned());
+        let inspect =
+            &mut |kernel: &mut Kernel<'_>, platform: Platform| kernel_shells.add(kernel, platform);
+        let binary = Binary::read_with(file, chip, Some(Shells { scratch, inspect }))?;
         let identity = Identity { target: binary.platform.target, version: *VERSIONS.start() };
         let (elf, script) = stand_in(binary);
         Ok(Self {
@@ -73,7 +88,7 @@ impl ObjectListing {
             identity,
             kernels: Vec::new(),
             gallium: None,
-            script: Some(script),
+            script: Some(Script { kernel_shells, scratch: scratch.cloned(), ..script }),
             encoding: false,
             chosen: None,
         })
@@ -82,6 +97,7 @@ impl ObjectListing {
 
 impl Printer<'_> {
     pub fn script(&mut self, script: &Script, parts: &parts::Parts) {
+        let mut kernels = script.kernels.iter().enumerate().peekable();
         for (section, opening) in script.openings.iter().enumerate() {
             self.out.push(opening);
             match &self.references.left_out {
@@ -93,8 +109,16 @@ impl Printer<'_> {
                 }
                 _ => self.contents(section, parts.of(section)),
             }
+            if let Some((kernel, _)) = kernels.next_if(|&(_, &code)| code == section) {
+                script.kernel_shells.show(kernel, |text| self.out.push(text));
+            }
         }
         self.out.push(&script.ending);
+        // The buffer keeps a failure for the end.
+        _ = script
+            .remainders
+            .iter()
+            .try_for_each(|it| it.write(&mut self.out, self.listing.identity.target));
     }
 }
 
@@ -123,14 +147,17 @@ fn stand_in(mut binary: Binary) -> (Elf, Script) {
     let kernels = draining(std::mem::take(&mut binary.kernels).into());
     let mut author = Author { binary: &binary, elf, script, fill };
     kernels.enumerate().for_each(|(index, kernel)| author.kernel(index, &kernel));
-    let platform = binary.platform;
-    if platform.format == Format::Catalyst {
-        author.shell(".main", &binary.main, catalyst::header(platform, false));
+    let Author { elf, mut script, .. } = author;
+    let mut add = |directive: &str, shell: Shell, usual: Header| {
+        script.remainders.push(Remainder { directive: directive.into(), shell, usual });
+    };
+    if binary.platform.format == Format::Catalyst {
+        add(".main", binary.main, catalyst::header(binary.platform, false));
     } else {
-        author.shell(".inner", &binary.inner, opencl2::INNER_HEADER);
-        author.shell(".main", &binary.main, opencl2::header(platform));
+        add(".inner", binary.inner, opencl2::INNER_HEADER);
+        add(".main", binary.main, opencl2::header(binary.platform));
     }
-    (author.elf, author.script)
+    (elf, script)
 }
 
 impl Author<'_> {
@@ -157,10 +184,6 @@ impl Author<'_> {
             ..Section::new(stem, kind, flags)
         });
         &mut self.elf.sections[index]
-    }
-
-    fn data(&mut self, bytes: &[u8], zeros: u64) {
-        self.section("data", &Blob { zeros, ..bytes.into() }, abi::SectionFlags(0));
     }
 
     fn platform(&mut self) {
@@ -231,7 +254,6 @@ impl Author<'_> {
     }
 
     fn kernel(&mut self, index: usize, kernel: &Kernel) {
-        let platform = self.binary.platform;
         let Described { config, raw } = kernel.describe(&self.binary.context(index, kernel));
         self.script.ending += &format!("\n\t.kernel {}\n", name(&kernel.name));
         if let Some(config) = &config {
@@ -249,7 +271,7 @@ impl Author<'_> {
             } else {
                 self.write(|writer| writer.block(name));
             }
-            self.data(bytes, 0);
+            self.section("data", &bytes[..].into(), abi::SectionFlags(0));
         }
         self.write(|writer| writer.block("text"));
         self.script.kernels.push(self.elf.sections.len());
@@ -262,37 +284,10 @@ impl Author<'_> {
         for link in kernel.code.links.iter().filter(|_| has_fill) {
             code.bytes[link.offset as usize..][..WORD].fill(0);
         }
-        self.shell(
-            &format!(".kernel {}", name(&kernel.name)),
-            &kernel.shell,
-            catalyst::header(platform, true),
-        );
     }
 
     fn write(&mut self, lines: impl FnOnce(&mut Writer<'_, '_>)) {
         write(self.binary.platform.format, &mut |text| self.script.ending += text, lines);
-    }
-
-    /// Lists the rest of the ELF file that `directive` chooses.
-    fn shell(&mut self, directive: &str, shell: &Shell, usual: Header) {
-        if !shell.extras.is_empty() || shell.frame.is_some() {
-            self.script.ending += &format!("\n\t{directive}\n");
-        }
-        for extra in shell.extras.iter() {
-            let flags: String =
-                SECTION_FLAGS.iter().filter(|it| extra.has(it.1)).map(|it| it.0).collect();
-            let kind = SECTION_TYPES.iter().find(|it| it.1 == extra.kind).map_or("", |it| it.0);
-            self.line(format!(".section {},\"{flags}\",@{kind}", quoted(&extra.name)));
-            if extra.alignment > 1 {
-                self.line(format!(".p2align {}", extra.alignment.ilog2()));
-            }
-            self.data(&extra.bytes, extra.zeros);
-        }
-        if let Some(frame) = &shell.frame {
-            self.script.ending +=
-                "; How this ELF file is laid out. Without that it gets the standard layout.\n";
-            layout::write_frame(&mut self.script.ending, frame, usual, self.binary.platform.target);
-        }
     }
 }
 

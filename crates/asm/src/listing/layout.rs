@@ -37,9 +37,8 @@ struct Writer<'a> {
 }
 
 /// Appends the layout of one ELF file of a Catalyst or OpenCL 2.0 binary.
-pub fn write_frame(out: &mut String, frame: &Frame, usual: Header, target: Target) {
-    let names = &mut Names::new(&frame.elf, target);
-    names.sections = frame.keys.texts.iter().collect();
+pub fn write_frame(out: &mut dyn fmt::Write, frame: &Frame, usual: Header, target: Target) {
+    let names = &Names::with_sections(&frame.elf, target, frame.keys.texts.iter().collect());
     Writer { elf: &frame.elf, names, frame: Some(frame), out }.layout(
         usual,
         None,
@@ -182,7 +181,7 @@ impl Writer<'_> {
 
     fn slot(&mut self, slot: &Slot) {
         let (section, name) =
-            (&self.elf.sections[slot.section], &self.names.sections[slot.section]);
+            (self.elf.sections.at(slot.section), &self.names.sections[slot.section]);
         let is_frame = self.frame.is_some();
         let is_less_aligned = section.alignment == 0
             || name == ".text" && section.alignment < size_of::<u32>() as u64;

@@ -84,7 +84,7 @@ pub fn end_of(elf: &Elf, symbol: Symbol) -> Option<Place> {
 
 impl<'a> Marks<'a> {
     pub fn new(elf: &'a Elf, names: &Names<'_>) -> Self {
-        let (mut all, mut symbols) = (Placed::new(elf.sections.len()), Vec::new());
+        let (mut all, mut symbols) = (Placed::new(), Vec::new());
         for (symbol, index) in elf.symbols.iter().zip(0..) {
             let Some(place) = symbol.place() else { continue };
             symbols.push(index);

@@ -19,6 +19,7 @@ pub mod pieces;
 mod placed;
 mod printer;
 mod references;
+mod shell;
 mod statements;
 pub mod wording;
 

@@ -95,6 +95,15 @@ fn as_word(name: &str) -> String {
 
 impl<'a> Names<'a> {
     pub fn new(elf: &'a Elf, target: Target) -> Self {
+        Self::with_sections(
+            elf,
+            target,
+            distinct(elf.sections.len(), |it| &elf.sections[it].name, ""),
+        )
+    }
+
+    /// The same for sections that have different names already.
+    pub fn with_sections(elf: &'a Elf, target: Target, sections: Texts) -> Self {
         let (machine, none) = (*internal::machine(&Isa::new(target)), Symbols::new(target, None));
         let is_operand = |name: &str| {
             name.eq_ignore_ascii_case("off")
@@ -130,7 +139,7 @@ impl<'a> Names<'a> {
                 usable,
                 split,
             ),
-            sections: distinct(elf.sections.len(), |it| &elf.sections[it].name, ""),
+            sections,
         }
     }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::ops::Range;
 
 use gfxisa_isa::Target;
+use gfxisa_object::compact::Scratch;
 use gfxisa_object::elf::{Elf, Place};
 use gfxisa_object::hsa::identity::Identity;
 use gfxisa_object::hsa::site::{Boundaries, Site};
@@ -58,22 +59,28 @@ pub enum ObjectError {
 impl ObjectListing {
     /// Reads a code object. [`gfxisa_object::find`] gets them out of bundles and programs.
     pub fn new(file: &[u8]) -> Result<Self, ObjectError> {
-        Self::read(file, None)
+        Self::read(file, None, None)
     }
 
     /// As [`Self::new`], with the chip or target to assume if the file names no known one. That of an
     /// OpenCL 2.0 binary can be any of its generation.
     pub fn with_fallback(file: &[u8], chip: impl Into<Chip>) -> Result<Self, ObjectError> {
-        Self::read(file, Some(chip.into()))
+        Self::read(file, Some(chip.into()), None)
     }
 
-    fn read(file: &[u8], chip: Option<Chip>) -> Result<Self, ObjectError> {
+    /// As those. What would take much memory goes to `scratch`, which then serves this listing alone.
+    #[doc(hidden)]
+    pub fn read(
+        file: &[u8],
+        chip: Option<Chip>,
+        scratch: Option<&Scratch>,
+    ) -> Result<Self, ObjectError> {
         let fallback = chip.map(Chip::target);
         match Format::of(file)? {
             Format::Gallium => {
                 return Self::gallium(file, fallback.ok_or(ObjectError::NoTarget)?, None);
             }
-            Format::Catalyst | Format::OpenCl2 => return Self::driver_binary(file, chip),
+            Format::Catalyst | Format::OpenCl2 => return Self::driver_binary(file, chip, scratch),
             _ => {}
         }
         let elf = Elf::read_exactly(file)?;
@@ -125,9 +132,10 @@ impl ObjectListing {
     pub fn write_to(&self, mut out: impl io::Write) -> io::Result<()> {
         let mut written = out.write_all(crate::version::line().as_bytes());
         if written.is_ok() {
-            // The printer fails only with `out`.
+            let scratch = self.script.as_ref().and_then(|script| script.scratch.as_ref());
+            // The printer fails only with this.
             let _ = Printer::print(self, Extent::Within, |text| {
-                written = out.write_all(text);
+                written = scratch.map_or(Ok(()), Scratch::check).and_then(|()| out.write_all(text));
                 if written.is_ok() { Ok(()) } else { Err(fmt::Error) }
             });
         }

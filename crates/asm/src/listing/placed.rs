@@ -6,7 +6,7 @@ use thin_vec::ThinVec;
 /// A set that is filled, then [sorted](Self::sort), and only then read. It takes far less memory
 /// than a tree.
 pub struct Placed<T> {
-    /// The items of each section, with their offsets.
+    /// The items of each section, with their offsets, up to the last that has any.
     sections: Vec<ThinVec<(i64, T)>>,
 }
 
@@ -16,11 +16,12 @@ fn sort<T: Ord>(items: &mut ThinVec<T>) {
 }
 
 impl<T: Copy + Ord> Placed<T> {
-    pub fn new(sections: usize) -> Self {
-        Self { sections: vec![ThinVec::new(); sections] }
+    pub fn new() -> Self {
+        Self { sections: Vec::new() }
     }
 
     pub fn insert(&mut self, place: Place, item: T) {
+        self.sections.resize_with(self.sections.len().max(place.section + 1), ThinVec::new);
         let items = &mut self.sections[place.section];
         // Repeats go before it grows.
         if items.len() == items.capacity() {
@@ -38,7 +39,7 @@ impl<T: Copy + Ord> Placed<T> {
 
     /// The items of a section from `start` on.
     pub fn starting(&self, start: Place) -> &[(i64, T)] {
-        let items = &self.sections[start.section];
+        let items = self.sections.get(start.section).map_or(&[][..], |items| items);
         &items[items.partition_point(|&(offset, _)| offset < start.offset)..]
     }
 

@@ -28,8 +28,8 @@ pub struct References<'a> {
     pub kernels: &'a [Site],
     pub names: &'a Names<'a>,
     pub marks: Marks<'a>,
-    /// Knows no empty section, since no address means one.
-    pub locator: Locator,
+    /// That of a linked file. It knows no empty section, since no address means one.
+    pub locator: Option<Locator>,
     /// A branch needs none, since its own bits say all.
     pub statements: Placed<Statement>,
     /// For the kernels whose descriptors can be listed by field, the symbol of the code.
@@ -57,8 +57,8 @@ impl<'a> References<'a> {
             kernels: &listing.kernels,
             names,
             marks: Marks::new(elf, names),
-            locator: Locator::of_size(elf, 1),
-            statements: Placed::new(elf.sections.len()),
+            locator: elf.header.is_linked().then(|| Locator::of_size(elf, 1)),
+            statements: Placed::new(),
             entries: HashMap::default(),
             left_out,
             needed: HashSet::default(),

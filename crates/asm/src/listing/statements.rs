@@ -271,11 +271,11 @@ impl<'a> References<'a> {
             let size = elf.sections[place.section].size().min(i64::MAX as u64) as i64;
             (place.offset.abs_diff(place.offset.clamp(0, size)), place.offset == size)
         };
-        let is_loaded = elf.header.is_linked() && elf.sections[origin.section].has(abi::SHF_ALLOC);
+        let locator =
+            self.locator.as_ref().filter(|_| elf.sections[origin.section].has(abi::SHF_ALLOC));
         let address = elf.address_of(origin.plus(distance));
-        [self.locator.place_at(address), self.locator.place_ahead(address)]
-            .into_iter()
-            .filter_map(|place| place.filter(|_| is_loaded))
+        (locator.into_iter().flat_map(|it| [it.place_at(address), it.place_ahead(address)]))
+            .flatten()
             .chain([origin.plus(distance)])
             .min_by_key(miss)
             .filter(|place| miss(place).0 <= FARTHEST_MISS)

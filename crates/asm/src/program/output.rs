@@ -30,7 +30,8 @@ pub struct Numbering {
     sections: Paged<Option<u32>>,
     /// They count from 1 here.
     symbols: Paged<Option<NonZeroU32>>,
-    names: NameIndex,
+    /// Unless nothing will ask for one by its name.
+    names: Option<NameIndex>,
 }
 
 impl Numbering {
@@ -45,7 +46,7 @@ impl Numbering {
     /// The file's symbol of this name.
     pub fn named(&self, symbols: &elf::Symbols, name: &str) -> Option<usize> {
         let has_it = |number: usize| self.symbol(number).is_some_and(|it| symbols.name(it) == name);
-        self.symbol(self.names.find(name, has_it)?)
+        self.symbol(self.names.as_ref()?.find(name, has_it)?)
     }
 
     pub fn place(&self, section: u32, offset: i64) -> Option<Place> {
@@ -262,7 +263,9 @@ impl Program<'_> {
         references.edit_all(|reference| self.choose_subject(reference));
         let NameMap { names: NameList { mut texts, index }, values: symbols } =
             self.symbols.take_all();
-        let scratch = self.options.scratch.as_ref();
+        // Only a layout and Gallium's kernels go on asking for symbols by their names.
+        let is_asked = !self.records.is_empty() || self.setup.format == Some(Format::Gallium);
+        let (index, scratch) = (is_asked.then_some(index), self.options.scratch.as_ref());
         let uses_code = self.sections.has_code_section
             || symbols.iter().filter_map(Dated::value).any(|value| value.section() == Some(0))
             || references.iter().any(|it| matches!(it.subject, Subject::Section(0, _)));

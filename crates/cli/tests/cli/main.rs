@@ -6,6 +6,7 @@ mod eval;
 mod explain;
 mod limits;
 mod objects;
+mod paging;
 mod run;
 mod scratch;
 #[cfg(unix)]

@@ -26,7 +26,7 @@ fn source(last: &str) -> String {
 }
 
 /// The exit code, the messages and the output of `asm` with these flags.
-fn assembled(source: &str, flags: &str) -> (i32, String, Vec<u8>) {
+pub fn assembled(source: &str, flags: &str) -> (i32, String, Vec<u8>) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.s"), source).unwrap();
     let (code, _, messages) = run_in(folder.path(), &format!("asm {flags} k.s -o out"));

@@ -1,7 +1,10 @@
 //! The lists in memory that the pages of a longer one are made of.
 
-use serde::Serialize;
+use std::borrow::{Borrow, BorrowMut};
+
+use object::pod::{self, Pod};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Pack, Packed};
 
@@ -29,37 +32,76 @@ pub trait List<T>: Default + Serialize + DeserializeOwned {
     fn push(&mut self, item: T);
 }
 
-impl<T: Copy + Serialize + DeserializeOwned> List<T> for Vec<T> {
+/// A list that is a plain vector in memory.
+pub trait Vector<T>: Default + Serialize + DeserializeOwned + BorrowMut<Vec<T>> {}
+
+impl<T: Serialize + DeserializeOwned> Vector<T> for Vec<T> {}
+
+/// Numbers that go to a file as they lie in memory, which is several times as quick as one by one.
+#[derive(Default)]
+pub struct Numbers<T>(pub Vec<T>);
+
+impl<T: Pod + Default> Vector<T> for Numbers<T> {}
+
+impl<T> Borrow<Vec<T>> for Numbers<T> {
+    fn borrow(&self) -> &Vec<T> {
+        &self.0
+    }
+}
+
+impl<T> BorrowMut<Vec<T>> for Numbers<T> {
+    fn borrow_mut(&mut self) -> &mut Vec<T> {
+        &mut self.0
+    }
+}
+
+impl<T: Pod> Serialize for Numbers<T> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_bytes(pod::bytes_of_slice(&self.0))
+    }
+}
+
+impl<'de, T: Pod + Default> Deserialize<'de> for Numbers<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let bytes = <&[u8]>::deserialize(from)?;
+        let mut numbers = vec![T::default(); bytes.len() / size_of::<T>()];
+        let room = pod::bytes_of_slice_mut(&mut numbers);
+        room.copy_from_slice(&bytes[..room.len()]);
+        Ok(Self(numbers))
+    }
+}
+
+impl<T: Copy, V: Vector<T>> List<T> for V {
     const ITEM_SIZE: usize = size_of::<T>();
 
     #[inline]
     fn count(&self) -> usize {
-        self.len()
+        self.borrow().len()
     }
 
     #[inline]
     fn size(&self) -> usize {
-        size_of_val(&self[..])
+        size_of_val(&self.borrow()[..])
     }
 
     #[inline]
     fn at(&self, index: usize) -> T {
-        self[index]
+        self.borrow()[index]
     }
 
     #[inline]
     fn prefetch(&self, index: usize) {
-        prefetch_index::prefetch_index(self, index);
+        prefetch_index::prefetch_index(self.borrow(), index);
     }
 
     #[inline]
     fn edit<R>(&mut self, index: usize, change: impl FnOnce(&mut T) -> R) -> R {
-        change(&mut self[index])
+        change(&mut self.borrow_mut()[index])
     }
 
     #[inline]
     fn push(&mut self, item: T) {
-        self.push(item);
+        self.borrow_mut().push(item);
     }
 }
 

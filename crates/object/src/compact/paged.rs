@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::pages::Pages;
 use super::pile::merged;
-use super::{List, Pack, Packed, Scratch};
+use super::{List, Numbers, Pack, Packed, Scratch, Vector};
 
 /// The most bytes of usual items in a page.
 const PAGE_SIZE: usize = 1 << 12;
@@ -24,6 +24,9 @@ pub struct Paged<T, L = Vec<T>> {
 
 /// A [`Paged`] list of records in their short forms.
 pub type PagedPack<T> = Paged<T, Packed<T>>;
+
+/// A [`Paged`] list of plain numbers.
+pub type PagedNumbers<T> = Paged<T, Numbers<T>>;
 
 struct Rest<L> {
     scratch: Scratch,
@@ -230,25 +233,42 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
     }
 }
 
-impl<T: Copy + Default> Paged<T>
-where
-    Vec<T>: List<T>,
-{
+impl<T: Copy + Default, V: Vector<T>> Paged<T, V> {
     /// The item at `index`, for a change.
     #[inline]
     pub fn at_mut(&mut self, index: usize) -> &mut T {
         let (list, index) = self.list_with(index);
-        &mut list[index]
+        &mut list.borrow_mut()[index]
+    }
+
+    /// Adds these at the end.
+    #[inline]
+    pub fn extend_from_slice(&mut self, mut items: &[T]) {
+        while let Some((&first, others)) = items.split_first() {
+            self.push(first);
+            items = others;
+            if let Some(rest) = self.rest.as_mut().filter(|rest| rest.count > 0) {
+                let fitting;
+                (fitting, items) =
+                    items.split_at(items.len().min(rest.count.wrapping_neg() % Self::PAGE));
+                let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
+                pages
+                    .get((rest.count - 1) / Self::PAGE, true, Self::stand_in)
+                    .borrow_mut()
+                    .extend_from_slice(fitting);
+                rest.count += fitting.len();
+            }
+        }
     }
 
     /// Takes the last.
     pub fn pop(&mut self) -> Option<T> {
         let Some(rest) = self.rest.as_mut().filter(|rest| rest.count > 0) else {
-            return self.held.pop();
+            return self.held.borrow_mut().pop();
         };
         rest.count -= 1;
         let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-        pages.get(rest.count / Self::PAGE, true, Self::stand_in).pop()
+        pages.get(rest.count / Self::PAGE, true, Self::stand_in).borrow_mut().pop()
     }
 
     /// A copy of those with these indices.
@@ -256,10 +276,11 @@ where
         let mut all = Vec::with_capacity(indices.len());
         while all.len() < indices.len() {
             let (index, wanted) = (indices.start + all.len(), indices.len() - all.len());
-            let mut copy = |list: &Vec<T>, first: usize| {
+            let mut copy = |list: &V, first: usize| {
+                let list: &Vec<T> = list.borrow();
                 all.extend_from_slice(&list[first..list.len().min(first + wanted)]);
             };
-            match index < self.held.len() {
+            match index < self.held.count() {
                 true => copy(&self.held, index),
                 false => self.read_page(index, copy),
             }
@@ -270,11 +291,11 @@ where
     /// Those with equal keys keep their order.
     pub fn sort_by_key<K: Ord>(&mut self, key: impl Fn(T) -> K) {
         if self.is_held() {
-            return self.held.sort_by_key(|&item| key(item));
+            return self.held.borrow_mut().sort_by_key(|&item| key(item));
         } else if self.iter().is_sorted_by_key(&key) {
             return;
         }
-        let (count, length) = (self.len(), SHORTEST_RUN.max(self.held.len() / 4));
+        let (count, length) = (self.len(), SHORTEST_RUN.max(self.held.count() / 4));
         let spans = (0..count).step_by(length).map(|start| start..count.min(start + length));
         let mut runs = Self::in_file(self.scratch());
         for mut run in spans.clone().map(|span| self.to_vec(span)) {

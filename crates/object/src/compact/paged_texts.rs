@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Paged, Scratch, Texts};
+use super::{Paged, PagedNumbers, Scratch, Texts};
 
 /// [`Texts`] that keep to the [allowance](Scratch::allowance) of a scratch file.
 #[derive(Clone, Debug, Default)]
@@ -14,9 +14,9 @@ pub struct PagedTexts {
 #[derive(Clone, Debug)]
 struct Rest {
     allowance: usize,
-    bytes: Paged<u8>,
+    bytes: PagedNumbers<u8>,
     /// Where each ends in `bytes`.
-    ends: Paged<u32>,
+    ends: PagedNumbers<u32>,
 }
 
 impl PagedTexts {
@@ -121,7 +121,7 @@ impl PagedTexts {
             Some(rest)
                 if !rest.ends.is_empty() || !Scratch::allows(rest.allowance, count, size) =>
             {
-                rest.bytes.extend(text.bytes());
+                rest.bytes.extend_from_slice(text.as_bytes());
                 rest.ends.push(rest.bytes.len() as u32);
             }
             _ => self.held.push(text),

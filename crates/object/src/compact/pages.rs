@@ -11,7 +11,7 @@ const FEWEST_FRAMES: usize = 2;
 const USUAL_FRAMES: usize = 96;
 /// They get one more for so many misses, once those are over one in [`USES_PER_MISS`] uses. So a
 /// list that is used all over comes back into memory, and time stays in step with the uses.
-const MISSES_PER_FRAME: usize = 8;
+const MISSES_PER_FRAME: usize = 3;
 const USES_PER_MISS: usize = 64;
 const NO_FRAME: u32 = u32::MAX;
 

@@ -32,7 +32,7 @@ use gfxisa_isa::Target;
 use gfxisa_isa::containers::ENTRY_ALIGNMENT;
 pub use platform::Platform;
 pub use records::{MadeRecords, Part, Records};
-pub use shell::Shell;
+pub use shell::{Shell, Shells};
 use slicer::Slicer;
 use smol_str::SmolStr;
 use thin_vec::ThinVec;
@@ -108,9 +108,18 @@ impl<'a> Binary<'a> {
     /// Reads a file, so that [`Self::write`] gives the same bytes. A `chip` settles what an OpenCL 2.0
     /// binary leaves open.
     pub fn read(file: &'a [u8], chip: Option<Chip>) -> Result<Self, Error> {
+        Self::read_with(file, chip, Some(Shells { scratch: None, inspect: &mut |_, _| {} }))
+    }
+
+    /// The same. Without `shells` it reads only the program, which is much quicker.
+    pub fn read_with(
+        file: &'a [u8],
+        chip: Option<Chip>,
+        shells: Option<Shells<'_>>,
+    ) -> Result<Self, Error> {
         match Format::of(file)? {
-            Format::Catalyst => catalyst::read(file),
-            Format::OpenCl2 => opencl2::read(file, chip),
+            Format::Catalyst => catalyst::read(file, shells),
+            Format::OpenCl2 => opencl2::read(file, chip, shells),
             _ => Err(Error::Foreign("it is no Catalyst or OpenCL 2.0 binary".into())),
         }
     }

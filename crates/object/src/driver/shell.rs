@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, REST};
 use super::piece::Pieces;
-use super::{Area, Losses};
+use super::{Area, Kernel, Losses, Platform};
 use crate::Error;
 use crate::compact::{NameList, Scratch};
 use crate::elf::{Contents, Elf, Loss, Plan, Referent, Residue, Sections, Written};
@@ -14,6 +14,14 @@ pub struct Shell {
     pub extras: Sections,
     /// How it is arranged, if not in the standard way.
     pub frame: Option<Box<Frame>>,
+}
+
+/// What becomes of the shells of a binary that is read.
+pub struct Shells<'s> {
+    /// Where the sections of a file go if it has very many.
+    pub scratch: Option<&'s Scratch>,
+    /// Sees each kernel of a Catalyst binary in turn, and may take its shell before the next is read.
+    pub inspect: &'s mut dyn FnMut(&mut Kernel<'_>, Platform),
 }
 
 /// The referent and addend for an offset in an area, if the file has that area.
@@ -43,25 +51,23 @@ impl Shell {
         own: &[(usize, &str)],
         recipe: impl Fn(Option<&Frame>, &Sections) -> Recipe<'a>,
     ) -> Result<Self, Error> {
+        let scratch = elf.sections.scratch().cloned();
         let mut frame = Frame { keys: keys(&elf, own), elf, pieces: Default::default() };
         (frame.layout().residue, frame.layout().entry) = (None, None);
         let pieces = recipe(Some(&frame), &Sections::default()).pieces;
         let mut shell = Self { extras: frame.cut(file, &pieces), frame: None };
         drop(pieces);
-        if shell.gives(recipe(None, &shell.extras), file) {
+        let standard = shell.plan(recipe(None, &shell.extras), scratch.as_ref());
+        if standard.is_ok_and(|(plan, _)| plan.gives(file)) {
             return Ok(shell);
         }
         let recipe = recipe(Some(&frame), &shell.extras);
         shell.frame = Some(frame.into());
-        let residue = Residue::between(&shell.plan(recipe, None)?.0, file);
+        let residue = Residue::between(&shell.plan(recipe, scratch.as_ref())?.0, file);
         if let Some(frame) = &mut shell.frame {
             frame.layout().residue = residue;
         }
         Ok(shell)
-    }
-
-    fn gives(&self, recipe: Recipe<'_>, file: &[u8]) -> bool {
-        self.plan(recipe, None).is_ok_and(|(plan, _)| plan.gives(file))
     }
 
     /// The pieces in its frame, or else in the standard one.
@@ -109,7 +115,7 @@ impl Shell {
 }
 
 fn keys(elf: &Elf, own: &[(usize, &str)]) -> NameList {
-    let mut keys = NameList::default();
+    let mut keys = NameList::new(elf.sections.scratch());
     for (index, section) in elf.sections.each().enumerate() {
         let given = own.iter().find(|&&(known, _)| known == index).map(|&(_, key)| key);
         let mut key = String::from(given.unwrap_or(&section.name));

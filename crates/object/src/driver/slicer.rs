@@ -16,7 +16,7 @@ impl<'e, 'f> Slicer<'e, 'f> {
     /// `elf` was read from `file`.
     pub fn new(elf: &'e Elf, file: &'f [u8]) -> Self {
         let by_name = ByName::new(&elf.symbols, 0..elf.symbols.len());
-        let room = elf.sections.iter().map(|it| it.bytes_in(file).len() as u64).sum();
+        let room = elf.sections.each().map(|it| it.bytes_in(file).len() as u64).sum();
         Self { elf, file, by_name, room }
     }
 
@@ -39,7 +39,7 @@ impl<'e, 'f> Slicer<'e, 'f> {
         let Some((symbol, place)) = self.symbol(name).and_then(|it| Some((it, it.place()?))) else {
             return Ok(None);
         };
-        let section = &self.elf.sections[place.section];
+        let section = self.elf.sections.at(place.section);
         let offset = section.offset.wrapping_add_signed(place.offset);
         let fault = |cause: String| Error::damaged(format!("the symbol {name:?}"), offset, cause);
         let rest = section.bytes_in(self.file).get(place.offset as usize..);

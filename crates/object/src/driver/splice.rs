@@ -33,12 +33,13 @@ impl Frame {
             }
         }
         found.sort_unstable();
-        let (mut extras, mut moves) = (Sections::default(), Vec::new());
+        let (mut extras, mut moves) = (Sections::new(self.elf.sections.scratch()), Vec::new());
         let slots = self.layout().slots.iter();
         let contents: Vec<usize> =
             slots.filter(|it| it.table().is_none()).map(|it| it.section).collect();
         for index in contents {
             let (section, key) = (&mut self.elf.sections[index], &*self.keys.name(index));
+            section.spell_out();
             let held = std::mem::take(&mut section.bytes);
             let bytes = if held.is_empty() { section.bytes_in(file) } else { &held };
             let mut zeros = if section.is_implicit() { section.zeros } else { 0 };

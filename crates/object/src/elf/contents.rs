@@ -138,13 +138,14 @@ impl Section {
         holds_them
     }
 
-    /// Brings all its bytes into memory.
-    pub fn spell_out(&mut self) {
+    /// Brings all its bytes into memory, and returns them.
+    pub fn spell_out(&mut self) -> &mut [u8] {
         if !self.absences.is_empty() {
             let mut all = Vec::with_capacity(self.size() as usize);
             self.contents().windows().for_each(|bytes| all.extend_from_slice(&bytes));
             (self.bytes, self.absences) = (all, Default::default());
         }
+        &mut self.bytes
     }
 
     /// Adds another's contents at its end, and returns where they start.

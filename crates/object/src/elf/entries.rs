@@ -1,11 +1,11 @@
 //! The entries of a symbol table, in four bytes each.
 
 use super::Referent;
-use crate::compact::{Paged, Scratch};
+use crate::compact::{Numbers, Paged, PagedNumbers, Scratch};
 
 /// A list of referents. No file has room for 2³¹ symbols or sections.
 #[derive(Clone, Debug, Default)]
-pub struct Entries(Box<Paged<u32>>);
+pub struct Entries(Box<PagedNumbers<u32>>);
 
 pub(super) fn code_of(referent: Referent) -> u32 {
     match referent {
@@ -59,7 +59,7 @@ impl Entries {
             ends[key as usize] -= 1;
             sorted[ends[key as usize] as usize] = code;
         }
-        *self.0 = sorted.into();
+        *self.0 = Numbers(sorted).into();
     }
 }
 

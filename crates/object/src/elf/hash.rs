@@ -7,7 +7,7 @@ use prefetch_index::prefetch_index;
 use super::shape::Sink;
 use super::symbol_table::SymbolTable;
 use super::{Elf, GnuHash, Meaning, Referent, Symbol, abi};
-use crate::compact::{Paged, ahead};
+use crate::compact::{Paged, PagedNumbers, ahead};
 
 impl GnuHash {
     /// The shape that `lld` picks for this many symbols.
@@ -36,7 +36,7 @@ fn is_hashed(symbol: Symbol) -> bool {
 
 impl SymbolTable {
     /// The hash of each name from `first` on. A loader finds it in the strings, where it ends at a zero byte.
-    fn hashes(&self, elf: &Elf, first: usize, hash: fn(&[u8]) -> u32) -> Paged<u32> {
+    fn hashes(&self, elf: &Elf, first: usize, hash: fn(&[u8]) -> u32) -> PagedNumbers<u32> {
         let names = (first..self.entries.len())
             .map(|index| self.strings.and_then(|_| self.name(elf, index)));
         let hashes = names.map(|name| {
@@ -71,7 +71,7 @@ impl SymbolTable {
     /// Writes the System V table.
     pub fn hash(&self, elf: &Elf, given: Option<u32>, out: &mut Sink<'_>) {
         let (count, hashes) = (self.bucket_count(given), self.hashes(elf, 1, abi::hash));
-        let mut chains = Paged::<u32>::filled(elf.symbols.scratch(), self.entries.len());
+        let mut chains = PagedNumbers::<u32>::filled(elf.symbols.scratch(), self.entries.len());
         write_words([count, chains.len() as u32], out);
         for window in elf.windows(count as usize) {
             let buckets = vec![Cell::new(0); window.len()];
@@ -101,7 +101,8 @@ impl SymbolTable {
             filter.into_iter().for_each(|bits| out(&bits.to_le_bytes()));
         }
         let bucket_of = |index: usize| hashes.get(index).map(|hash| hash % shape.buckets);
-        let mut buckets = Paged::<u32>::filled(elf.symbols.scratch(), shape.buckets as usize);
+        let mut buckets =
+            PagedNumbers::<u32>::filled(elf.symbols.scratch(), shape.buckets as usize);
         let mut last = None;
         for (bucket, index) in hashes.iter().map(|hash| hash % shape.buckets).zip(first..) {
             if last.replace(bucket) != Some(bucket) {

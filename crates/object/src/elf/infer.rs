@@ -12,6 +12,7 @@ use super::{
     SHT_LLVM_ADDRSIG, Section, Segment, Slot, Start, Strings, Table, abi, align,
 };
 use crate::Error;
+use crate::compact::Scratch;
 
 const LARGEST_PAGE: u64 = 1 << 21;
 /// Matching segments to sections takes time for each pair.
@@ -20,8 +21,13 @@ const MOST_SEGMENTS: usize = 256;
 impl Elf {
     /// Reads a file with its layout, so that [`Elf::write`] gives the same bytes.
     pub fn read_exactly(bytes: &[u8]) -> Result<Self, Error> {
+        Self::read_with(bytes, None)
+    }
+
+    /// The same. If it has very many sections, the later ones go to `scratch`.
+    pub(crate) fn read_with(bytes: &[u8], scratch: Option<&Scratch>) -> Result<Self, Error> {
         let raw = Raw::new(bytes)?;
-        let (mut elf, tables) = Self::read_contents(&raw)?;
+        let (mut elf, tables) = Self::read_contents(&raw, scratch)?;
         if raw.segments.len() > MOST_SEGMENTS {
             let offset = raw.header.e_phoff.get(LE);
             return Err(Error::damaged(
@@ -40,13 +46,13 @@ impl Elf {
             }
         }
         let layout = elf.infer_layout(&raw, &tables)?;
-        drop(tables);
+        let section_headers = raw.header.e_shoff.get(LE);
+        drop((tables, raw));
         for slot in layout.slots.iter().filter(|slot| slot.table().is_some()) {
             elf.sections[slot.section].fixups = Default::default();
         }
         let mut writer = Writer::with_orders(elf, layout, |writer, slot, _| {
-            // Each section's bytes were found when it was read.
-            writer.strings_like(slot, raw.contents(slot.section + 1).unwrap_or_default())
+            writer.strings_like(slot, writer.elf.sections.at(slot.section).bytes_in(bytes))
         });
         writer.infer_spacing();
         let Writer { elf, layout, .. } = &mut writer;
@@ -62,7 +68,7 @@ impl Elf {
         let plan = Plan::new(writer, limit).map_err(|cause| {
             Error::damaged(
                 "the section headers",
-                raw.header.e_shoff.get(LE),
+                section_headers,
                 format!("they do not fit together: {cause}"),
             )
         })?;
@@ -82,7 +88,7 @@ impl Elf {
             let (offset, size) = (segment.p_offset.get(LE), segment.p_filesz.get(LE));
             let Ok([_, ..]) = within(raw.bytes, "", offset, size) else { continue };
             let sections =
-                self.sections.iter().map(|it| (it.offset, Extent::as_read(it).file_size));
+                self.sections.each().map(|it| (it.offset, Extent::as_read(&it).file_size));
             if sections.chain(headers).all(|(start, length)| {
                 start.saturating_add(length) <= offset || start >= offset + size
             }) {
@@ -101,12 +107,13 @@ impl Elf {
             .filter(|it| it.is_power_of_two() && *it <= LARGEST_PAGE);
         let page = pages.max().unwrap_or(PAGE);
         let mut order: Vec<usize> = (0..self.sections.len()).collect();
-        order.sort_by_key(|&section| {
-            (self.sections[section].offset, Extent::as_read(&self.sections[section]).file_size > 0)
+        order.sort_by_cached_key(|&section| {
+            let Extent { offset, file_size, .. } = Extent::as_read(&self.sections.at(section));
+            (offset, file_size > 0)
         });
         // Zeros that have no offset stand where their header does.
         let is_adrift = |&section: &usize| {
-            self.sections[section].is_implicit() && self.sections[section].offset == 0
+            self.sections.at(section).is_implicit() && self.sections.at(section).offset == 0
         };
         if let Some(adrift) = order.first().copied().filter(is_adrift) {
             let before = order.iter().position(|&section| section + 1 == adrift);
@@ -114,7 +121,7 @@ impl Elf {
         }
         let after_headers = order
             .iter()
-            .filter(|&&it| self.sections[it].offset > raw.header.e_shoff.get(LE))
+            .filter(|&&it| self.sections.at(it).offset > raw.header.e_shoff.get(LE))
             .count();
         let is_listed = |section: usize| section + 1 < raw.sections.len();
         let is_in_order = order.iter().filter(|&&section| is_listed(section)).is_sorted();
@@ -150,7 +157,7 @@ impl Elf {
         index: usize,
         page: u64,
     ) -> Result<Linkage, Error> {
-        let (header, section) = (&raw.sections[index + 1], &self.sections[index]);
+        let (header, section) = (&raw.sections[index + 1], self.sections.at(index));
         let (link, number) = (self.numbered(header.sh_link.get(LE)), header.sh_info.get(LE));
         let symbols = link.and_then(|link| tables.symbols.get(&link));
         let bytes = raw.contents(index + 1)?;
@@ -201,7 +208,7 @@ impl Elf {
 
     /// Gives a slot the plainest spacing that puts its section where it was, and moves past it.
     fn spaced(&self, mut slot: Slot, size: u64, cursor: &mut Cursor<'_>) -> Slot {
-        let section = &self.sections[slot.section];
+        let section = self.sections.at(slot.section);
         let tried = |slot: &Slot| cursor.clone().place(slot, size);
         let reaches = |&start: &Start| {
             tried(&Slot { start, section: slot.section, ..Slot::default() }).address
@@ -220,7 +227,7 @@ impl Elf {
     fn segment(&self, header: &ProgramHeader, order: &[usize], page: u64) -> Segment {
         let (offset, address) = (header.p_offset.get(LE), header.p_vaddr.get(LE));
         let sizes = (header.p_filesz.get(LE), header.p_memsz.get(LE));
-        let extent = |section: usize| Extent::as_read(&self.sections[section]);
+        let extent = |section: usize| Extent::as_read(&self.sections.at(section));
         let first = order
             .iter()
             .copied()
@@ -267,7 +274,7 @@ impl Writer {
     /// Keeps every address, even after a table whose computed size is not the one that it had.
     fn infer_spacing(&mut self) {
         let Self { elf, layout, .. } = &*self;
-        let has_addresses = elf.sections.iter().any(|it| it.address != 0);
+        let has_addresses = elf.sections.each().any(|it| it.address != 0);
         let mut cursor = Cursor::new(elf, layout.page, layout.segments.len());
         let spacings = layout.slots.iter().enumerate().map(|(position, slot)| {
             if position + layout.after_headers == layout.slots.len() {
@@ -275,7 +282,7 @@ impl Writer {
             }
             let is_packed = has_addresses
                 && !elf.header.is_linked()
-                && elf.sections[slot.section].has(abi::SHF_ALLOC);
+                && elf.sections.at(slot.section).has(abi::SHF_ALLOC);
             let start = if is_packed { Start::Packed } else { Start::Next };
             // Only padding has a say in where it lies.
             let table = (slot.table() == Some(&Table::PagePadding)).then_some(Table::PagePadding);

@@ -110,7 +110,7 @@ pub struct Section {
     pub alignment: u64,
     /// Its contents, without the absences.
     pub bytes: Vec<u8>,
-    /// In order. One that was read has none.
+    /// In order. One that was read without a scratch file has none.
     pub absences: ThinVec<Absence>,
     /// Its size, if it takes no room in the file.
     pub zeros: u64,

@@ -109,9 +109,7 @@ impl Plan {
     /// The contents of the section that starts the first segment of a type.
     pub(crate) fn start_of(&mut self, kind: abi::ProgramType) -> Option<&mut [u8]> {
         let section = self.writer.layout.segments.iter().find(|it| it.kind == kind)?.first?;
-        let section = &mut self.writer.elf.sections[section];
-        section.spell_out();
-        Some(&mut section.bytes)
+        Some(self.writer.elf.sections[section].spell_out())
     }
 
     /// Hands out each run with its offset, from the start of the file on. Zeros lie between them.

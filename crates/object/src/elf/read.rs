@@ -1,15 +1,16 @@
 //! Reads what a file holds: sections, symbols and fixups.
 
 use foldhash::HashMap;
+use thin_vec::ThinVec;
 
 use super::raw::{LE, Raw, RelocationEntry, SymbolEntry};
 use super::shape::within;
 use super::{
-    Elf, Entries, Fixup, Locator, Meaning, Place, Referent, Relocation, Section, Symbol, Symbols,
-    abi,
+    Elf, Entries, Fixup, Locator, Meaning, Place, Referent, Relocation, Section, Sections, Symbol,
+    Symbols, abi,
 };
 use crate::Error;
-use crate::compact::{ahead, prefetch_ends};
+use crate::compact::{Scratch, ahead, prefetch_ends};
 
 /// A section that asks for more is treated as if it asked for none.
 const LARGEST_ALIGNMENT: u64 = 1 << 24;
@@ -28,16 +29,20 @@ impl Elf {
     /// Reads what a file holds, but not how it is arranged.
     pub fn read(bytes: &[u8]) -> Result<Self, Error> {
         let raw = Raw::new(bytes)?;
-        let (mut elf, _) = Self::read_contents(&raw)?;
+        let (mut elf, _) = Self::read_contents(&raw, None)?;
         (0..elf.sections.len()).try_for_each(|section| elf.sections[section].load(bytes))?;
         Ok(elf)
     }
 
     /// Each section is only as many zeros as it has bytes, until it is [loaded](Section::load). So
     /// a table that will be computed is never copied.
-    pub(super) fn read_contents(raw: &Raw<'_>) -> Result<(Self, Tables), Error> {
+    pub(super) fn read_contents(
+        raw: &Raw<'_>,
+        scratch: Option<&Scratch>,
+    ) -> Result<(Self, Tables), Error> {
         let header = raw.summary();
         let mut elf = Self { header, ..Self::default() };
+        elf.sections.overflow_to(scratch.filter(|it| !Sections::fit(raw.sections.len(), it)));
         let mut room = raw.bytes.len();
         for index in 1..raw.sections.len() {
             let contents = raw.contents(index)?;
@@ -49,14 +54,16 @@ impl Elf {
         let mut tables = Tables { symbols: elf.read_symbols(raw)?, relocations: Vec::new() };
         let locator = Locator::new(&elf);
         for section in 0..elf.sections.len() {
-            if [abi::SHT_RELA, abi::SHT_REL].contains(&elf.sections[section].kind)
+            if [abi::SHT_RELA, abi::SHT_REL].contains(&elf.sections.at(section).kind)
                 && elf.read_fixups(raw, section, &tables, &locator)?
             {
                 tables.relocations.push(section);
             }
         }
-        elf.sections
-            .edit_where(|_| true, |section| section.fixups.sort_by_key(|fixup| fixup.offset));
+        elf.sections.edit_where(
+            |it| !it.fixups.is_empty(),
+            |section| section.fixups.sort_by_key(|fixup| fixup.offset),
+        );
         Ok((elf, tables))
     }
 
@@ -144,7 +151,7 @@ impl Elf {
                 })?;
                 Meaning::Place(Place {
                     section,
-                    offset: value.wrapping_sub(self.sections[section].address) as i64,
+                    offset: value.wrapping_sub(self.sections.at(section).address) as i64,
                 })
             }
         };
@@ -166,18 +173,18 @@ impl Elf {
         locator: &Locator,
     ) -> Result<bool, Error> {
         let (header, for_loader) = (&raw.sections[table + 1], self.header.is_linked());
-        if for_loader && !self.sections[table].has(abi::SHF_ALLOC) {
+        if for_loader && !self.sections.at(table).has(abi::SHF_ALLOC) {
             return Ok(false);
         }
         let symbols =
             self.numbered(header.sh_link.get(LE)).and_then(|link| tables.symbols.get(&link));
         let symbols = symbols.ok_or_else(|| raw.fault(table + 1, "it links to no symbol table"))?;
-        let shape = raw.shapes.relocation(self.sections[table].kind);
+        let shape = raw.shapes.relocation(self.sections.at(table).kind);
         for (index, entry) in raw.entries::<RelocationEntry>(table + 1, shape)?.iter().enumerate() {
             let fault = |cause: &str| {
-                let offset = self.sections[table].offset + index as u64 * shape.size();
+                let offset = self.sections.at(table).offset + index as u64 * shape.size();
                 Error::damaged(
-                    format!("relocation {index} of {:?}", self.sections[table].name),
+                    format!("relocation {index} of {:?}", self.sections.at(table).name),
                     offset,
                     cause,
                 )
@@ -199,8 +206,8 @@ impl Elf {
                     || section.kind.0 >= abi::SHT_LOOS
             };
             let place = place.filter(|it| {
-                holds_data(&self.sections[it.section])
-                    && (it.offset as u64) < self.sections[it.section].size()
+                holds_data(&self.sections.at(it.section))
+                    && (it.offset as u64) < self.sections.at(it.section).size()
             });
             let place = place.ok_or_else(|| fault("it lies in no section's data"))?;
             let mut referent = symbols
@@ -225,7 +232,10 @@ impl Elf {
     pub(crate) fn unload(&mut self) {
         self.sections.edit_where(
             |section| !section.is_implicit(),
-            |section| section.zeros += std::mem::take(&mut section.bytes).len() as u64,
+            |section| {
+                (section.zeros, section.bytes, section.absences) =
+                    (section.size(), Vec::new(), ThinVec::new())
+            },
         );
     }
 }

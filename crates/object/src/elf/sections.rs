@@ -109,7 +109,12 @@ impl Sections {
         }
     }
 
-    /// That file.
+    /// Whether a list with this file would hold so many.
+    pub(super) fn fit(count: usize, scratch: &Scratch) -> bool {
+        count <= scratch.allowance() / WEIGHT
+    }
+
+    /// The file for its later sections.
     pub fn scratch(&self) -> Option<&Scratch> {
         self.rest.as_ref().map(|rest| &rest.scratch)
     }

@@ -6,14 +6,14 @@ use std::cell::Cell;
 use super::Strings;
 use super::endings::{self, Ending};
 use super::shape::Sink;
-use crate::compact::{Paged, Scratch, Texts, ahead, delayed, prefetch_ends};
+use crate::compact::{Numbers, Paged, PagedNumbers, Scratch, Texts, ahead, delayed, prefetch_ends};
 
 pub struct StringTable {
     /// Unless it is [unwritten](Numbered::unwritten).
     pub bytes: Option<Vec<u8>>,
     pub size: u64,
     /// Where each use finds its string, or [`EMPTY`].
-    offsets: Paged<u32>,
+    offsets: PagedNumbers<u32>,
     /// Where an empty one is found.
     empty: u32,
 }
@@ -45,7 +45,7 @@ impl Strings {
             Self::Listed(strings) => listed(&mut bytes, strings, uses),
         };
         let (size, empty) = (bytes.len() as u64, memchr::memchr(0, &bytes).unwrap_or(0) as u32);
-        StringTable { bytes: Some(bytes), size, offsets: offsets.into(), empty }
+        StringTable { bytes: Some(bytes), size, offsets: Numbers(offsets).into(), empty }
     }
 }
 

@@ -47,7 +47,7 @@ impl Elf {
 
     /// Divides the numbers below `count` into ranges, for each of which a list of words fits in memory.
     pub(super) fn windows(&self, count: usize) -> impl Iterator<Item = Range<usize>> + use<> {
-        const SHORTEST: usize = 1 << 19;
+        const SHORTEST: usize = if cfg!(test) { 1 << 12 } else { 1 << 19 };
         let length = self.symbols.scratch().map_or(count, Scratch::allowance).max(SHORTEST);
         (0..count).step_by(length).map(move |start| start..count.min(start + length))
     }

@@ -168,3 +168,68 @@ impl Elf {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use object::read::elf::{ElfFile64, SectionHeader as _, VersionTable};
+
+    use super::*;
+    use crate::elf::raw::LE;
+    use crate::elf::{Header, Meaning, Place, Relocation, Symbol};
+
+    const COUNT: usize = 70_000;
+
+    /// Every third symbol is local and every seventh undefined, and each fifth has a relocation.
+    fn file(scratch: Option<&Scratch>) -> Vec<u8> {
+        let mut elf =
+            Elf { header: Header { kind: abi::ET_DYN, ..Header::default() }, ..Elf::default() };
+        elf.overflow_to(scratch);
+        for number in 0..COUNT / 100 {
+            let mut data =
+                Section::new(&format!(".data.{number}"), abi::SHT_PROGBITS, abi::SHF_ALLOC);
+            data.repeat(&[number as u8], 800);
+            elf.sections.push(data);
+        }
+        for number in 0..COUNT {
+            let (section, offset) = (number / 100, number % 100 * 8);
+            let meaning = Meaning::Place(Place { section, offset: offset as i64 });
+            let symbol = Symbol {
+                meaning: if number % 7 == 0 { Meaning::Undefined } else { meaning },
+                binding: if number % 3 == 0 { abi::STB_LOCAL } else { abi::STB_GLOBAL },
+                size: number as u64,
+                ..Symbol::default()
+            };
+            let referent = Referent::Symbol(elf.symbols.push(&format!("s{number}"), symbol));
+            let fixup = Fixup {
+                offset: offset as u64,
+                kind: Relocation::ABS64,
+                referent,
+                addend: 0,
+                for_loader: false,
+            };
+            elf.sections[section].fixups.extend((number % 5 == 0).then_some(fixup));
+        }
+        elf.write().unwrap().contents.into_vec()
+    }
+
+    #[test]
+    fn tables_from_a_scratch_file_are_the_same_and_lead_another_reader_to_each_symbol() {
+        let scratch = Scratch::new(tempfile::tempfile().unwrap());
+        scratch.restart(100);
+        let bytes = &file(Some(&scratch))[..];
+        assert!(bytes == file(None) && scratch.check().is_ok());
+        let read = ElfFile64::<object::LittleEndian>::parse(bytes).unwrap();
+        let (sections, symbols) = (read.elf_section_table(), read.elf_dynamic_symbol_table());
+        let gnu = sections.iter().find_map(|it| it.gnu_hash(LE, bytes).unwrap()).unwrap().0;
+        let plain = sections.iter().find_map(|it| it.hash(LE, bytes).unwrap()).unwrap().0;
+        for number in (0..COUNT).filter(|it| it % 7 != 0) {
+            let (name, versions) = (format!("s{number}").into_bytes(), VersionTable::default());
+            let found = [
+                gnu.find(LE, &name, abi::gnu_hash(&name), None, symbols, &versions),
+                plain.find(LE, &name, abi::hash(&name), None, symbols, &versions),
+            ];
+            let sizes = found.map(|it| it.map(|(_, symbol)| symbol.st_size.get(LE)));
+            assert_eq!(sizes, [(number % 3 != 0).then_some(number as u64); 2]);
+        }
+    }
+}

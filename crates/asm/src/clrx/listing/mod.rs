@@ -112,7 +112,7 @@ impl ClrxListing {
                 self.gallium(&mut out, file, target.ok_or(ObjectError::NoTarget)?)?
             }
             Format::Catalyst | Format::OpenCl2 => {
-                self.driver_binary(&mut out, &Binary::read(file, self.chip)?)
+                self.driver_binary(&mut out, &Binary::read_with(file, self.chip, None)?)
             }
             _ => self.rocm(&mut out, file, target)?,
         }

@@ -3,7 +3,7 @@
 //! Each so many names have a hash table of their own in the scratch file. A directory in memory says
 //! which of those to ask, and for nearly every new name that it need ask none.
 
-use crate::compact::{Paged, Scratch};
+use crate::compact::{Paged, PagedNumbers, Scratch};
 
 /// How many names share a table, and its size.
 const GROUP: usize = 1 << 15;
@@ -17,9 +17,9 @@ pub struct FarIndex {
     /// How many names that has room for.
     capacity: usize,
     /// Likewise a number within its group, with other bits.
-    tables: Paged<u32>,
+    tables: PagedNumbers<u32>,
     /// What the directory takes of each name's hash, for when it grows.
-    hashes: Paged<u32>,
+    hashes: PagedNumbers<u32>,
 }
 
 /// The places of a table of `size` entries, from the one that `hash` picks on.

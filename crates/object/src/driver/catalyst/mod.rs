@@ -16,7 +16,8 @@ use super::piece::{Body, Piece, Pieces};
 use super::shell::Recipe;
 use super::{
     Area, Binary, Blob, Config, Context, Kernel, KernelList, Losses, MadeRecords, Part, Platform,
-    Reading, Records, Setting, Shell, Slicer, fixed, name_of, nested, number, number_in, padded,
+    Reading, Records, Setting, Shell, Shells, Slicer, fixed, name_of, nested, number, number_in,
+    padded,
 };
 use crate::compact::{Paged, Scratch, Sparse};
 use crate::elf::{Elf, Header, Info, Plan, Reach, Section, Segment, Strings, Table, abi};
@@ -99,14 +100,18 @@ pub fn header(platform: Platform, is_kernel: bool) -> Header {
     if is_kernel { KERNEL_HEADER } else { own }
 }
 
-pub(super) fn read(file: &[u8]) -> Result<Binary<'_>, Error> {
-    let mut elf = Elf::read_exactly(file)?;
+pub(super) fn read<'a>(
+    file: &'a [u8],
+    mut shells: Option<Shells<'_>>,
+) -> Result<Binary<'a>, Error> {
+    let scratch = shells.as_ref().and_then(|it| it.scratch);
+    let mut elf = Elf::read_with(file, scratch)?;
     elf.unload();
     let mut slicer = Slicer::new(&elf, file);
     let options = slicer.bytes(OPTIONS)?.unwrap_or_default();
     let comment = elf
         .sections
-        .iter()
+        .each()
         .find(|it| it.name == ".comment")
         .map_or(&[][..], |it| it.bytes_in(file));
     let maker = comment.strip_prefix(options).unwrap_or(comment).to_vec();
@@ -138,10 +143,14 @@ pub(super) fn read(file: &[u8]) -> Result<Binary<'_>, Error> {
     drop(slicer);
     binary.platform = named_platform(&binary).unwrap_or(platform);
     let inner = |index: usize| Body::Bytes(files[index].0.into());
-    binary.main = Shell::read(file, elf, &[], |frame, _| recipe(&binary, frame, inner))?;
+    let main = shells.is_some().then_some(elf);
+    let main =
+        main.map(|elf| Shell::read(file, elf, &[], |frame, _| recipe(&binary, frame, inner)));
+    binary.main = main.transpose()?.unwrap_or_default();
     for (kernel, (file, offset)) in binary.kernels.iter_mut().zip(files) {
         let what = format!("the kernel {:?}", kernel.name);
-        read_kernel(kernel, file, platform).map_err(nested(&what, offset))?;
+        read_kernel(kernel, file, platform, shells.as_ref()).map_err(nested(&what, offset))?;
+        shells.iter_mut().for_each(|shells| (shells.inspect)(kernel, binary.platform));
     }
     Ok(binary)
 }
@@ -171,14 +180,15 @@ fn read_kernel<'a>(
     kernel: &mut Kernel<'a>,
     file: &'a [u8],
     platform: Platform,
+    shells: Option<&Shells<'_>>,
 ) -> Result<(), Error> {
-    let mut elf = Elf::read_exactly(file)?;
+    let mut elf = Elf::read_with(file, shells.and_then(|it| it.scratch))?;
     let segments = elf.layout.as_ref().map(|it| it.segments.clone()).unwrap_or_default();
     let encodings = segments.iter().find(|it| it.kind == PT_ENCODINGS).and_then(|it| it.first);
     // A file may hold the kernel in other forms too, each with its own notes and sections.
     let mut range = 0..u64::MAX;
-    let entries =
-        encodings.map(|section| elf.sections[section].bytes.chunks_exact_mut(CAL_ENCODING.bytes));
+    let entries = encodings
+        .map(|section| elf.sections[section].spell_out().chunks_exact_mut(CAL_ENCODING.bytes));
     for bytes in entries.into_iter().flatten() {
         let entry = Descriptor::new(&CAL_ENCODING, platform.target, bytes);
         if entry.value("machine") == encoding_machine(platform) {
@@ -188,25 +198,27 @@ fn read_kernel<'a>(
     }
     let find = |wanted: &dyn Fn(&crate::elf::Section) -> bool| {
         elf.sections
-            .iter()
-            .position(|it| range.contains(&it.offset) && wanted(it) && it.kind != abi::SHT_NOBITS)
+            .each()
+            .position(|it| range.contains(&it.offset) && wanted(&it) && it.kind != abi::SHT_NOBITS)
     };
     let is_named = |name: &'static str| {
         move |it: &crate::elf::Section| it.name == name && it.kind == abi::SHT_PROGBITS
     };
     let (code, data) = (find(&is_named(".text")), find(&is_named(".data")));
-    let notes = find(&|it| it.kind == abi::SHT_NOTE && split_notes(&it.bytes).is_some());
+    let notes = find(&|it| it.kind == abi::SHT_NOTE && split_notes(it.bytes_in(file)).is_some());
     let code = code.ok_or_else(|| Error::damaged("the file", 0, "it has no section \".text\""))?;
-    let bytes_of = |section: usize| elf.sections[section].bytes_in(file);
+    let bytes_of = |section: usize| elf.sections.at(section).bytes_in(file);
     kernel.code = bytes_of(code).into();
     notes.into_iter().for_each(|notes| kernel.records.add(Part::Notes, bytes_of(notes)));
-    if data.is_none_or(|it| elf.sections[it].entry_size != 0 || bytes_of(it) != USUAL_DATA) {
+    if data.is_none_or(|it| elf.sections.at(it).entry_size != 0 || bytes_of(it) != USUAL_DATA) {
         kernel.records.add(Part::Data, data.map(bytes_of).unwrap_or_default());
     }
     let own = [(encodings, ENCODINGS), (notes, NOTES), (Some(code), ".text"), (data, ".data")];
     let own: Vec<(usize, &str)> =
         own.into_iter().filter_map(|(section, key)| Some((section?, key))).collect();
-    kernel.shell = Shell::read(file, elf, &own, |_, _| kernel_recipe(kernel, platform))?;
+    if shells.is_some() {
+        kernel.shell = Shell::read(file, elf, &own, |_, _| kernel_recipe(kernel, platform))?;
+    }
     Ok(())
 }
 

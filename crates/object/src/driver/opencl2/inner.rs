@@ -10,7 +10,7 @@ use super::{FULL_HEADERS, in_elf, notes, take_setup_and_code};
 use crate::driver::frame::Frame;
 use crate::driver::piece::{Body, Piece, Pieces};
 use crate::driver::shell::Recipe;
-use crate::driver::{Area, Binary, Blob, Kernel, KernelList, Link, Part, Platform, Shell, Slicer};
+use crate::driver::{Area, Binary, Blob, Kernel, KernelList, Link, Part, Platform, Slicer};
 use crate::elf::{
     Elf, Fixup, Header, Info, Place, Referent, Relocation, STT_AMDGPU_HSA_KERNEL, Segment, Start,
     Symbol, abi,
@@ -64,10 +64,10 @@ pub fn sampler(value: u32, target: Target) -> Vec<u8> {
 }
 
 /// Adds the code and data in `elf`, which was read from `file`.
-pub fn read<'a>(binary: &mut Binary<'a>, mut elf: Elf, file: &'a [u8]) -> Result<(), Error> {
+pub fn read<'a>(binary: &mut Binary<'a>, elf: &mut Elf, file: &'a [u8]) -> Result<(), Error> {
     elf.unload();
     let sections = Area::ALL
-        .map(|area| (elf.sections.iter().position(|it| it.name == section_of(area)), area));
+        .map(|area| (elf.sections.each().position(|it| it.name == section_of(area)), area));
     let link = |fixup: Fixup, start: u64| {
         let target = elf.place_of(fixup.referent)?.plus(fixup.addend);
         let &(_, area) = sections.iter().find(|(section, _)| *section == Some(target.section))?;
@@ -92,7 +92,7 @@ pub fn read<'a>(binary: &mut Binary<'a>, mut elf: Elf, file: &'a [u8]) -> Result
     }
     let known = sampler_places(binary).filter(|it| (it.0 as usize) < binary.sampler_count());
     let samplers: HashMap<i64, u32> = known.map(|(number, offset)| (offset, number)).collect();
-    let mut slicer = Slicer::new(&elf, file);
+    let mut slicer = Slicer::new(elf, file);
     for kernel in &mut binary.kernels {
         let name = KERNEL.join(&kernel.name);
         let (bytes, offset) = slicer.need(&name)?;
@@ -107,8 +107,6 @@ pub fn read<'a>(binary: &mut Binary<'a>, mut elf: Elf, file: &'a [u8]) -> Result
         kernel.samplers.sort_unstable();
         kernel.samplers.dedup();
     }
-    drop(slicer);
-    binary.inner = Shell::read(file, elf, &[], |_, _| recipe(binary))?;
     Ok(())
 }
 

@@ -21,7 +21,7 @@ use super::platform::Clues;
 use super::shell::Recipe;
 use super::{
     Binary, Config, Context, Kernel, KernelList, Losses, MadeRecords, Part, Platform, Reading,
-    Shell, Slicer, fixed, nested, number_in, words,
+    Shell, Shells, Slicer, fixed, nested, number_in, words,
 };
 use crate::compact::{Scratch, Sparse};
 use crate::elf::{Elf, Header, Section, Sections, Symbol, abi};
@@ -66,8 +66,13 @@ pub fn header(platform: Platform) -> Header {
     }
 }
 
-pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary<'_>, Error> {
-    let mut elf = Elf::read_exactly(file)?;
+pub(super) fn read<'a>(
+    file: &'a [u8],
+    chip: Option<Chip>,
+    shells: Option<Shells<'_>>,
+) -> Result<Binary<'a>, Error> {
+    let scratch = shells.as_ref().and_then(|it| it.scratch);
+    let mut elf = Elf::read_with(file, scratch)?;
     elf.unload();
     let mut slicer = Slicer::new(&elf, file);
     let mut kernels = Vec::new();
@@ -75,22 +80,26 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary<'_>, Error>
         let kernel = kernels.push_mut(Kernel { name: name.into(), ..Kernel::default() });
         kernel.records.add(Part::Metadata, slicer.need(&METADATA.join(name))?.0);
     }
-    let text = elf.sections.iter().position(|it| it.name == ".text");
+    let text = elf.sections.each().position(|it| it.name == ".text");
     let text = text.filter(|_| slicer.names(OLD_CODE).is_empty());
     let code = text.map(|text| &elf.sections[text]);
     let within = nested("the inner file", code.map_or(0, |it| it.offset));
     let inner_file = code.map(|it| it.bytes_in(file));
-    let inner = inner_file.map(Elf::read_exactly).transpose().map_err(&within)?;
-    if inner.is_none() && !kernels.is_empty() && !elf.sections.iter().any(|it| it.name == ".text") {
+    let inner =
+        inner_file.map(|file| Elf::read_with(file, scratch)).transpose().map_err(&within)?;
+    if inner.is_none() && !kernels.is_empty() && !elf.sections.each().any(|it| it.name == ".text") {
         return Err(Error::Foreign(
             "it is an OpenCL 2.0 binary from which the machine code was left out".into(),
         ));
     }
     let first = kernels.first().and_then(|it| it.records.get(Part::Metadata));
-    let (is_32_bit, gfxip) = (elf.header.is_32_bit, inner.as_ref().and_then(notes::gfxip));
+    let inner_bytes = inner_file.unwrap_or_default();
+    let (is_32_bit, gfxip) =
+        (elf.header.is_32_bit, inner.as_ref().and_then(|it| notes::gfxip(it, inner_bytes)));
     let signs = first.and_then(|bytes| metadata::signs(bytes, is_32_bit));
     let least = if signs.is_some_and(|it| it.has_full_header) { FULL_HEADERS } else { 0 };
-    let era = inner.as_ref().map_or(FIRST_DRIVER, |inner| notes::era(inner).max(least));
+    let era =
+        inner.as_ref().map_or(FIRST_DRIVER, |inner| notes::era(inner, inner_bytes).max(least));
     let clues = Clues {
         is_32_bit,
         code: elf.header.flags,
@@ -108,17 +117,27 @@ pub(super) fn read(file: &[u8], chip: Option<Chip>) -> Result<Binary<'_>, Error>
         revision: [1, 2].map(|place| Some(gfxip?[place])),
         ..Binary::new(platform, kernels)
     };
-    let inner_file = if let Some((inner, inner_file)) = inner.zip(inner_file) {
-        drop(slicer);
-        inner::read(&mut binary, inner, inner_file).map_err(within)?;
-        Cow::from(inner_file)
-    } else {
+    let has_inner = inner.is_some();
+    if !has_inner {
         binary.kernels.iter_mut().try_for_each(|it| read_old_kernel(it, &mut slicer, platform))?;
-        drop(slicer);
-        self::inner_file(&binary, None, &mut None)?.bytes.into()
-    };
-    binary.main =
-        Shell::read(file, elf, &[], |_, extras| recipe(&binary, extras, inner_file[..].into()))?;
+    }
+    drop(slicer);
+    if let Some(mut inner) = inner {
+        inner::read(&mut binary, &mut inner, inner_bytes).map_err(&within)?;
+        if shells.is_some() {
+            binary.inner = Shell::read(inner_bytes, inner, &[], |_, _| inner::recipe(&binary))
+                .map_err(within)?;
+        }
+    }
+    if shells.is_some() {
+        let inner_file: Cow<'_, [u8]> = match has_inner {
+            true => inner_bytes.into(),
+            false => self::inner_file(&binary, None, &mut None)?.bytes.into(),
+        };
+        binary.main = Shell::read(file, elf, &[], |_, extras| {
+            recipe(&binary, extras, inner_file[..].into())
+        })?;
+    }
     Ok(binary)
 }
 

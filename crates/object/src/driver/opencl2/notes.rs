@@ -4,23 +4,29 @@ use gfxisa_isa::containers::OPENCL2_NOTES;
 
 use super::{FULL_HEADERS, INNER_FILES, PRO_DRIVERS};
 use crate::driver::{Binary, KernelList, number_of};
-use crate::elf::Elf;
 use crate::elf::note::Note;
+use crate::elf::{Elf, abi};
 use crate::hsa::notes::{ISA_VERSION, IsaVersion, Kind};
 
 const PRO_OPTIONS: &str = "pro_options";
 
-pub fn gfxip(elf: &Elf) -> Option<[u32; 3]> {
-    let mut notes = elf.notes().filter(|(_, note)| Kind::of(note) == Some(ISA_VERSION));
-    notes.find_map(|(_, note)| IsaVersion::read(note.body)).map(|it| it.numbers)
+/// The notes of `elf`, which was read from `file`.
+fn all<'a>(elf: &Elf, file: &'a [u8]) -> impl Iterator<Item = Note<'a>> {
+    let sections = elf.sections.each().filter(|section| section.kind == abi::SHT_NOTE);
+    sections.flat_map(|section| Note::all(section.bytes_in(file))).map(|(_, note)| note)
+}
+
+pub fn gfxip(elf: &Elf, file: &[u8]) -> Option<[u32; 3]> {
+    let mut notes = all(elf, file).filter(|note| Kind::of(note) == Some(ISA_VERSION));
+    notes.find_map(|note| IsaVersion::read(note.body)).map(|it| it.numbers)
 }
 
 /// The first driver that writes such a file.
-pub fn era(elf: &Elf) -> u32 {
+pub fn era(elf: &Elf, file: &[u8]) -> u32 {
     let slots = elf.layout.iter().flat_map(|layout| &layout.slots);
     let pro_options = pieces(PRO_OPTIONS).concat();
     match () {
-        () if elf.notes().any(|(_, note)| note.body == pro_options) => PRO_DRIVERS[0],
+        () if all(elf, file).any(|note| note.body == pro_options) => PRO_DRIVERS[0],
         () if slots.into_iter().any(|slot| slot.linkage().is_headless) => INNER_FILES,
         () => FULL_HEADERS,
     }
