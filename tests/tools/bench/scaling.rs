@@ -57,6 +57,20 @@ const KINDS: [Kind; 14] = [
     }),
 ];
 
+/// What a `.rept` makes of a few lines: its name, how many calls the smaller source has, and the macro's body.
+const REPEATED: [(&str, usize, &str); 5] = [
+    ("rept labels", 200_000, "l\\@: s_nop 0"),
+    ("rept global", 100_000, ".globl l\\@\nl\\@: s_nop 0"),
+    ("rept macros", 100_000, ".macro m\\@\ns_nop 0\n.endm\nm\\@"),
+    (
+        "rept kernel",
+        10_000,
+        ".text\n.globl k\\@\n.p2align 8\nk\\@: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k\\@\n\
+         .amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 8\n.end_amdhsa_kernel",
+    ),
+    ("rept parts", 6_500, ".section .s\\@,\"aw\"\nl\\@: .quad l\\@"),
+];
+
 const KERNELS: usize = 4_000;
 
 /// One of CLRX's formats: its name, how a source starts, and the text of a kernel with a given name.
@@ -139,6 +153,11 @@ impl Bench {
             }
         }
         self.grow("labels", &["--raw"], [LABELS, FACTOR * LABELS].map(labels))?;
+        for (name, count, body) in REPEATED {
+            let source =
+                |count: usize| format!(".macro step\n{body}\n.endm\n.rept {count}\nstep\n.endr\n");
+            self.grow(name, &[], [count, FACTOR * count].map(source))?;
+        }
         KINDS.into_iter().try_for_each(|(name, count, unit)| {
             self.grow(
                 name,
