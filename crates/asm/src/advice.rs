@@ -1,6 +1,7 @@
 //! Turns a failure into a message that says what would work.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::fmt::Display;
 
 use gfxisa_core::tables::{Form, Naming, Span, Spelling, Syntax, Tables};
@@ -10,15 +11,19 @@ use gfxisa_isa::{Isa, internal};
 use crate::failure::{Failure, Problem};
 use crate::mnemonic;
 use crate::program::directive_names;
-use crate::symbols::Symbols;
+use crate::symbols::{Dated, Symbols};
 
 /// Longer lists of choices are cut short.
 const MOST_CHOICES: usize = 12;
+/// How many symbols the messages of one source may look through, besides those of the first.
+const MOST_COMPARED: usize = 1 << 20;
 
 pub struct Adviser<'a> {
     pub isa: Isa,
     pub source: &'a str,
     pub symbols: &'a Symbols,
+    /// How many messages have come before. With very many symbols, only the first few get a search for a slip.
+    pub rank: usize,
 }
 
 impl Adviser<'_> {
@@ -105,12 +110,14 @@ impl Adviser<'_> {
                 format!("{found} does not go with the other modifiers' values")
             }
             Problem::Repeated => format!("{found} is given twice"),
-            Problem::Undefined if self.symbols.names().any(|name| name == token) => {
+            Problem::Undefined if self.symbols.all.get(token).is_some_and(Dated::is_defined) => {
                 format!("{found}, and all that it depends on, must be defined before this use")
             }
             Problem::Undefined => {
                 let registers = self.register_names();
-                let known = self.symbols.names().chain(registers.into_iter().map(Cow::Owned));
+                let is_affordable = self.rank * self.symbols.all.count() < MOST_COMPARED;
+                let symbols = is_affordable.then(|| self.symbols.names()).into_iter().flatten();
+                let known = symbols.chain(registers.into_iter().map(Cow::Owned));
                 format!("{found} is no register and no defined symbol{}", suggestion(token, known))
             }
             Problem::BadDefinition(true) => {
@@ -343,14 +350,23 @@ pub fn suggestion(
 /// The known name that `word` is most likely a slip for.
 pub fn closest<T: AsRef<str> + Ord>(word: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
     let (word, most_edits) = (word.to_ascii_lowercase(), word.len().div_ceil(4).min(3));
-    let near =
-        known.into_iter().filter(|name| name.as_ref().len().abs_diff(word.len()) <= most_edits);
     // Among equals, a name that starts the same is likelier.
     let rank = |name: &str| {
-        let name = name.to_ascii_lowercase();
-        let shared = name.bytes().zip(word.bytes()).take_while(|(a, b)| a == b).count();
-        (strsim::osa_distance(&word, &name), std::cmp::Reverse(shared))
+        fn alike<'a>(pairs: impl Iterator<Item = (&'a u8, &'a u8)>) -> usize {
+            pairs.take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count()
+        }
+        const LONGEST_COMPARED: usize = 64;
+        let shared = alike(name.as_bytes().iter().zip(word.as_bytes()));
+        let [own, other] = [name, &word].map(|it| &it.as_bytes()[shared..]);
+        let ending = alike(own.iter().rev().zip(other.iter().rev()));
+        // Only what lies between is compared, which takes the square of its length.
+        let [own, other] = [own, other].map(|it| &it[..it.len() - ending]);
+        let lower = |bytes: &[u8]| String::from_utf8_lossy(bytes).to_ascii_lowercase();
+        (own.len() <= LONGEST_COMPARED)
+            .then(|| (strsim::osa_distance(&lower(own), &lower(other)), Reverse(shared)))
     };
-    let ((edits, _), name) = near.map(|name| (rank(name.as_ref()), name)).min()?;
+    let near =
+        known.into_iter().filter(|name| name.as_ref().len().abs_diff(word.len()) <= most_edits);
+    let ((edits, _), name) = near.filter_map(|name| Some((rank(name.as_ref())?, name))).min()?;
     (edits <= most_edits).then_some(name)
 }

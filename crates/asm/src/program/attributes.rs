@@ -121,8 +121,11 @@ impl Program<'_> {
         let (moment, formulas) =
             (self.put_off(reader.text, start).moment, &mut self.symbols.formulas);
         let text = reader.text.content[start..reader.cursor.at].into();
-        let scratch =
-            self.options.scratch.as_ref().filter(|_| formulas.size() > self.limits.most_held);
+        let scratch = self
+            .options
+            .scratch
+            .as_ref()
+            .filter(|_| formulas.size() > self.limits.most_held_formulas);
         Definition::Open(formulas.add(&Formula { text, moment, is_live }, scratch))
     }
 

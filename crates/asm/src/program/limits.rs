@@ -32,6 +32,8 @@ const MOST_STEPS: u64 = 1 << 26;
 const STEPS_PER_BYTE: u64 = 32;
 /// How many bytes of sections stay in memory if there is a scratch file, besides one for four of the source.
 const MOST_HELD: usize = 1 << 20;
+/// The same for the bytes of formulas.
+const MOST_HELD_FORMULAS: usize = 1 << 17;
 /// How many relocations stay in memory then, besides one for 16 bytes of the source. Stored ones take
 /// longer, and with so few that step is small beside the time to start.
 const MOST_HELD_RELOCATIONS: usize = 1 << 12;
@@ -41,6 +43,7 @@ const MOST_HELD_ITEMS: usize = 1 << 12;
 pub struct Limits {
     /// In bytes.
     pub most_held: usize,
+    pub most_held_formulas: usize,
     pub most_held_relocations: usize,
     pub most_held_items: usize,
     /// What is left of [`MOST_DATA`].
@@ -60,6 +63,7 @@ impl Limits {
         let most_text = (MOST_TEXT + TEXT_PER_BYTE * length).min(4 * MOST_TEXT);
         Self {
             most_held: MOST_HELD + source.content.len() / 4,
+            most_held_formulas: MOST_HELD_FORMULAS + source.content.len() / 4,
             most_held_relocations: MOST_HELD_RELOCATIONS + source.content.len() / 16,
             most_held_items: MOST_HELD_ITEMS + source.content.len() / 12,
             data_room: MOST_DATA,

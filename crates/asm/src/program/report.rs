@@ -59,11 +59,11 @@ impl Reports {
 
     pub fn finish(self, contents: Contents, symbols: &Symbols) -> Result<Unwritten, Error> {
         let has_errors = self.has_errors();
-        let errors = self.errors.into_iter().map(|(text, fault, isa)| {
+        let errors = self.errors.into_iter().enumerate().map(|(rank, (text, fault, isa))| {
             let (span, message) = match fault {
                 Fault::Found(failure) => (
                     failure.span.clone(),
-                    Adviser { isa, source: &text.content, symbols }.message(&failure),
+                    Adviser { isa, source: &text.content, symbols, rank }.message(&failure),
                 ),
                 Fault::Said(span, message) => (span, message),
             };

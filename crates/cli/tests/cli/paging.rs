@@ -67,6 +67,7 @@ fn each_container_is_as_the_library_makes_it_in_memory() {
     const DATA: &str = ".format amdcl2\n.gpu Fiji\n.globaldata\ng: .long 1\n";
     let cases = [
         ("", KERNEL.into()),
+        ("", format!(".globl {0}#\n{0}#: s_nop 0\n.section .{0}#", "n".repeat(600))),
         ("", format!(".section .text.k#,\"ax\"\n{KERNEL}")),
         ("", ".section .s#,\"aw\"\n.weak u#\nl#: .quad l#, u#\n.fill # % 90, 4, #\n.comm c#, 4".into()),
         ("", ".globl l#\nl#: s_add_u32 s0, s0, l#@gotpcrel32@lo+4\n.addrsig_sym l#".into()),
@@ -131,4 +132,22 @@ fn what_macros_have_no_reason_to_repeat_has_a_limit() {
             refused.1
         );
     }
+}
+
+#[test]
+fn macros_that_are_called_in_turn_keep_their_counts() {
+    let source = repeated(4000, ".macro n#\n.long #\n.endm")
+        + ".macro last\n.long \\+\n.endm\n.altmacro\n.macro call i\nn\\i\n.endm\n\
+           .rept 9\ni = 0\n.rept 4000\ncall %i\ni = i + 1\n.endr\nlast\n.endr\n";
+    assert!(words(&source).into_iter().eq((0..9).flat_map(|round| (0..4000).chain([round]))));
+}
+
+#[test]
+fn a_slip_in_a_long_name_is_found_among_many() {
+    let (stem, slips) = ("long".repeat(100), "s_mov_b32 s0, nowhere\n".repeat(150));
+    let source = repeated(COUNT, &format!("{stem}#{stem}:"))
+        + &format!("s_mov_b32 s0, {stem}8999_{stem}\n{slips}");
+    let (_, messages, _) = assembled(&source, "-t gfx900 --raw");
+    assert!(messages.contains(&format!("did you mean `{stem}8999{stem}`?")));
+    assert_eq!(messages.matches("no defined symbol").count(), 151);
 }

@@ -57,7 +57,8 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
     /// Gives it a file for later items, unless it has one.
     pub fn overflow_to(&mut self, scratch: Option<&Scratch>) {
         if let Some(scratch) = scratch.filter(|_| self.rest.is_none()) {
-            let (allowance, pages) = (scratch.allowance(), Pages::new(scratch.clone()).into());
+            let (allowance, pages) =
+                (scratch.allowance(), Pages::new(scratch.clone(), Self::PAGE).into());
             self.rest = Some(Rest { scratch: scratch.clone(), allowance, count: 0, pages }.into());
         }
     }
@@ -93,7 +94,7 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
 
     #[inline(never)]
     fn paged_at(&self, index: usize) -> T {
-        self.read_page(index, L::at)
+        self.read_page(index, 1, L::at)
     }
 
     /// The item at `index`, if it exists.
@@ -174,11 +175,7 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
                     || !Scratch::allows(rest.allowance, self.held.count(), self.held.size()) =>
             {
                 let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-                if rest.count == pages.count() * Self::PAGE {
-                    pages.push(L::default());
-                }
-                let page = pages.get(rest.count / Self::PAGE, true, Self::stand_in);
-                page.push(item);
+                pages.extend_to(rest.count, Self::stand_in).push(item);
                 rest.count += 1;
             }
             _ => self.held.push(item),
@@ -211,22 +208,24 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
         page
     }
 
-    /// Shows the page with the item at `index`, which is not held, and the index within that.
+    /// Shows the page with the item at `index`, which is not held, and the index within that. So many
+    /// items are `wanted` from there on.
     #[inline]
-    fn read_page<R>(&self, index: usize, read: impl FnOnce(&L, usize) -> R) -> R {
+    fn read_page<R>(&self, index: usize, wanted: usize, read: impl FnOnce(&L, usize) -> R) -> R {
         let index = index - self.held.count();
         let rest = self.rest.as_ref().filter(|rest| index < rest.count).expect("the item exists");
         let mut pages = rest.pages.lock().unwrap_or_else(PoisonError::into_inner);
-        read(pages.get(index / Self::PAGE, false, Self::stand_in), index % Self::PAGE)
+        pages.credit(wanted - 1);
+        read(pages.get(index, false, Self::stand_in), index % Self::PAGE)
     }
 
     /// The list with the item at `index`, for a change, and the index within that.
     #[inline]
     fn list_with(&mut self, index: usize) -> (&mut L, usize) {
         match (index.checked_sub(self.held.count()), &mut self.rest) {
-            (Some(index), Some(rest)) => {
+            (Some(index), Some(rest)) if index < rest.count => {
                 let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-                (pages.get(index / Self::PAGE, true, Self::stand_in), index % Self::PAGE)
+                (pages.get(index, true, Self::stand_in), index % Self::PAGE)
             }
             _ => (&mut self.held, index),
         }
@@ -253,7 +252,7 @@ impl<T: Copy + Default, V: Vector<T>> Paged<T, V> {
                     items.split_at(items.len().min(rest.count.wrapping_neg() % Self::PAGE));
                 let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
                 pages
-                    .get((rest.count - 1) / Self::PAGE, true, Self::stand_in)
+                    .get(rest.count - 1, true, Self::stand_in)
                     .borrow_mut()
                     .extend_from_slice(fitting);
                 rest.count += fitting.len();
@@ -268,24 +267,31 @@ impl<T: Copy + Default, V: Vector<T>> Paged<T, V> {
         };
         rest.count -= 1;
         let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-        pages.get(rest.count / Self::PAGE, true, Self::stand_in).borrow_mut().pop()
+        pages.get(rest.count, true, Self::stand_in).borrow_mut().pop()
     }
 
     /// A copy of those with these indices.
     pub fn to_vec(&self, indices: Range<usize>) -> Vec<T> {
         let mut all = Vec::with_capacity(indices.len());
-        while all.len() < indices.len() {
-            let (index, wanted) = (indices.start + all.len(), indices.len() - all.len());
-            let mut copy = |list: &V, first: usize| {
-                let list: &Vec<T> = list.borrow();
-                all.extend_from_slice(&list[first..list.len().min(first + wanted)]);
-            };
-            match index < self.held.count() {
-                true => copy(&self.held, index),
-                false => self.read_page(index, copy),
-            }
-        }
+        self.show(indices, |some| all.extend_from_slice(some));
         all
+    }
+
+    /// Shows them, some at a time. `see` must not use this list.
+    #[inline]
+    pub(super) fn show(&self, mut indices: Range<usize>, mut see: impl FnMut(&[T])) {
+        while !indices.is_empty() {
+            let mut show_from = |list: &V, first: usize| {
+                let rest: &[T] = &list.borrow()[first..];
+                let count = rest.len().min(indices.len());
+                see(&rest[..count]);
+                count
+            };
+            indices.start += match indices.start < self.held.count() {
+                true => show_from(&self.held, indices.start),
+                false => self.read_page(indices.start, indices.len(), show_from),
+            };
+        }
     }
 
     /// Those with equal keys keep their order.

@@ -1,6 +1,7 @@
 //! Many strings, of which the first are in memory and the rest in a scratch file.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::{Paged, PagedNumbers, Scratch, Texts};
 
@@ -98,12 +99,31 @@ impl PagedTexts {
         }
     }
 
+    /// Whether the one at `index` is `text`.
+    #[inline]
+    pub fn is(&self, index: usize, text: &str) -> bool {
+        if index < self.held.len() {
+            return self.held.bytes(index) == text.as_bytes();
+        }
+        let ((bytes, span), mut rest) = (self.locate(index), Some(text.as_bytes()));
+        span.len() == text.len() && {
+            bytes.show(span, |some| rest = rest.and_then(|rest| rest.strip_prefix(some)));
+            rest.is_some()
+        }
+    }
+
     #[inline(never)]
     fn fetch(&self, index: usize) -> Vec<u8> {
+        let (bytes, span) = self.locate(index);
+        bytes.to_vec(span)
+    }
+
+    /// Where one lies that is not held.
+    fn locate(&self, index: usize) -> (&PagedNumbers<u8>, Range<usize>) {
         let Rest { bytes, ends, .. } = self.rest.as_deref().expect("the string exists");
         let index = index - self.held.len();
         let start = index.checked_sub(1).map_or(0, |before| ends.at(before));
-        bytes.to_vec(start as usize..ends.at(index) as usize)
+        (bytes, start as usize..ends.at(index) as usize)
     }
 
     /// Each in turn.

@@ -7,23 +7,24 @@ use super::Scratch;
 
 /// A pass in order gets by with so many pages at hand.
 const FEWEST_FRAMES: usize = 2;
-/// Other uses get so many at once.
+/// Uses at several places get up to so many at once.
 const USUAL_FRAMES: usize = 96;
-/// They get one more for so many misses, once those are over one in [`USES_PER_MISS`] uses. So a
-/// list that is used all over comes back into memory, and time stays in step with the uses.
-const MISSES_PER_FRAME: usize = 3;
-const USES_PER_MISS: usize = 64;
+/// A miss is paid for once this part of a page's items has been used since.
+const PART_THAT_PAYS: usize = 4;
+/// A page that was missed so often while many misses were unpaid gets a further frame. So a list that is
+/// used all over, again and again, comes back into memory, and time stays in step with the uses.
+const MOST_STRIKES: u8 = 5;
 const NO_FRAME: u32 = u32::MAX;
 
 /// What can wait in a scratch file.
-pub(crate) trait Page: Sized {
+pub(crate) trait Page: Default {
     /// Its bytes. It may store large parts of itself apart.
     fn to_bytes(&mut self, scratch: &Scratch) -> Vec<u8>;
 
     fn from_bytes(bytes: &[u8], scratch: &Scratch) -> Option<Self>;
 }
 
-impl<T: Serialize + DeserializeOwned> Page for T {
+impl<T: Default + Serialize + DeserializeOwned> Page for T {
     fn to_bytes(&mut self, _: &Scratch) -> Vec<u8> {
         postcard::to_allocvec(self).expect("its lists know their lengths")
     }
@@ -35,14 +36,17 @@ impl<T: Serialize + DeserializeOwned> Page for T {
 
 pub(crate) struct Pages<P> {
     scratch: Scratch,
+    /// A page has two to the power of this many items.
+    item_bits: u32,
     homes: Vec<Home>,
     frames: Vec<Frame<P>>,
     /// The frame that is given up next.
     hand: usize,
-    uses: usize,
-    /// The page after the last one that was missed, and how often another than that was.
+    /// The page after the last one that was missed.
     expected: usize,
-    scattered_misses: usize,
+    /// How many more items must be used to pay for the misses, and the last that was.
+    debt: usize,
+    last_item: usize,
 }
 
 /// Where a page lies in the file, and which frame has it.
@@ -50,6 +54,7 @@ struct Home {
     start: u64,
     room: u32,
     frame: u32,
+    strikes: u8,
 }
 
 struct Frame<P> {
@@ -59,31 +64,42 @@ struct Frame<P> {
 }
 
 impl<P: Page> Pages<P> {
-    pub fn new(scratch: Scratch) -> Self {
-        let (homes, frames, hand, uses, expected, scattered_misses) = Default::default();
-        Self { scratch, homes, frames, hand, uses, expected, scattered_misses }
+    /// Each page will have `items`, which is a power of two.
+    pub fn new(scratch: Scratch, items: usize) -> Self {
+        let (homes, frames, hand, expected, debt, last_item) = Default::default();
+        Self { scratch, item_bits: items.ilog2(), homes, frames, hand, expected, debt, last_item }
     }
 
-    pub fn count(&self) -> usize {
-        self.homes.len()
-    }
-
-    /// Adds one at the end.
-    pub fn push(&mut self, page: P) {
-        self.homes.push(Home { start: 0, room: 0, frame: NO_FRAME });
-        self.admit(Frame { number: self.homes.len() - 1, page, is_changed: true });
-    }
-
-    /// The page with this number. `stand_in` replaces one that the file has lost.
+    /// The page for a new item with this index. It is added if that is its first.
     #[inline]
-    pub fn get(&mut self, number: usize, will_change: bool, stand_in: fn() -> P) -> &mut P {
-        self.uses += 1;
+    pub fn extend_to(&mut self, item: usize, stand_in: fn() -> P) -> &mut P {
+        if item >> self.item_bits == self.homes.len() {
+            self.homes.push(Home { start: 0, room: 0, frame: NO_FRAME, strikes: 0 });
+            let frame =
+                Frame { number: self.homes.len() - 1, page: P::default(), is_changed: true };
+            self.admit(frame, FEWEST_FRAMES);
+        }
+        self.get(item, true, stand_in)
+    }
+
+    /// The page with this item. `stand_in` replaces one that the file has lost.
+    #[inline]
+    pub fn get(&mut self, item: usize, will_change: bool, stand_in: fn() -> P) -> &mut P {
+        let (number, is_another) = (item >> self.item_bits, self.last_item != item);
+        self.last_item = item;
+        self.credit(is_another.into());
         if self.homes[number].frame == NO_FRAME {
             self.fetch(number, stand_in);
         }
         let frame = &mut self.frames[self.homes[number].frame as usize];
         frame.is_changed |= will_change;
         &mut frame.page
+    }
+
+    /// Takes note that so many items were used.
+    #[inline]
+    pub fn credit(&mut self, items: usize) {
+        self.debt = self.debt.saturating_sub(items);
     }
 
     /// Those at hand that differ from what the file has.
@@ -96,17 +112,22 @@ impl<P: Page> Pages<P> {
         let Home { start, room, .. } = self.homes[number];
         let bytes = self.scratch.read(start, room as usize);
         let page = bytes.and_then(|it| P::from_bytes(&it, &self.scratch)).unwrap_or_else(stand_in);
-        self.admit(Frame { number, page, is_changed: false });
+        let price = (1 << self.item_bits) / PART_THAT_PAYS;
+        let is_early = self.debt > 0;
+        self.debt = (self.debt + price).min(2 * USUAL_FRAMES * price);
+        let strikes = &mut self.homes[number].strikes;
+        *strikes = if self.debt > USUAL_FRAMES * price { strikes.saturating_add(1) } else { 0 };
+        let is_next = std::mem::replace(&mut self.expected, number + 1) == number;
+        let most = match () {
+            () if *strikes > MOST_STRIKES => self.homes.len(),
+            () if is_early && !is_next => USUAL_FRAMES,
+            () => FEWEST_FRAMES,
+        };
+        self.admit(Frame { number, page, is_changed: false }, most);
     }
 
-    fn admit(&mut self, frame: Frame<P>) {
-        let is_scattered = std::mem::replace(&mut self.expected, frame.number + 1) != frame.number;
-        self.scattered_misses += usize::from(is_scattered);
-        let excess = self.scattered_misses.saturating_sub(self.uses / USES_PER_MISS);
-        let most = match is_scattered {
-            true => USUAL_FRAMES.max(excess / MISSES_PER_FRAME),
-            false => FEWEST_FRAMES,
-        };
+    /// It gets a new frame if there are fewer than `most`.
+    fn admit(&mut self, frame: Frame<P>, most: usize) {
         if self.frames.len() < most || !self.vacate(self.hand) {
             self.homes[frame.number].frame = self.frames.len() as u32;
             return self.frames.push(frame);
@@ -141,16 +162,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_scattered_use_brings_many_pages_back() {
-        const COUNT: usize = 4 * USUAL_FRAMES;
-        let mut pages = Pages::new(Scratch::new(tempfile::tempfile().unwrap()));
-        (0..COUNT).for_each(|number| pages.push(number));
-        let mut visit = |order: &mut dyn Iterator<Item = usize>| {
-            order.for_each(|number| assert_eq!(*pages.get(number, false, || COUNT), number));
+    fn only_use_all_over_and_again_brings_many_pages_back() {
+        const ITEMS: usize = 64;
+        const COUNT: usize = 4 * USUAL_FRAMES * ITEMS;
+        let frames_after = |order: &mut dyn Iterator<Item = usize>| {
+            let mut pages =
+                Pages::<Vec<usize>>::new(Scratch::new(tempfile::tempfile().unwrap()), ITEMS);
+            (0..COUNT).for_each(|item| pages.extend_to(item, Vec::new).push(item));
+            order.for_each(|item| assert_eq!(pages.get(item, false, Vec::new)[item % ITEMS], item));
             pages.frames.len()
         };
-        assert!(visit(&mut (0..10 * COUNT).map(|it| it % COUNT)) <= FEWEST_FRAMES + 10);
-        assert_eq!(visit(&mut (0..1000 * COUNT).map(|it| it / 100 * 7 % COUNT)), USUAL_FRAMES);
-        assert_eq!(visit(&mut (0..100 * COUNT).map(|it| it * 7 % COUNT)), COUNT);
+        assert!(frames_after(&mut (0..20 * COUNT).map(|it| it % COUNT)) <= FEWEST_FRAMES + 20);
+        let streams = |count: usize| {
+            (0..COUNT).map(move |it| (it % count * (COUNT / count) + it / count).min(COUNT - 1))
+        };
+        assert!((48..=USUAL_FRAMES).contains(&frames_after(&mut streams(48))));
+        let columns = |count: usize| (0..count).flat_map(|first| (first..COUNT).step_by(ITEMS));
+        assert!(frames_after(&mut columns(3)) <= FEWEST_FRAMES + 3);
+        assert_eq!(frames_after(&mut columns(20)), COUNT / ITEMS);
+        assert_eq!(frames_after(&mut (0..COUNT).map(|it| it * 7919 % COUNT)), COUNT / ITEMS);
     }
 }

@@ -76,18 +76,19 @@ impl Page for Sheaf {
 }
 
 impl Rest {
-    fn sheaf(&self, number: usize) -> Sheaf {
+    fn sheaf(&self, index: usize) -> Sheaf {
         let mut sheaves = self.sheaves.lock().unwrap_or_else(PoisonError::into_inner);
-        sheaves.get(number, false, Sheaf::stand_in).clone()
+        sheaves.get(index, false, Sheaf::stand_in).clone()
     }
 
     fn sheaves(&mut self) -> &mut Pages<Sheaf> {
         self.sheaves.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn sheaf_mut(&mut self, number: usize) -> &mut Vec<Section> {
-        self.pinned[number].take();
-        Arc::make_mut(&mut self.sheaves().get(number, true, Sheaf::stand_in).0)
+    /// The sheaf for the section at `index`, which may be the next.
+    fn sheaf_mut(&mut self, index: usize) -> &mut Vec<Section> {
+        self.pinned[index / SHEAF].take();
+        Arc::make_mut(&mut self.sheaves().extend_to(index, Sheaf::stand_in).0)
     }
 }
 
@@ -103,7 +104,7 @@ impl Sections {
     pub fn overflow_to(&mut self, scratch: Option<&Scratch>) {
         if let Some(scratch) = scratch.filter(|_| self.rest.is_none()).cloned() {
             let (most_held, sheaves) =
-                (scratch.allowance() / WEIGHT, Pages::new(scratch.clone()).into());
+                (scratch.allowance() / WEIGHT, Pages::new(scratch.clone(), SHEAF).into());
             self.rest =
                 Some(Rest { scratch, most_held, count: 0, sheaves, pinned: Vec::new() }.into());
         }
@@ -130,16 +131,11 @@ impl Sections {
         self.len() == 0
     }
 
-    /// The section at `index`, if it exists.
-    pub fn get(&self, index: usize) -> Option<&Section> {
-        (index < self.len()).then(|| &self[index])
-    }
-
     /// The section at `index`, for a short use.
     #[inline]
     pub fn at(&self, index: usize) -> SectionRef<'_> {
         SectionRef(match (index.checked_sub(self.held.len()), &self.rest) {
-            (Some(index), Some(rest)) => Source::Fetched(rest.sheaf(index / SHEAF), index % SHEAF),
+            (Some(index), Some(rest)) => Source::Fetched(rest.sheaf(index), index % SHEAF),
             _ => Source::Held(&self.held[index]),
         })
     }
@@ -159,7 +155,7 @@ impl Sections {
         (0..self.len()).map(|index| self.at(index))
     }
 
-    /// Each in turn.
+    /// Each in turn. They all stay in memory from then on.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Section> + DoubleEndedIterator + Clone {
         (0..self.len()).map(|index| &self[index])
     }
@@ -195,11 +191,8 @@ impl Sections {
     pub fn push(&mut self, section: Section) -> usize {
         match &mut self.rest {
             Some(rest) if rest.count > 0 || self.held.len() >= rest.most_held => {
-                if rest.count.is_multiple_of(SHEAF) {
-                    rest.sheaves().push(Sheaf::default());
-                    rest.pinned.push(OnceLock::new());
-                }
-                rest.sheaf_mut(rest.count / SHEAF).push(section);
+                rest.pinned.resize_with(rest.count / SHEAF + 1, OnceLock::new);
+                rest.sheaf_mut(rest.count).push(section);
                 rest.count += 1;
             }
             _ => self.held.push(section),
@@ -215,8 +208,7 @@ impl Index<usize> for Sections {
     fn index(&self, index: usize) -> &Section {
         match (index.checked_sub(self.held.len()), &self.rest) {
             (Some(index), Some(rest)) => {
-                &rest.pinned[index / SHEAF].get_or_init(|| rest.sheaf(index / SHEAF)).0
-                    [index % SHEAF]
+                &rest.pinned[index / SHEAF].get_or_init(|| rest.sheaf(index)).0[index % SHEAF]
             }
             _ => &self.held[index],
         }
@@ -227,7 +219,7 @@ impl IndexMut<usize> for Sections {
     #[inline]
     fn index_mut(&mut self, index: usize) -> &mut Section {
         match (index.checked_sub(self.held.len()), &mut self.rest) {
-            (Some(index), Some(rest)) => &mut rest.sheaf_mut(index / SHEAF)[index % SHEAF],
+            (Some(index), Some(rest)) => &mut rest.sheaf_mut(index)[index % SHEAF],
             _ => &mut self.held[index],
         }
     }

@@ -84,8 +84,9 @@ impl Elf {
         let mut slots: Vec<Slot> = kept.map(Slot::new).collect();
         self.sections.edit_where(|it| it.has(abi::SHF_GROUP), |it| it.flags.0 &= !abi::SHF_GROUP.0);
         let names = self.symbols.names();
-        let is_short =
-            names.len() + slots.len() <= MOST_MERGED && names.size() <= MOST_MERGED_BYTES;
+        let is_short = names.len() + slots.len() <= MOST_MERGED
+            && names.size() + self.sections.each().map(|it| it.name.len()).sum::<usize>()
+                <= MOST_MERGED_BYTES;
         let order = if is_short { Strings::Merged } else { Strings::AsUsed };
         let strings = self.table(".strtab", abi::SHT_STRTAB, Table::Strings(order), None);
         let symbols = self.table(

@@ -52,13 +52,6 @@ impl Elf {
         (0..count).step_by(length).map(move |start| start..count.min(start + length))
     }
 
-    /// The symbols of `entries`, with their names, added to `copies` in that order.
-    fn copy(&self, entries: impl Iterator<Item = Referent>, copies: &mut Symbols) {
-        for entry in self.symbols.fetched(entries, Referent::symbol) {
-            copies.push(&self.name_of(entry), self.symbol_of(entry));
-        }
-    }
-
     pub(super) fn rank(&self, referent: Referent) -> usize {
         referent.rank(self.sections.len())
     }
@@ -126,7 +119,9 @@ impl SymbolTable {
             let keys: Vec<u32> = keys.collect();
             self.entries.sort_by_buckets(&keys);
             drop(keys);
-            elf.copy(self.entries.iter(), &mut copies);
+            for entry in elf.symbols.fetched(self.entries.iter(), Referent::symbol) {
+                copies.push(&elf.name_of(entry), elf.symbol_of(entry));
+            }
         } else {
             self.entries = sorted_in_file(elf, keys.zip(all.iter()), &mut copies);
         }
@@ -185,17 +180,27 @@ fn sorted_in_file(
     keyed: impl Iterator<Item = (u32, Referent)>,
     copies: &mut Symbols,
 ) -> Entries {
+    /// Of the names in a run.
+    const MOST_BYTES: usize = 1 << 20;
     let (scratch, mut keyed) = (elf.symbols.scratch(), keyed.peekable());
     let mut runs = Symbols::in_file(scratch);
     let mut rows: Paged<[u32; 3]> = Paged::in_file(scratch);
     while keyed.peek().is_some() {
-        let mut run: Vec<(u32, Referent)> = keyed.by_ref().take(SHORTEST_RUN).collect();
-        run.sort_by_key(|&(key, _)| key);
-        let places = runs.len() as u32..;
-        rows.extend(
-            run.iter().zip(places).map(|(&(key, entry), place)| [key, code_of(entry), place]),
-        );
-        elf.copy(run.into_iter().map(|(_, entry)| entry), &mut runs);
+        let (mut run, mut held) = (Vec::new(), Symbols::default());
+        while run.len() < SHORTEST_RUN
+            && held.names().size() < MOST_BYTES
+            && let Some((key, entry)) = keyed.next()
+        {
+            run.push([
+                key,
+                code_of(entry),
+                held.push(&elf.name_of(entry), elf.symbol_of(entry)) as u32,
+            ]);
+        }
+        run.sort_by_key(|&[key, ..]| key);
+        rows.extend(run.into_iter().map(|[key, code, own]| {
+            [key, code, runs.push(&held.name(own as usize), held.at(own as usize)) as u32]
+        }));
     }
     rows.sort_by_key(|[key, ..]| key);
     let entries = rows.iter().map(|[_, code, place]| {

@@ -112,7 +112,8 @@ impl CodeObject {
     /// In a relocatable file, addresses are not filled in yet. Another object's kernel gives no
     /// meaningful result.
     pub fn code(&self, kernel: &Kernel) -> &[u8] {
-        let section = self.elf.sections.get(kernel.start.section);
+        let section = (kernel.start.section < self.elf.sections.len())
+            .then(|| &self.elf.sections[kernel.start.section]);
         let rest =
             section.and_then(|it| it.bytes.get(usize::try_from(kernel.start.offset).ok()?..));
         let rest = rest.unwrap_or_default();

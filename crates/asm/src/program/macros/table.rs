@@ -17,18 +17,22 @@ use crate::text::Text;
 const ALWAYS_READY: usize = 1 << 10;
 /// The others stay ready after a call, until they take about this many bytes together.
 const MOST_FETCHED: usize = 1 << 20;
+/// One that is fetched more often stays ready, since it may be among many that are called in turn.
+const MOST_FETCHES: u8 = 6;
 /// What each takes besides its text.
 const OVERHEAD: usize = 1 << 9;
 
 #[derive(Default)]
 pub struct Macros {
-    /// How often each parked one has been called. A macro that was purged leaves its name.
-    defined: NameMap<Option<u64>>,
+    /// A macro that was purged leaves its name.
+    defined: NameMap<Option<Counts>>,
     ready: Vec<Option<Rc<Macro>>>,
     /// They count from the first that may be parked.
     parked: Parking<Parked>,
     fetched: HashMap<usize, Rc<Macro>>,
     fetched_size: usize,
+    /// Those that have come back so often that they stay.
+    regulars: HashMap<usize, Rc<Macro>>,
     /// The bytes of parameters that were read again, and are not yet counted among the text.
     pub(super) reread: u64,
     /// How many calls there have been.
@@ -39,6 +43,13 @@ pub struct Macros {
     pub are_alternate: bool,
     /// Whether a macro is kept under its name in small letters.
     pub ignores_case: bool,
+}
+
+/// What has become of a macro that was parked.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Counts {
+    calls: u32,
+    fetches: u8,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -73,6 +84,7 @@ impl Macros {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
+        // The first is never parked.
         self.ready.is_empty()
     }
 
@@ -90,20 +102,28 @@ impl Macros {
 
     #[inline(never)]
     fn fetch(&mut self, number: usize) -> Option<Rc<Macro>> {
-        let count = self.defined.values.at_mut(number).as_mut()?;
-        let uses = std::mem::replace(count, *count + 1);
-        if self.fetched_size > MOST_FETCHED && !self.fetched.contains_key(&number) {
-            self.fetched.clear();
-            self.fetched_size = 0;
-        }
-        let ready = self.fetched.entry(number).or_insert_with(|| {
+        let counts = self.defined.values.at_mut(number).as_mut()?;
+        let known = self.regulars.get(&number).or(self.fetched.get(&number)).cloned();
+        let ready = known.unwrap_or_else(|| {
             let parked = self.parked.get(number - ALWAYS_READY);
+            let size = parked.parameters.len() + parked.body.len() + OVERHEAD;
             self.reread += parked.parameters.len() as u64;
-            self.fetched_size += parked.parameters.len() + parked.body.len() + OVERHEAD;
-            parked.ready().into()
+            counts.fetches += 1;
+            let ready = Rc::new(parked.ready());
+            if counts.fetches > MOST_FETCHES {
+                self.regulars.insert(number, ready.clone());
+                return ready;
+            } else if self.fetched_size > MOST_FETCHED {
+                self.fetched.clear();
+                self.fetched_size = 0;
+            }
+            self.fetched_size += size;
+            self.fetched.insert(number, ready.clone());
+            ready
         });
-        ready.uses.set(uses);
-        Some(ready.clone())
+        ready.uses.set(counts.calls.into());
+        counts.calls += 1;
+        Some(ready)
     }
 
     /// Returns whether the name was free. `parameters` is the text of those.
@@ -120,11 +140,12 @@ impl Macros {
             };
             self.parked.put(index, &parked);
             self.fetched.remove(&number);
+            self.regulars.remove(&number);
         } else {
             self.ready.resize(self.ready.len().max(number + 1), None);
             self.ready[number] = Some(new.into());
         }
-        self.defined.values.at_mut(number).replace(0).is_none()
+        self.defined.values.at_mut(number).replace(Counts::default()).is_none()
     }
 
     /// Returns whether there was such a macro.

@@ -1,4 +1,4 @@
-//! An index of names that takes under three bytes of memory for each.
+//! An index of names that takes 2.5 to 5 bytes of memory for each.
 //!
 //! Each so many names have a hash table of their own in the scratch file. A directory in memory says
 //! which of those to ask, and for nearly every new name that it need ask none.

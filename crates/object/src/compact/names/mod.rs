@@ -100,7 +100,7 @@ impl NameList {
     /// The number of `name`, if it has that.
     #[inline]
     pub fn find(&self, name: &str) -> Option<usize> {
-        self.index.find(name, |number| *self.texts.bytes(number) == *name.as_bytes())
+        self.index.find(name, |number| self.texts.is(number, name))
     }
 
     /// The number of `name`, which is added if it is new.
