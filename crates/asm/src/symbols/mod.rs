@@ -160,7 +160,7 @@ impl Symbols {
             all: NameMap::new(scratch),
             pasts: Pasts::new(scratch),
             attributes: Paged::new(scratch),
-            sizes: Default::default(),
+            sizes: sizes::Sizes::new(scratch),
             formulas: Default::default(),
             memos: RefCell::default(),
             sections: NameMap::new(scratch),
@@ -249,7 +249,7 @@ impl Symbols {
     }
 
     pub fn set_size(&mut self, name: &str, size: u64) {
-        self.sizes.add(self.all.number(name), size, self.scratch.as_ref());
+        self.sizes.add(self.all.number(name), size);
     }
 
     /// Returns `false` if that would move a label, or turn a symbol into one. A numeric label may

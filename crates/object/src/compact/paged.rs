@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use super::pages::Pages;
+use super::pages::{Page, Pages};
 use super::pile::merged;
 use super::{List, Numbers, Pack, Packed, Scratch, Vector};
 
@@ -34,6 +34,14 @@ struct Rest<L> {
     allowance: usize,
     count: usize,
     pages: Mutex<Pages<L>>,
+}
+
+impl<L: Page> Rest<L> {
+    /// The page for the item at `index`, which may be the next, for a change.
+    #[inline]
+    fn page_for(&mut self, index: usize, stand_in: fn() -> L) -> &mut L {
+        self.pages.get_mut().unwrap_or_else(PoisonError::into_inner).edit(index, stand_in)
+    }
 }
 
 impl<T: Copy + Default, L: List<T>> Paged<T, L> {
@@ -174,8 +182,7 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
                 if rest.count > 0
                     || !Scratch::allows(rest.allowance, self.held.count(), self.held.size()) =>
             {
-                let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-                pages.extend_to(rest.count, Self::stand_in).push(item);
+                rest.page_for(rest.count, Self::stand_in).push(item);
                 rest.count += 1;
             }
             _ => self.held.push(item),
@@ -216,7 +223,7 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
         let rest = self.rest.as_ref().filter(|rest| index < rest.count).expect("the item exists");
         let mut pages = rest.pages.lock().unwrap_or_else(PoisonError::into_inner);
         pages.credit(wanted - 1);
-        read(pages.get(index, false, Self::stand_in), index % Self::PAGE)
+        read(pages.get(index, Self::stand_in), index % Self::PAGE)
     }
 
     /// The list with the item at `index`, for a change, and the index within that.
@@ -224,8 +231,7 @@ impl<T: Copy + Default, L: List<T>> Paged<T, L> {
     fn list_with(&mut self, index: usize) -> (&mut L, usize) {
         match (index.checked_sub(self.held.count()), &mut self.rest) {
             (Some(index), Some(rest)) if index < rest.count => {
-                let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-                (pages.get(index, true, Self::stand_in), index % Self::PAGE)
+                (rest.page_for(index, Self::stand_in), index % Self::PAGE)
             }
             _ => (&mut self.held, index),
         }
@@ -250,9 +256,7 @@ impl<T: Copy + Default, V: Vector<T>> Paged<T, V> {
                 let fitting;
                 (fitting, items) =
                     items.split_at(items.len().min(rest.count.wrapping_neg() % Self::PAGE));
-                let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-                pages
-                    .get(rest.count - 1, true, Self::stand_in)
+                rest.page_for(rest.count - 1, Self::stand_in)
                     .borrow_mut()
                     .extend_from_slice(fitting);
                 rest.count += fitting.len();
@@ -266,8 +270,7 @@ impl<T: Copy + Default, V: Vector<T>> Paged<T, V> {
             return self.held.borrow_mut().pop();
         };
         rest.count -= 1;
-        let pages = rest.pages.get_mut().unwrap_or_else(PoisonError::into_inner);
-        pages.get(rest.count, true, Self::stand_in).borrow_mut().pop()
+        rest.page_for(rest.count, Self::stand_in).borrow_mut().pop()
     }
 
     /// A copy of those with these indices.

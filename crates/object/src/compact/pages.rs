@@ -70,30 +70,35 @@ impl<P: Page> Pages<P> {
         Self { scratch, item_bits: items.ilog2(), homes, frames, hand, expected, debt, last_item }
     }
 
-    /// The page for a new item with this index. It is added if that is its first.
+    /// The page for this item, for a change. It is added if the item is its first and is new.
     #[inline]
-    pub fn extend_to(&mut self, item: usize, stand_in: fn() -> P) -> &mut P {
+    pub fn edit(&mut self, item: usize, stand_in: fn() -> P) -> &mut P {
         if item >> self.item_bits == self.homes.len() {
             self.homes.push(Home { start: 0, room: 0, frame: NO_FRAME, strikes: 0 });
             let frame =
                 Frame { number: self.homes.len() - 1, page: P::default(), is_changed: true };
             self.admit(frame, FEWEST_FRAMES);
         }
-        self.get(item, true, stand_in)
+        let frame = self.frame_with(item, stand_in);
+        frame.is_changed = true;
+        &mut frame.page
     }
 
     /// The page with this item. `stand_in` replaces one that the file has lost.
     #[inline]
-    pub fn get(&mut self, item: usize, will_change: bool, stand_in: fn() -> P) -> &mut P {
+    pub fn get(&mut self, item: usize, stand_in: fn() -> P) -> &P {
+        &self.frame_with(item, stand_in).page
+    }
+
+    #[inline]
+    fn frame_with(&mut self, item: usize, stand_in: fn() -> P) -> &mut Frame<P> {
         let (number, is_another) = (item >> self.item_bits, self.last_item != item);
         self.last_item = item;
         self.credit(is_another.into());
         if self.homes[number].frame == NO_FRAME {
             self.fetch(number, stand_in);
         }
-        let frame = &mut self.frames[self.homes[number].frame as usize];
-        frame.is_changed |= will_change;
-        &mut frame.page
+        &mut self.frames[self.homes[number].frame as usize]
     }
 
     /// Takes note that so many items were used.
@@ -168,8 +173,8 @@ mod tests {
         let frames_after = |order: &mut dyn Iterator<Item = usize>| {
             let mut pages =
                 Pages::<Vec<usize>>::new(Scratch::new(tempfile::tempfile().unwrap()), ITEMS);
-            (0..COUNT).for_each(|item| pages.extend_to(item, Vec::new).push(item));
-            order.for_each(|item| assert_eq!(pages.get(item, false, Vec::new)[item % ITEMS], item));
+            (0..COUNT).for_each(|item| pages.edit(item, Vec::new).push(item));
+            order.for_each(|item| assert_eq!(pages.get(item, Vec::new)[item % ITEMS], item));
             pages.frames.len()
         };
         assert!(frames_after(&mut (0..20 * COUNT).map(|it| it % COUNT)) <= FEWEST_FRAMES + 20);

@@ -7,7 +7,7 @@ use super::raw::{FileHeader, ProgramHeader, SectionHeader};
 use super::residue::Overlay;
 use super::shape::Sink;
 use super::tables::Writer;
-use super::{Elf, Layout, Residue, Segment, Slot, abi};
+use super::{Elf, Layout, Residue, Section, Segment, Slot, abi};
 use crate::Error;
 
 /// Beyond this, section numbers have other meanings.
@@ -57,9 +57,9 @@ impl Plan {
     pub(super) fn fill_in_fixups(&mut self) -> Result<(), Error> {
         let writer = &mut self.writer;
         for index in writer.layout.slots.iter().map(|slot| slot.section) {
-            if Some(writer.elf.sections.at(index))
-                .is_some_and(|it| it.is_implicit() || it.fixups.is_empty())
-            {
+            let has_nothing =
+                |section: &Section| section.is_implicit() || section.fixups.is_empty();
+            if has_nothing(&writer.elf.sections.at(index)) {
                 continue;
             }
             let fixups = std::mem::take(&mut writer.elf.sections[index].fixups);

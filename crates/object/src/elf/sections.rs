@@ -78,7 +78,7 @@ impl Page for Sheaf {
 impl Rest {
     fn sheaf(&self, index: usize) -> Sheaf {
         let mut sheaves = self.sheaves.lock().unwrap_or_else(PoisonError::into_inner);
-        sheaves.get(index, false, Sheaf::stand_in).clone()
+        sheaves.get(index, Sheaf::stand_in).clone()
     }
 
     fn sheaves(&mut self) -> &mut Pages<Sheaf> {
@@ -88,7 +88,7 @@ impl Rest {
     /// The sheaf for the section at `index`, which may be the next.
     fn sheaf_mut(&mut self, index: usize) -> &mut Vec<Section> {
         self.pinned[index / SHEAF].take();
-        Arc::make_mut(&mut self.sheaves().extend_to(index, Sheaf::stand_in).0)
+        Arc::make_mut(&mut self.sheaves().edit(index, Sheaf::stand_in).0)
     }
 }
 
