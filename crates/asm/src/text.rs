@@ -7,6 +7,9 @@ use std::rc::Rc;
 use crate::diagnostic::LONGEST_LINE;
 use crate::{Syntax, clrx};
 
+/// So many bytes may stay in memory for the sake of one place in them.
+const LITTLE: usize = 1 << 10;
+
 /// Text to assemble, and where it came from.
 pub struct Text {
     pub content: String,
@@ -24,6 +27,7 @@ pub struct Text {
     last_asked: Cell<(usize, usize)>,
 }
 
+#[derive(Clone)]
 pub struct Caller {
     pub site: Site,
     /// What a diagnostic says of that statement.
@@ -95,6 +99,24 @@ impl Text {
         if self.syntax == Syntax::Clrx { clrx::text::as_written(piece) } else { piece.into() }
     }
 
+    /// The lines with these `bytes`, and where in this text they start. They keep little else of an
+    /// expansion in memory, or of those that led to it.
+    pub fn excerpt(self: &Rc<Self>, bytes: Range<usize>) -> (Rc<Self>, usize) {
+        let texts = std::iter::successors(Some(self), |it| Some(&it.caller.as_ref()?.site.text));
+        let held: usize = texts.take_while(|it| it.is_expansion).map(|it| it.content.len()).sum();
+        let Some(Caller { site, role }) = self.caller.as_ref().filter(|_| held > LITTLE) else {
+            return (self.clone(), 0);
+        };
+        let lines = self.lines_around(bytes);
+        if lines.len() > LITTLE {
+            // Very many places may share it.
+            return (self.clone(), 0);
+        }
+        let caller = Caller { site: site.excerpt(site.span.end), role };
+        let (content, first_line) = (&self.content[lines.clone()], self.line_number(lines.start));
+        (Self::new(content.into(), self.file.clone(), first_line, Some(caller)), lines.start)
+    }
+
     fn other_break(&self) -> u8 {
         if self.syntax == Syntax::Clrx { b'\n' } else { b'\r' }
     }
@@ -119,9 +141,24 @@ impl Text {
         let length = memchr::memchr2(b'\n', other_break, &bytes[start..]);
         start..length.map_or(bytes.len(), |length| start + length)
     }
+
+    /// The same for the lines with these `bytes`.
+    pub fn lines_around(&self, bytes: Range<usize>) -> Range<usize> {
+        self.line_around(bytes.start).start..self.line_around(bytes.end).end.max(bytes.end)
+    }
 }
 
 impl Site {
+    pub fn as_str(&self) -> &str {
+        &self.text.content[self.span.clone()]
+    }
+
+    /// The same place in an [excerpt](Text::excerpt) that reaches to the offset `end`.
+    pub fn excerpt(&self, end: usize) -> Self {
+        let (text, skipped) = self.text.excerpt(self.span.start..end);
+        Self { text, span: self.span.start - skipped..self.span.end - skipped }
+    }
+
     /// The statements that led here, the nearest first.
     pub fn callers(&self) -> impl Iterator<Item = &Caller> {
         std::iter::successors(self.text.caller.as_ref(), |caller| caller.site.text.caller.as_ref())

@@ -71,6 +71,11 @@ const REPEATED: [(&str, usize, &str); 5] = [
     ("rept parts", 6_500, ".section .s\\@,\"aw\"\nl\\@: .quad l\\@"),
 ];
 
+/// One call of a long macro: its name, and the lines before and after those that hold the argument.
+const LONG_CALLS: [(&str, &str, &str); 2] =
+    [("one call", "", ""), ("call's rept", ".rept 1", ".endr")];
+const LINES_OF_CALL: usize = 10_000;
+
 const KERNELS: usize = 4_000;
 
 /// One of CLRX's formats: its name, how a source starts, and the text of a kernel with a given name.
@@ -157,6 +162,13 @@ impl Bench {
             let source =
                 |count: usize| format!(".macro step\n{body}\n.endm\n.rept {count}\nstep\n.endr\n");
             self.grow(name, &[], [count, FACTOR * count].map(source))?;
+        }
+        for (name, before, after) in LONG_CALLS {
+            let source = |count: usize| {
+                let (lines, argument) = (".long \\a\n".repeat(count), "1+".repeat(250) + "1");
+                format!(".macro long a\n{before}\n{lines}{after}\n.endm\nlong {argument}\n")
+            };
+            self.grow(name, &[], [LINES_OF_CALL, FACTOR * LINES_OF_CALL].map(source))?;
         }
         KINDS.into_iter().try_for_each(|(name, count, unit)| {
             self.grow(

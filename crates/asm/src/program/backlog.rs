@@ -121,8 +121,7 @@ impl Log {
         }
         let span = if let Some(Caller { site, role }) = &text.caller {
             let skipped = self.enter(&site.text, site.span.clone());
-            let lines =
-                text.line_around(bytes.start).start..text.line_around(bytes.end).end.max(bytes.end);
+            let lines = text.lines_around(bytes);
             let (origin, _) = self.origins.insert_full((text.file.clone(), role));
             let (depth, first_line) = (self.excerpts.len(), text.line_number(lines.start));
             let numbers = [

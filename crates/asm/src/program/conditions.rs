@@ -1,15 +1,31 @@
 //! The `.if` family.
 
-use std::ops::Range;
-
-use super::directives::later_condition;
-use super::{Done, Fault, Program, Reader};
+use super::directives::{later_condition, opens_condition};
+use super::report::MOST_OF_A_KIND;
+use super::{Done, Program, Reader};
 use crate::lookup::OLD_VERSION_NAMES;
+use crate::text::Site;
 
-/// A conditional whose `.endif` is still to come.
-pub struct Condition {
-    head: Range<usize>,
+/// The conditionals whose `.endif` is still to come.
+#[derive(Default)]
+pub struct Conditions {
+    open: Vec<Condition>,
+    /// If a branch of the last is being skipped. That can outlast a piece of an expansion.
+    skip: Option<Skip>,
+}
+
+struct Condition {
+    /// Only of those that a report has room for.
+    head: Option<Site>,
     has_else: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Skip {
+    /// How many conditionals are open within the branch.
+    inner: usize,
+    /// Whether a later branch may be read.
+    seeks_branch: bool,
 }
 
 /// What a conditional asks.
@@ -29,23 +45,40 @@ pub enum Test {
 impl Program<'_> {
     /// Begins a conditional whose first branch is for `test` coming out as `wanted`.
     pub(super) fn condition(&mut self, reader: &mut Reader<'_>, test: Test, wanted: bool) -> Done {
-        reader.conditions.push(Condition { head: reader.head.clone(), has_else: false });
-        let mut taken = self.test(reader, test).map(|outcome| outcome == wanted);
-        while matches!(taken, Ok(false)) {
-            taken = match skip_branch(reader)? {
-                Next::ElseIf => {
-                    let word = reader.cursor.slice(reader.head.clone());
-                    let (test, wanted) = later_condition(word).unwrap_or((test, wanted));
-                    self.test(reader, test).map(|outcome| outcome == wanted)
-                }
-                Next::Else | Next::End => return Ok(()),
+        let open = &reader.conditions.open;
+        let head = (open.len() <= MOST_OF_A_KIND).then(|| reader.head_site());
+        reader.conditions.open.push(Condition { head, has_else: false });
+        self.ask(reader, test, wanted);
+        self.skip_branches(reader)
+    }
+
+    /// Decides whether the branch that follows is read. Without an answer, none is.
+    fn ask(&mut self, reader: &mut Reader<'_>, test: Test, wanted: bool) {
+        let seeks_branch = match self.test(reader, test) {
+            Ok(outcome) if outcome == wanted => return,
+            answer => answer.map_err(|fault| self.report(reader.text, fault)).is_ok(),
+        };
+        reader.conditions.skip = Some(Skip { inner: 0, seeks_branch });
+    }
+
+    /// Moves on to text that is read, or to the end.
+    pub(super) fn skip_branches(&mut self, reader: &mut Reader<'_>) -> Done {
+        while let Some(mut skip) = reader.conditions.skip.take() {
+            let Some(next) = skip_branch(reader, &mut skip.inner) else {
+                reader.conditions.skip = Some(skip);
+                break;
             };
+            enter(reader, next)?;
+            if !skip.seeks_branch {
+                reader.conditions.skip = Some(skip).filter(|_| next != Next::End);
+            } else if next == Next::ElseIf
+                && let Some((test, wanted)) =
+                    later_condition(reader.cursor.slice(reader.head.clone()))
+            {
+                self.ask(reader, test, wanted);
+            }
         }
-        // Without an answer, neither branch is read.
-        if taken.is_err() {
-            skip_to_end(reader)?;
-        }
-        taken.map(drop)
+        Ok(())
     }
 
     fn test(&self, reader: &mut Reader<'_>, test: Test) -> Done<bool> {
@@ -82,21 +115,19 @@ impl Program<'_> {
     }
 
     /// `.else` or `.elseif` after the branch that was read.
-    pub(super) fn other_branch(reader: &mut Reader<'_>, next: Next) -> Done {
+    pub(super) fn other_branch(&mut self, reader: &mut Reader<'_>, next: Next) -> Done {
         enter(reader, next)?;
-        skip_to_end(reader)
+        reader.conditions.skip = Some(Skip { inner: 0, seeks_branch: false });
+        self.skip_branches(reader)
     }
 
     pub(super) fn end_condition(reader: &mut Reader<'_>) -> Done {
         enter(reader, Next::End)
     }
 
-    pub(super) fn report_open_conditions(&mut self, reader: &Reader<'_>) {
-        for condition in &reader.conditions {
-            self.report(
-                reader.text,
-                Fault::Said(condition.head.clone(), "this conditional has no `.endif`".into()),
-            );
+    pub(super) fn report_open_conditions(&mut self, conditions: &Conditions) {
+        for head in conditions.open.iter().flat_map(|it| &it.head) {
+            self.report_at(head, "this conditional has no `.endif`");
         }
     }
 }
@@ -110,9 +141,9 @@ pub enum Next {
 }
 
 fn enter(reader: &mut Reader<'_>, next: Next) -> Done {
-    match reader.conditions.last_mut() {
+    match reader.conditions.open.last_mut() {
         None => return reader.refuse("no `.if` is open"),
-        Some(_) if next == Next::End => drop(reader.conditions.pop()),
+        Some(_) if next == Next::End => drop(reader.conditions.open.pop()),
         Some(open) if open.has_else => {
             return reader.refuse("this conditional has had its `.else`");
         }
@@ -121,31 +152,24 @@ fn enter(reader: &mut Reader<'_>, next: Next) -> Done {
     Ok(())
 }
 
-fn skip_to_end(reader: &mut Reader<'_>) -> Done {
-    while skip_branch(reader)? != Next::End {}
-    Ok(())
-}
-
-/// Moves past the word that ends the branch. At the end of the text the conditional stays open.
-fn skip_branch(reader: &mut Reader<'_>) -> Done<Next> {
-    let mut inner = 0usize;
+/// Moves past the word that ends the branch, if the text has that.
+fn skip_branch(reader: &mut Reader<'_>, inner: &mut usize) -> Option<Next> {
     while reader.skip_statement() {
         let word = if reader.cursor.byte(0) == b'.' { reader.cursor.word() } else { continue };
         let is = |name: &str| word.eq_ignore_ascii_case(name);
-        let next = match inner {
+        let next = match *inner {
             0 if is(".endif") => Next::End,
             0 if is(".else") => Next::Else,
             0 if later_condition(word).is_some() => Next::ElseIf,
             _ => {
-                inner = inner + usize::from(super::directives::opens_condition(word))
-                    - usize::from(is(".endif"));
+                *inner = *inner + usize::from(opens_condition(word)) - usize::from(is(".endif"));
                 continue;
             }
         };
         reader.head = reader.cursor.at..reader.cursor.at + word.len();
         reader.cursor.advance(word.len());
-        return enter(reader, next).map(|()| next);
+        return Some(next);
     }
     reader.cursor.rest_of_statement();
-    Ok(Next::End)
+    None
 }

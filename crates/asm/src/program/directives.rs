@@ -51,7 +51,7 @@ const DIRECTIVES: &[(&[&str], Handler)] = &[
     (&[".short", ".2byte", ".value"], |it, text| it.integers(text, 2)),
     (&[".quad", ".8byte"], |it, text| it.integers(text, 8)),
     (&[".endif"], |_, text| Program::end_condition(text)),
-    (&[".else"], |_, text| Program::other_branch(text, Next::Else)),
+    (&[".else"], |it, text| it.other_branch(text, Next::Else)),
     (&[".set", ".equ"], |it, text| it.set(text, false)),
     (&[".equiv"], |it, text| it.set(text, true)),
 
@@ -184,7 +184,7 @@ impl Program<'_> {
             word if let Some(key) = word.strip_prefix(".amdhsa_") => {
                 self.descriptor_field(reader, key)
             }
-            word if later_condition(word).is_some() => Self::other_branch(reader, Next::ElseIf),
+            word if later_condition(word).is_some() => self.other_branch(reader, Next::ElseIf),
             word if word.starts_with(".cfi_") => self.debug_information(reader),
             _ if let Some(&directive) = layout::DIRECTIVES.iter().find(|(name, _)| is_it(name)) => {
                 self.record(reader, directive)

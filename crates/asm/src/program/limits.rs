@@ -25,7 +25,7 @@ const MOST_FILES: u32 = 1 << 16;
 /// How many symbols and macros, and how many sections, expansions may add to a source's own.
 const MOST_NAMES: usize = 1 << 21;
 const MOST_SECTIONS: usize = 1 << 16;
-/// How many directives of a layout they may add. Each keeps its expansion in memory.
+/// How many directives of a layout they may add. Each keeps its line in memory, and those of its callers.
 const MOST_RECORDS: u32 = 1 << 12;
 /// The steps of [`Effort`] that any source may take, and the further ones for each of its bytes.
 const MOST_STEPS: u64 = 1 << 26;
@@ -75,11 +75,27 @@ impl Limits {
             source_length: source.content.len(),
         }
     }
+
+    /// Counts text that was handled but is not read. If that is too much, the next text is refused.
+    #[inline]
+    pub fn count_text(&mut self, length: usize) {
+        self.text_room = self.text_room.saturating_sub(length as u64);
+    }
 }
 
 impl Program<'_> {
     /// Reads a text that the statement of `reader` brings in.
     pub(super) fn read_nested(&mut self, reader: &Reader<'_>, text: &Rc<Text>) -> Done {
+        self.check_depth(reader)?;
+        self.admit(reader, text, 0)?;
+        self.depth += 1;
+        self.read(text);
+        self.depth -= 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn check_depth(&mut self, reader: &Reader<'_>) -> Done {
         let deepest = if self.is_clrx() { DEEPEST_IN_DIALECT } else { DEEPEST_NESTING };
         if self.depth == deepest {
             return self.give_up(
@@ -87,6 +103,12 @@ impl Program<'_> {
                 format!("macros and included files nest more than {deepest} deep"),
             );
         }
+        Ok(())
+    }
+
+    /// Counts a text that is about to be read, as at least the bytes that it was `made_from`.
+    #[inline]
+    pub(super) fn admit(&mut self, reader: &Reader<'_>, text: &Text, made_from: usize) -> Done {
         if self.is_clrx() {
             let statements = memchr::memchr2_iter(b'\n', b'\r', text.content.as_bytes()).count();
             self.symbols.effort.add(text.content.len() + statements * Effort::STATEMENT);
@@ -97,12 +119,8 @@ impl Program<'_> {
                 "loops and macros have repeated too much: does this one ever end?".into(),
             );
         }
-        self.limits.text_room -= self.cost_of(reader, text.content.len(), 1)?;
-        self.check_names(reader)?;
-        self.depth += 1;
-        self.read(text);
-        self.depth -= 1;
-        Ok(())
+        self.limits.text_room -= self.cost_of(reader, text.content.len().max(made_from), 1)?;
+        self.check_names(reader)
     }
 
     /// What it would take to read a text of `length` bytes `count` times, if there is room for that.

@@ -15,6 +15,7 @@ mod limits;
 mod lookahead;
 mod macros;
 mod output;
+mod pieces;
 mod record;
 mod references;
 mod report;
@@ -192,13 +193,15 @@ struct Reader<'t> {
     cursor: Cursor<'t>,
     /// The first word of the statement.
     head: std::ops::Range<usize>,
-    /// The conditionals that are open.
-    conditions: Vec<conditions::Condition>,
+    conditions: conditions::Conditions,
+    /// If the text is a piece of an expansion.
+    sequel: Option<Box<pieces::Sequel>>,
 }
 
 impl<'t> Reader<'t> {
     fn new(text: &'t Rc<Text>, at: usize) -> Self {
-        Self { text, cursor: Cursor::new(&text.content, at), head: at..at, conditions: Vec::new() }
+        let (cursor, conditions) = (Cursor::new(&text.content, at), Default::default());
+        Self { text, cursor, head: at..at, conditions, sequel: None }
     }
 
     fn site(&self, span: std::ops::Range<usize>) -> Site {
@@ -253,18 +256,25 @@ impl<'t> Reader<'t> {
 impl Program<'_> {
     fn read(&mut self, text: &Rc<Text>) {
         let mut reader = Reader::new(text, 0);
+        self.read_on(&mut reader);
+        if self.stop == Stop::No {
+            self.report_open_conditions(&reader.conditions);
+        }
+    }
+
+    // With one copy of this loop, `line` is inlined in it.
+    #[inline(never)]
+    fn read_on(&mut self, reader: &mut Reader<'_>) {
         loop {
-            let goes_on = match self.line(&mut reader) {
+            let goes_on = match self.line(reader) {
                 Ok(()) => reader.cursor.next_line(),
                 Err(fault) => {
-                    self.report(text, fault);
+                    self.report(reader.text, fault);
                     reader.cursor.skip_statement()
                 }
             };
-            match self.stop {
-                Stop::No if goes_on => {}
-                Stop::No => return self.report_open_conditions(&reader),
-                _ => return,
+            if !goes_on || self.stop != Stop::No {
+                return;
             }
         }
     }

@@ -100,7 +100,7 @@ impl Program<'_> {
         self.count_record(reader)?;
         let (site, items) = (reader.head_site(), items(reader)?);
         self.first_record.get_or_insert_with(|| Record { directive, site: site.clone(), items });
-        self.records.push(Unread { directive, site });
+        self.records.push(Unread { directive, site: site.excerpt(reader.cursor.at) });
         Ok(())
     }
 }

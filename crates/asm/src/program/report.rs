@@ -85,7 +85,7 @@ impl Reports {
 impl Program<'_> {
     #[cold]
     pub(super) fn report(&mut self, text: &Rc<Text>, fault: Fault) {
-        let fault = match (self.reports.errors.len(), fault) {
+        let mut fault = match (self.reports.errors.len(), fault) {
             (..MOST_OF_A_KIND, fault) => fault,
             (MOST_OF_A_KIND, Fault::Found(Failure { span, .. }) | Fault::Said(span, _)) => {
                 self.stop = Stop::All;
@@ -93,7 +93,10 @@ impl Program<'_> {
             }
             _ => return,
         };
-        self.reports.errors.push((text.clone(), fault, self.isa));
+        let (Fault::Found(Failure { span, .. }) | Fault::Said(span, _)) = &mut fault;
+        let site = Site { text: text.clone(), span: span.clone() }.excerpt(span.end);
+        *span = site.span;
+        self.reports.errors.push((site.text, fault, self.isa));
     }
 
     pub(super) fn report_at(&mut self, site: &Site, message: impl Into<String>) {

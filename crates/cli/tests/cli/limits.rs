@@ -18,6 +18,12 @@ fn a_source_past_a_limit_is_refused_and_leaves_the_old_output() {
         (".macro m\nm\n.endm\nm", "nest more than"),
         (".include \"source.s\"", "nest more than"),
         (".rept 4000000000\ns_nop 0\n.endr", "MiB of text"),
+        (
+            &format!(".macro m\n{}\n.endm\n.rept 99999\nm\n.endr", r"\()".repeat(9999)),
+            "MiB of text",
+        ),
+        (&format!(".macro m\n{}\n.endm\n.rept 99999\nm\n.endr", r"\()".repeat(700)), "MiB of text"),
+        (&format!(".macro m a={}\n.endm\n.rept 99999\nm\n.endr", "1".repeat(9999)), "MiB of text"),
         (".fill 4000000000, 8, 1", "more than 256 MiB"),
         (&format!(".long {}", "(".repeat(200_000)), "nests too deeply"),
         (".rept 70000\n.include \"empty.s\"\n.endr", "included more than"),

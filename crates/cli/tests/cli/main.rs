@@ -7,6 +7,7 @@ mod explain;
 mod limits;
 mod objects;
 mod paging;
+mod pieces;
 mod run;
 mod scratch;
 #[cfg(unix)]

@@ -2,7 +2,6 @@
 
 use crate::clrx::text::as_written;
 use crate::cursor::{Cursor, is_word_byte};
-use crate::program::macros::{MACRO, REPETITION};
 use crate::program::{Done, Program, Reader};
 
 /// For dividing arguments, these count as letters.
@@ -116,33 +115,4 @@ pub fn skip_labels(cursor: &mut Cursor<'_>) {
         }
         *cursor = after;
     }
-}
-
-/// A macro's body without its `local` statements, in pieces with the names that each declares. CLRX
-/// numbers a name when it gets there, so one outside any block starts a piece.
-pub fn stages(body: &str) -> Vec<(Vec<String>, String)> {
-    let (mut cursor, mut stages, mut depth) = (Cursor::new(body, 0), Vec::new(), 0usize);
-    let (mut names, mut text, mut done) = (Vec::new(), String::new(), 0);
-    while cursor.skip_statement() {
-        skip_labels(&mut cursor);
-        let (start, word) = (cursor.at, cursor.word().to_ascii_lowercase());
-        let is_among = |words: &[&str]| words.contains(&&*word);
-        if word.starts_with(".if") || is_among(MACRO[0]) || is_among(REPETITION[0]) {
-            depth += 1;
-        } else if word == ".endif" || is_among(MACRO[1]) || is_among(REPETITION[1]) {
-            depth = depth.saturating_sub(1);
-        } else if cursor.eat_word("local") && !cursor.word().is_empty() {
-            text += &body[done..start];
-            if depth == 0 {
-                stages.push((std::mem::take(&mut names), std::mem::take(&mut text)));
-            }
-            while !cursor.word().is_empty() {
-                names.push(cursor.take(cursor.word().len()).into());
-                cursor.eat(b',');
-            }
-            done = cursor.at;
-        }
-    }
-    stages.push((names, text + &body[done..]));
-    stages
 }

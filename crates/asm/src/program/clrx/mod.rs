@@ -16,7 +16,7 @@ mod symbols;
 pub use driver::Driver;
 pub use gallium::Gallium;
 use kernels::COLLECTOR;
-pub use macros::{skip_labels, squeezed, stages};
+pub use macros::{skip_labels, squeezed};
 pub use rocm::Rocm;
 pub use roster::Kernels;
 pub use setup::{DIRECTIVES as SETUP, Format, Setup, stated_device};

@@ -1,7 +1,6 @@
 //! Directives that make notes: metadata, and what names the version and target in version 2.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use gfxisa_object::compact::Sparse;
 use gfxisa_object::elf::{STT_AMDGPU_HSA_KERNEL, Section, abi};
@@ -13,6 +12,7 @@ use crate::failure::Failure;
 use crate::lookup::OLD_VERSION_NAMES;
 use crate::program::{Done, Fault, Program, Reader};
 use crate::symbols::NextFree;
+use crate::text::{Site, Text};
 use crate::tokens::{LOST_BYTE, NOT_UTF8};
 
 const NOTE_ALIGNMENT: u64 = 4;
@@ -49,23 +49,52 @@ impl Program<'_> {
     }
 
     pub(in crate::program) fn metadata(&mut self, reader: &mut Reader<'_>) -> Done {
-        let span = block(reader, ".end_amdgpu_metadata")?;
-        let document = packed(reader, &without_comments(reader.cursor.slice(span.clone())), &span)?;
+        let block = self.block(reader, ".end_amdgpu_metadata")?;
+        let Some(document) = self.packed(&block, &without_comments(block.as_str())) else {
+            return Ok(());
+        };
         self.object.metadata = Some(reader.head_site());
         self.note(reader, notes::METADATA, &document)
     }
 
     /// Version 2 keeps the YAML as it is written.
     pub(in crate::program) fn old_metadata(&mut self, reader: &mut Reader<'_>) -> Done {
-        let span = block(reader, ".end_amd_amdgpu_hsa_metadata")?;
-        let text = without_comments(reader.cursor.slice(span.clone()));
-        packed(reader, &text, &span)?;
+        let block = self.block(reader, ".end_amd_amdgpu_hsa_metadata")?;
+        let text = without_comments(block.as_str());
+        if self.packed(&block, &text).is_none() {
+            return Ok(());
+        }
         self.use_old_version();
         self.note(
             reader,
             notes::YAML_METADATA,
             text.replace("\r\n", "\n").replace('\r', "\n").as_bytes(),
         )
+    }
+
+    /// Takes the lines between this one and the one that starts with `closer`.
+    fn block(&mut self, reader: &mut Reader<'_>, closer: &str) -> Done<Site> {
+        reader.cursor.expect_statement_end()?;
+        let (own, head_end) = (reader.text, reader.cursor.at);
+        let (text, span) = match skip_block(reader, closer) {
+            Some(end) => (own.clone(), head_end..end),
+            None => {
+                // With the whole of the first line, for a message about the second.
+                let (start, mut lines) = (own.line_around(head_end).start, String::new());
+                let skip = |piece: &mut Reader<'_>| skip_block(piece, closer);
+                self.rest_of_block(reader, start, closer, skip, |_, more| lines += more)?;
+                let (span, first_line) = (head_end - start..lines.len(), own.line_number(start));
+                (Text::new(lines, own.file.clone(), first_line, own.caller.clone()), span)
+            }
+        };
+        let head_end = span.start + text.content[span.clone()].find(['\n', '\r']).unwrap_or(0);
+        let start = head_end + if text.content[head_end..].starts_with("\r\n") { 2 } else { 1 };
+        Ok(Site { text, span: start.min(span.end)..span.end })
+    }
+
+    /// The MessagePack for the `yaml` of `block`, unless there is an error to report.
+    fn packed(&mut self, block: &Site, yaml: &str) -> Option<Vec<u8>> {
+        packed(block, yaml).map_err(|fault| self.report(&block.text, fault)).ok()
     }
 
     pub(super) fn use_old_version(&mut self) {
@@ -129,22 +158,15 @@ impl Program<'_> {
     }
 }
 
-/// Takes the lines between this one and the one that starts with `closer`.
-fn block(reader: &mut Reader<'_>, closer: &str) -> Done<Range<usize>> {
-    reader.cursor.expect_statement_end()?;
-    let mut start = None;
+/// Moves past the next `closer` that starts a line, and returns where that line starts.
+fn skip_block(reader: &mut Reader<'_>, closer: &str) -> Option<usize> {
     while reader.cursor.next_line() {
-        let line = reader.text.line_around(reader.cursor.at);
-        // The second half of a CRLF counts as a line of its own.
-        if reader.cursor.at > line.end {
-            continue;
-        }
-        let start = *start.get_or_insert(line.start);
+        let at = reader.cursor.at;
         if reader.cursor.eat_word(closer) {
-            return Ok(start..line.start);
+            return Some(reader.text.line_around(at).start);
         }
     }
-    reader.refuse(format!("no `{closer}` closes this"))
+    None
 }
 
 /// Blanks out the assembler's comments, and keeps every other byte in its place.
@@ -178,10 +200,9 @@ pub fn without_comments(yaml: &str) -> Cow<'_, str> {
     text
 }
 
-/// The MessagePack for `text`, which stands in `span`.
-fn packed(reader: &Reader<'_>, text: &str, span: &Range<usize>) -> Done<Vec<u8>> {
+fn packed(Site { text: whole, span }: &Site, text: &str) -> Done<Vec<u8>> {
     let document = yaml::packed(text).map_err(|fault| {
-        let at = reader.text.content.floor_char_boundary(span.start + fault.offset);
+        let at = whole.content.floor_char_boundary(span.start + fault.offset);
         Fault::Said(at..at, format!("bad metadata: {}", fault.cause))
     })?;
     // In a comment it does no harm.

@@ -1,24 +1,27 @@
 //! Macros, and the bodies that they share with repetitions.
 
+mod body;
+mod expansion;
+mod gaps;
 mod repetitions;
+mod stages;
 mod table;
 
 use std::cell::{Cell, OnceCell};
-use std::fmt::Write;
-use std::ops::Range;
 use std::rc::Rc;
 
+use body::{Body, Brackets};
+pub use expansion::Expansion;
+use gaps::{Gap, Values};
 pub use repetitions::REPETITION;
+use stages::Stages;
 pub use table::Macros;
 
 use super::arguments::plain_argument;
 use super::{Done, Program, Reader, Stop};
-use crate::cursor::{is_word_byte, word_length};
 use crate::failure::Problem;
 use crate::text::{Caller, Text};
 
-/// The words that open a kind of body, and those that close it.
-type Brackets = [&'static [&'static str]; 2];
 pub const MACRO: Brackets = [&[".macro"], &[".endm", ".endmacro"]];
 
 const IN_CALL: &str = "in this call of a macro";
@@ -26,32 +29,13 @@ const NO_SUCH_MACRO: &str = "no macro has this name";
 /// They are searched one by one.
 const MOST_PARAMETERS: usize = 1 << 10;
 
-/// The lines of a macro or a repetition, where they stand.
-#[derive(Clone)]
-struct Body {
-    text: Rc<Text>,
-    bytes: Range<usize>,
-    first_line: usize,
-}
-
 pub struct Macro {
-    parameters: Vec<Parameter>,
+    parameters: Rc<[Parameter]>,
     body: Body,
     /// How often it has been expanded.
     uses: Cell<u64>,
-    /// What is replaced in the body, without and with `.altmacro`.
-    gaps: [OnceCell<Box<[Gap]>>; 2],
-}
-
-/// Some bytes of a body, and what stands in their place.
-type Gap = (Range<usize>, Filling);
-
-#[derive(Clone, Copy)]
-enum Filling {
-    Argument(usize),
-    Calls,
-    Uses,
-    Nothing,
+    /// Those of a short body, without and with `.altmacro`.
+    gaps: [OnceCell<Box<[Gap<u16>]>>; 2],
 }
 
 #[derive(Default)]
@@ -62,88 +46,9 @@ pub struct Parameter {
     pub takes_rest: bool,
 }
 
-impl Body {
-    #[inline]
-    fn as_str(&self) -> &str {
-        &self.text.content[self.bytes.clone()]
-    }
-
-    /// Takes the lines after this one, up to the word that closes them.
-    fn read(reader: &mut Reader<'_>, [openers, closers]: Brackets) -> Done<Self> {
-        reader.cursor.rest_of_statement();
-        let (start, mut inner) = (reader.cursor.at, 0usize);
-        while reader.skip_statement() {
-            let word = reader.cursor.word();
-            let is_among = |words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
-            if is_among(closers) && inner == 0 {
-                let bytes = start..reader.cursor.at;
-                reader.cursor.advance(word.len());
-                return Ok(Self {
-                    text: reader.text.clone(),
-                    bytes,
-                    first_line: reader.text.line_number(start),
-                });
-            }
-            inner = inner + usize::from(is_among(openers)) - usize::from(is_among(closers));
-        }
-        reader.refuse(format!("no `{}` closes this", closers[0]))
-    }
-}
-
 impl Macro {
     fn new(body: Body, parameters: Vec<Parameter>) -> Self {
-        Self { parameters, body, uses: Cell::new(0), gaps: Default::default() }
-    }
-
-    /// The body with `arguments` in it, cut short once it has more than `room` bytes.
-    fn expand(&self, arguments: &[String], macros: &Macros, room: u64) -> String {
-        let (body, uses) = (self.body.as_str(), self.uses.replace(self.uses.get() + 1));
-        let gaps = self.gaps[usize::from(macros.are_alternate)]
-            .get_or_init(|| self.find_gaps(macros.are_alternate).into());
-        let (mut text, mut done) = (String::with_capacity(body.len() + 8 * gaps.len()), 0);
-        for (bytes, filling) in gaps {
-            if text.len() as u64 > room {
-                break;
-            }
-            text += &body[done..bytes.start];
-            // Writing to a string cannot fail.
-            let _ = match *filling {
-                Filling::Argument(index) => text.write_str(&arguments[index]),
-                Filling::Calls => write!(text, "{}", macros.calls),
-                Filling::Uses => write!(text, "{uses}"),
-                Filling::Nothing => Ok(()),
-            };
-            done = bytes.end;
-        }
-        text + &body[done..]
-    }
-
-    fn find_gaps(&self, is_alternate: bool) -> Vec<Gap> {
-        let (body, mut gaps, mut at) = (self.body.as_str().as_bytes(), Vec::new(), 0);
-        let has_bare_names = is_alternate && !self.parameters.is_empty();
-        let next_start = |rest: &[u8]| match has_bare_names {
-            true => rest.iter().position(|&byte| byte == b'\\' || is_word_byte(byte)),
-            false => memchr::memchr(b'\\', rest),
-        };
-        while let Some(start) = next_start(&body[at..]).map(|skipped| at + skipped) {
-            let name_start = start + usize::from(body[start] == b'\\');
-            at = name_start + word_length(&body[name_start..]);
-            let name = &body[name_start..at];
-            let index = self.parameters.iter().position(|it| it.name.as_bytes() == name);
-            let (filling, more) = match (index, &body[start..]) {
-                (Some(index), _) => (
-                    Filling::Argument(index),
-                    usize::from(is_alternate && body.get(at) == Some(&b'&')),
-                ),
-                (_, [b'\\', b'(', b')', ..]) => (Filling::Nothing, 2),
-                (_, [b'\\', b'@', ..]) => (Filling::Calls, 1),
-                (_, [b'\\', b'+', ..]) => (Filling::Uses, 1),
-                _ => continue,
-            };
-            at += more;
-            gaps.push((start..at, filling));
-        }
-        gaps
+        Self { parameters: parameters.into(), body, uses: Cell::new(0), gaps: Default::default() }
     }
 }
 
@@ -155,7 +60,7 @@ impl Program<'_> {
         // The body is taken after a bad first line too, or each of its lines would be an error.
         let (start, parameters) = (reader.cursor.at, parameters(reader));
         let head = reader.cursor.slice(start..reader.cursor.at);
-        let body = Body::read(reader, MACRO)?;
+        let body = self.body(reader, MACRO)?;
         let (name, parameters) = (name?, parameters?);
         match self.macros.define(name, Macro::new(body, parameters), head) {
             true => Ok(()),
@@ -178,20 +83,23 @@ impl Program<'_> {
     }
 
     pub(super) fn call(&mut self, reader: &mut Reader<'_>, called: &Macro) -> Done {
-        // A macro that was parked has had its parameters read again.
-        self.limits.text_room =
-            self.limits.text_room.saturating_sub(std::mem::take(&mut self.macros.reread));
+        let reread = std::mem::take(&mut self.macros.reread);
+        self.limits.count_text(reread);
+        let start = reader.cursor.at;
         let arguments = self.arguments(reader, &called.parameters)?;
+        // The body may name none of them, and the call need not spell out the defaults.
+        let size: usize = arguments.iter().map(|it| it.len() + 1).sum();
+        self.limits.count_text(size.saturating_sub(reader.cursor.at - start + 1));
         if self.is_clrx() {
-            // The body may name none of them.
-            self.symbols.effort.add(arguments.iter().map(|it| it.len() + 1).sum());
+            self.symbols.effort.add(size);
         }
+        let (calls, uses) = (self.macros.calls, called.uses.replace(called.uses.get() + 1));
+        self.macros.calls += 1;
+        let values = Values { arguments: &arguments, calls, uses };
         if self.is_clrx() && self.macros.are_alternate {
-            self.call_with_locals(reader, called, arguments)?;
+            self.call_with_locals(reader, called, values)?;
         } else {
-            let text = self.expansion(reader, called, &arguments, IN_CALL);
-            self.macros.calls += 1;
-            self.read_nested(reader, &text)?;
+            self.read_expansion(reader, called, values, self.macros.are_alternate, IN_CALL)?;
         }
         self.leave_expansion();
         Ok(())
@@ -203,49 +111,45 @@ impl Program<'_> {
         &mut self,
         reader: &Reader<'_>,
         called: &Macro,
-        mut arguments: Vec<String>,
+        values: Values<'_>,
     ) -> Done {
-        let named = |name: String| Parameter { name, ..Parameter::default() };
-        let mut parameters: Vec<_> =
-            called.parameters.iter().map(|it| named(it.name.clone())).collect();
-        let (call, mut first_line) = (self.macros.calls, called.body.first_line);
-        self.macros.calls += 1;
-        for (locals, lines) in super::clrx::stages(called.body.as_str()) {
+        let mut names: Vec<String> = called.parameters.iter().map(|it| it.name.clone()).collect();
+        let (mut arguments, mut stages) = (values.arguments.to_vec(), Stages::new(&called.body));
+        while self.stop == Stop::No
+            && let Some((locals, body)) = stages.next(self)
+        {
             let numbers = (self.macros.locals..).take(locals.len());
             arguments.extend(numbers.map(|number| format!(".LL{number}")));
             self.macros.locals += locals.len() as u64;
-            parameters.extend(locals.into_iter().map(named));
-            self.symbols.effort.add(parameters.len());
-            let (bytes, file) = (0..lines.len(), called.body.text.file.clone());
-            let body = Body { text: Text::new(lines, file, first_line, None), bytes, first_line };
-            let stage = Macro { uses: called.uses.clone(), ..Macro::new(body, parameters) };
-            let later = std::mem::replace(&mut self.macros.calls, call);
-            let text = self.expansion(reader, &stage, &arguments, IN_CALL);
-            self.macros.calls = later;
-            first_line += stage.body.as_str().matches('\n').count();
-            parameters = stage.parameters;
-            self.read_nested(reader, &text)?;
-            if self.stop != Stop::No {
-                break;
-            }
+            names.extend(locals);
+            self.symbols.effort.add(names.len());
+            let named = |name: &String| Parameter { name: name.clone(), ..Parameter::default() };
+            let stage = Macro::new(body, names.iter().map(named).collect());
+            let values = Values { arguments: &arguments, ..values };
+            self.read_expansion(reader, &stage, values, self.macros.are_alternate, IN_CALL)?;
         }
         Ok(())
     }
 
-    fn expansion(
-        &self,
+    /// Returns the text if it came in one piece.
+    #[inline]
+    fn read_expansion(
+        &mut self,
         reader: &Reader<'_>,
         called: &Macro,
-        arguments: &[String],
+        values: Values<'_>,
+        is_alternate: bool,
         role: &'static str,
-    ) -> Rc<Text> {
-        let caller = Caller { site: reader.head_site(), role };
-        Text::new(
-            called.expand(arguments, &self.macros, self.limits.text_room),
-            called.body.text.file.clone(),
-            called.body.first_line,
-            Some(caller),
-        )
+    ) -> Done<Option<Rc<Text>>> {
+        let (body, caller) = (&called.body, Caller { site: reader.head_site(), role });
+        let Some(content) = called.expand_short(values, is_alternate) else {
+            self.read_pieces(reader, Expansion::new(called, values, is_alternate, caller))?;
+            return Ok(None);
+        };
+        self.limits.count_text(body.bytes.len().saturating_sub(content.len()));
+        let text = Text::new(content, body.text.file.clone(), body.first_line, Some(caller));
+        self.read_nested(reader, &text)?;
+        Ok(Some(text))
     }
 
     fn leave_expansion(&mut self) {
@@ -294,6 +198,5 @@ fn parameters(reader: &mut Reader<'_>) -> Done<Vec<Parameter>> {
         all.push(parameter);
         reader.cursor.eat(b',');
     }
-    all.shrink_to_fit();
     Ok(all)
 }

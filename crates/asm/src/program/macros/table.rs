@@ -1,23 +1,26 @@
 //! The macros by their names. A source may define very many and call each once, so most are parked as text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use gfxisa_object::compact::{NameMap, Scratch};
 use serde::{Deserialize, Serialize};
 
+use super::expansion::PIECE;
 use super::{Body, Macro, parameters};
 use crate::Syntax;
 use crate::parking::Parking;
 use crate::program::Reader;
 use crate::text::Text;
 
-/// The first so many macros are never parked.
-const ALWAYS_READY: usize = 1 << 10;
+/// The first so many macros are not parked, while their bodies and parameters have at most so many bytes.
+const MOST_READY: usize = 1 << 10;
+const MOST_READY_SIZE: usize = 1 << 19;
 /// The others stay ready after a call, until they take about this many bytes together.
 const MOST_FETCHED: usize = 1 << 20;
-/// One that is fetched more often stays ready, since it may be among many that are called in turn.
+/// A short one that is fetched more often stays ready, since it may be among many that are called in turn.
 const MOST_FETCHES: u8 = 6;
 /// What each takes besides its text.
 const OVERHEAD: usize = 1 << 9;
@@ -26,15 +29,18 @@ const OVERHEAD: usize = 1 << 9;
 pub struct Macros {
     /// A macro that was purged leaves its name.
     defined: NameMap<Option<Counts>>,
-    ready: Vec<Option<Rc<Macro>>>,
-    /// They count from the first that may be parked.
+    /// Each with its size.
+    ready: Vec<Option<(Rc<Macro>, usize)>>,
+    ready_size: usize,
     parked: Parking<Parked>,
+    /// The later lines of long bodies.
+    pub(super) runs: Parking<String>,
     fetched: HashMap<usize, Rc<Macro>>,
     fetched_size: usize,
     /// Those that have come back so often that they stay.
     regulars: HashMap<usize, Rc<Macro>>,
-    /// The bytes of parameters that were read again, and are not yet counted among the text.
-    pub(super) reread: u64,
+    /// The bytes that were fetched, and are not yet counted among the text.
+    pub(super) reread: usize,
     /// How many calls there have been.
     pub(super) calls: u64,
     /// How many names CLRX's `local` has made.
@@ -55,7 +61,8 @@ struct Counts {
 #[derive(Default, Serialize, Deserialize)]
 struct Parked {
     parameters: String,
-    body: String,
+    first_lines: String,
+    runs: Range<usize>,
     file: Option<String>,
     first_line: usize,
     is_clrx: bool,
@@ -67,9 +74,8 @@ impl Parked {
         let head = Rc::new(Text::plain(self.parameters, syntax, None, self.first_line));
         // Its definition has shown them to be well formed.
         let parameters = parameters(&mut Reader::new(&head, 0)).unwrap_or_default();
-        let (bytes, first_line) = (0..self.body.len(), self.first_line);
-        let text = Rc::new(Text::plain(self.body, syntax, self.file.map(Rc::from), first_line));
-        Macro::new(Body { text, bytes, first_line }, parameters)
+        let text = Text::plain(self.first_lines, syntax, self.file.map(Rc::from), self.first_line);
+        Macro::new(Body { parked: self.runs, ..Body::whole(text) }, parameters)
     }
 }
 
@@ -78,13 +84,14 @@ impl Macros {
         Self {
             defined: NameMap::new(scratch),
             parked: Parking::new(scratch.cloned()),
+            runs: Parking::new(scratch.cloned()),
             ..Self::default()
         }
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        // The first is never parked.
+        // The first has a place there even if it is parked.
         self.ready.is_empty()
     }
 
@@ -97,7 +104,10 @@ impl Macros {
     #[inline]
     pub fn named(&mut self, name: &str) -> Option<Rc<Macro>> {
         let number = self.defined.names.find(&self.key(name))?;
-        self.ready.get(number).cloned().unwrap_or_else(|| self.fetch(number))
+        match self.ready.get(number) {
+            Some(Some((ready, _))) => Some(ready.clone()),
+            _ => self.fetch(number),
+        }
     }
 
     #[inline(never)]
@@ -105,10 +115,11 @@ impl Macros {
         let counts = self.defined.values.at_mut(number).as_mut()?;
         let known = self.regulars.get(&number).or(self.fetched.get(&number)).cloned();
         let ready = known.unwrap_or_else(|| {
-            let parked = self.parked.get(number - ALWAYS_READY);
-            let size = parked.parameters.len() + parked.body.len() + OVERHEAD;
-            self.reread += parked.parameters.len() as u64;
-            counts.fetches += 1;
+            let parked = self.parked.get(number);
+            let size = parked.parameters.len() + parked.first_lines.len() + OVERHEAD;
+            // `.exitm` may leave all but a piece of the body uncounted.
+            self.reread += parked.parameters.len() + parked.first_lines.len().saturating_sub(PIECE);
+            counts.fetches += u8::from(size < 2 * OVERHEAD);
             let ready = Rc::new(parked.ready());
             if counts.fetches > MOST_FETCHES {
                 self.regulars.insert(number, ready.clone());
@@ -129,21 +140,27 @@ impl Macros {
     /// Returns whether the name was free. `parameters` is the text of those.
     pub(super) fn define(&mut self, name: &str, new: Macro, parameters: &str) -> bool {
         let number = self.defined.number(&self.key(name));
-        if let Some(index) = number.checked_sub(ALWAYS_READY) {
-            let Body { text, first_line, .. } = &new.body;
+        // A body that stands in a file takes no memory of its own.
+        let size =
+            parameters.len() + new.body.bytes.len() * usize::from(new.body.text.is_expansion);
+        self.forget(number);
+        if number < MOST_READY {
+            self.ready.resize(self.ready.len().max(number + 1), None);
+        }
+        if number < MOST_READY && self.ready_size + size <= MOST_READY_SIZE {
+            self.ready_size += size;
+            self.ready[number] = Some((Macro { body: new.body.detached(), ..new }.into(), size));
+        } else {
+            let Body { text, first_line, parked, .. } = &new.body;
             let parked = Parked {
                 parameters: parameters.into(),
-                body: new.body.as_str().into(),
+                first_lines: new.body.first_lines().into(),
+                runs: parked.clone(),
                 file: text.file.as_deref().map(String::from),
                 first_line: *first_line,
                 is_clrx: text.syntax == Syntax::Clrx,
             };
-            self.parked.put(index, &parked);
-            self.fetched.remove(&number);
-            self.regulars.remove(&number);
-        } else {
-            self.ready.resize(self.ready.len().max(number + 1), None);
-            self.ready[number] = Some(new.into());
+            self.parked.put(number, &parked);
         }
         self.defined.values.at_mut(number).replace(Counts::default()).is_none()
     }
@@ -151,8 +168,16 @@ impl Macros {
     /// Returns whether there was such a macro.
     pub(super) fn purge(&mut self, name: &str) -> bool {
         let Some(number) = self.defined.names.find(&self.key(name)) else { return false };
-        self.ready.get_mut(number).map(Option::take);
+        self.forget(number);
         self.defined.values.at_mut(number).take().is_some()
+    }
+
+    /// Drops what is in memory of a macro.
+    fn forget(&mut self, number: usize) {
+        let ready = self.ready.get_mut(number).and_then(Option::take);
+        self.ready_size -= ready.map_or(0, |(_, size)| size);
+        self.fetched.remove(&number);
+        self.regulars.remove(&number);
     }
 
     #[inline]

@@ -1,0 +1,74 @@
+//! Divides a body at CLRX's `local` statements, which it takes out. CLRX numbers a name when it gets
+//! there, so one outside any block starts a stage.
+
+use super::body::Body;
+use super::expansion::{PIECE, cut};
+use super::{MACRO, REPETITION};
+use crate::Syntax;
+use crate::cursor::Cursor;
+use crate::program::Program;
+use crate::program::clrx::skip_labels;
+
+pub struct Stages {
+    rest: Body,
+    first_line: usize,
+    /// The names that start the next stage, if there is one.
+    locals: Option<Vec<String>>,
+}
+
+impl Stages {
+    pub fn new(body: &Body) -> Self {
+        Self { rest: body.clone(), first_line: body.first_line, locals: Some(Vec::new()) }
+    }
+
+    /// The names that the next stage declares, and its lines.
+    pub fn next(&mut self, program: &mut Program<'_>) -> Option<(Vec<String>, Body)> {
+        let (mut locals, first_line) = (self.locals.take()?, self.first_line);
+        let (mut draft, mut depth) = (program.draft(), 0);
+        while self.locals.is_none() && self.rest.has_lines(&program.macros.runs) {
+            let lines = self.take_lines(&mut locals, &mut depth);
+            self.first_line += lines.matches('\n').count();
+            // `.exitm` may leave them unread.
+            program.limits.count_text(lines.len());
+            draft.add(&lines, &mut program.macros.runs);
+        }
+        Some((locals, draft.finish(&self.rest.text, first_line)))
+    }
+
+    /// About a piece of the lines that belong to the stage, in which `depth` blocks are open.
+    fn take_lines(&mut self, locals: &mut Vec<String>, depth: &mut usize) -> String {
+        let lines = self.rest.first_lines();
+        let (mut cursor, mut text, mut done) = (Cursor::new(lines, 0), String::new(), 0);
+        let mut end = lines.len();
+        while cursor.skip_statement() {
+            let last_break = cursor.since(0).end - 1;
+            if last_break >= PIECE && cut(lines, last_break, Syntax::Clrx) == last_break {
+                end = last_break;
+                break;
+            }
+            skip_labels(&mut cursor);
+            let (start, word) = (cursor.at, cursor.word().to_ascii_lowercase());
+            let is_among = |words: &[&str]| words.contains(&&*word);
+            if word.starts_with(".if") || is_among(MACRO[0]) || is_among(REPETITION[0]) {
+                *depth += 1;
+            } else if word == ".endif" || is_among(MACRO[1]) || is_among(REPETITION[1]) {
+                *depth = depth.saturating_sub(1);
+            } else if cursor.eat_word("local") && !cursor.word().is_empty() {
+                text += &lines[done..start];
+                let names = if *depth == 0 { self.locals.insert(Vec::new()) } else { &mut *locals };
+                while !cursor.word().is_empty() {
+                    names.push(cursor.take(cursor.word().len()).into());
+                    cursor.eat(b',');
+                }
+                done = cursor.at;
+                if *depth == 0 {
+                    end = done;
+                    break;
+                }
+            }
+        }
+        text += &lines[done..end];
+        self.rest.bytes.start += end;
+        text
+    }
+}
