@@ -1,6 +1,6 @@
 //! The texts that are read: the source, included files and expansions.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -25,6 +25,8 @@ pub struct Text {
     pub is_expansion: bool,
     /// The last offset whose line was asked for, and how many lines end before it.
     last_asked: Cell<(usize, usize)>,
+    /// The excerpt of its caller's place, which all its own excerpts share.
+    excerpted_call: OnceCell<Site>,
 }
 
 #[derive(Clone)]
@@ -84,6 +86,7 @@ impl Text {
             syntax,
             is_expansion: false,
             last_asked: Cell::default(),
+            excerpted_call: OnceCell::new(),
         }
     }
 
@@ -109,10 +112,11 @@ impl Text {
         };
         let lines = self.lines_around(bytes);
         if lines.len() > LITTLE {
-            // Very many places may share it.
+            // A copy for each place on a long line would take more than the text does.
             return (self.clone(), 0);
         }
-        let caller = Caller { site: site.excerpt(site.span.end), role };
+        let site = self.excerpted_call.get_or_init(|| site.excerpt(site.span.end)).clone();
+        let caller = Caller { site, role };
         let (content, first_line) = (&self.content[lines.clone()], self.line_number(lines.start));
         (Self::new(content.into(), self.file.clone(), first_line, Some(caller)), lines.start)
     }

@@ -125,7 +125,7 @@ fn enclosed(cursor: &mut Cursor<'_>, in_dialect: bool) -> Option<String> {
         match characters.next()? {
             last if last == closer => break,
             '\n' | '\r' => return None,
-            '!' => text.push(characters.next()?),
+            '!' => text.push(characters.next().filter(|it| !matches!(it, '\n' | '\r'))?),
             other => text.push(other),
         }
     }

@@ -15,7 +15,7 @@ pub struct Conditions {
 }
 
 struct Condition {
-    /// Only of those that a report has room for.
+    /// None for one so deep that its error would never be shown. A place keeps its text in memory.
     head: Option<Site>,
     has_else: bool,
 }

@@ -76,7 +76,7 @@ impl Limits {
         }
     }
 
-    /// Counts text that was handled but is not read. If that is too much, the next text is refused.
+    /// Counts text that took work but adds nothing to what is read. If that is too much, the next text is refused.
     #[inline]
     pub fn count_text(&mut self, length: usize) {
         self.text_room = self.text_room.saturating_sub(length as u64);

@@ -85,7 +85,7 @@ pub fn assemble(
             epoch: 0,
             next_free: NextFree::default(),
             sections: sections::Sections::new(scratch),
-            macros: macros::Macros::new(scratch),
+            macros: macros::Macros::new(scratch, &text),
             object: hsa::Object::new(options.scratch.clone()),
             setup: clrx::Setup::new(options),
             kernels: clrx::Kernels::new(options.scratch.clone()),

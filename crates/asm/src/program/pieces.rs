@@ -15,7 +15,7 @@ pub struct Sequel {
 }
 
 impl Program<'_> {
-    /// Reads what the statement of `caller` brings in.
+    /// As [`Self::read_nested`], for a text that is made while it is read.
     #[inline(never)]
     pub(super) fn read_pieces(&mut self, caller: &Reader<'_>, expansion: Expansion) -> Done {
         self.check_depth(caller)?;
@@ -28,6 +28,8 @@ impl Program<'_> {
             self.read_on(&mut reader);
             self.depth -= 1;
             if self.stop != Stop::No {
+                // The whole body may have been fetched or copied for this call.
+                self.limits.count_text(reader.sequel.map_or(0, |it| it.expansion.size_of_rest()));
                 return Ok(());
             }
             (conditions, sequel) = (reader.conditions, reader.sequel);
@@ -45,7 +47,7 @@ impl Program<'_> {
         }
     }
 
-    /// With the offset from which it is unread. Too much text is blamed on `reader`.
+    /// The next piece, and the offset at which to start in it. Too much text is blamed on `reader`.
     fn next_piece(
         &mut self,
         reader: &Reader<'_>,

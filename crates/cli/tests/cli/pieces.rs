@@ -6,12 +6,12 @@ use crate::scratch::assembled;
 
 /// A value whose text takes an expansion past the end of a piece, wherever it stands.
 fn long(value: u32) -> String {
-    format!("{}{value}", "0+".repeat(5000))
+    format!("{value}{}", "+0".repeat(5000))
 }
 
-/// A source that calls a macro with this body, and with a long 7 for `\a`.
+/// A source that calls a macro with this body, and with a long 7 for `\a`. The comment makes the body long.
 fn called(body: &str) -> String {
-    format!(".macro m a\n{body}\n.endm\nm {}\n", long(7))
+    format!(".macro m a\n{body}\n/*{}*/ .endm\nm {}\n", "é".repeat(1 << 15), long(7))
 }
 
 /// The tool has a scratch file and the library has none, and both must agree.
@@ -64,9 +64,12 @@ fn counts_and_the_kind_of_macro_stay_as_they_were_at_the_call() {
 
 #[test]
 fn an_argument_may_open_a_block() {
-    let source =
-        format!(".macro m a, b\n\\b 2\n.long \\a\n.long \\a\n.endr\n.endm\nm {}, .rept", long(7));
-    assert_eq!(words(&source), [7; 4]);
+    let source = format!(
+        ".macro m a, b\n\\b 2\n{}.endr\n.endm\nm {}, .rept",
+        ".long \\a\n".repeat(60),
+        long(7)
+    );
+    assert_eq!(words(&source), [7; 120]);
 }
 
 #[test]
@@ -126,4 +129,26 @@ fn an_error_names_its_line_and_its_call() {
 #[test]
 fn a_conditional_keeps_its_error_if_a_later_branch_has_one_too() {
     assert_eq!(places(".if ?\n.else\n.else\n.endif"), ["1:5", "3:1"]);
+}
+
+#[test]
+fn text_counts_once_against_its_limit() {
+    // It reads about 100 MB. The bodies are too large to stay ready.
+    let body = format!(".long 1 ; {}\n", "x".repeat(1000)).repeat(200);
+    let names = "a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y";
+    let source = format!(
+        ".irp i, {names}\n.macro m\\i\n{body}.endm\n.endr\n.rept 20\n.irp i, {names}\nm\\i\n.endr\n.endr"
+    );
+    assert_eq!(words(&source).len(), 25 * 20 * 200);
+}
+
+#[test]
+fn a_column_counts_from_the_start_of_a_line_with_several_statements() {
+    let line = ".long 1; ".repeat(100);
+    let source = ".rawcode\n".to_owned() + &called(&format!("{line}wrong\n").repeat(20));
+    let places = places(&source);
+    assert!(
+        places.iter().step_by(2).cloned().eq((3..23).map(|it| format!("{it}:901"))),
+        "{places:?}"
+    );
 }

@@ -11,9 +11,6 @@ use crate::text::Text;
 /// The words that open a kind of body, and those that close it.
 pub type Brackets = [&'static [&'static str]; 2];
 
-/// So many bytes of a body that an expansion makes stay in memory, and half as many for each level of nesting.
-const MOST_HELD: usize = 1 << 19;
-
 #[derive(Clone)]
 pub struct Body {
     /// Its first lines are these `bytes` of `text`. Mostly there are no others.
@@ -21,13 +18,13 @@ pub struct Body {
     pub bytes: Range<usize>,
     pub first_line: usize,
     /// The numbers of the parked runs of lines that follow. Each starts with a line break.
-    pub parked: Range<usize>,
+    pub runs: Range<usize>,
 }
 
 impl Body {
     pub fn whole(text: Text) -> Self {
         let (bytes, first_line) = (0..text.content.len(), text.first_line);
-        Self { text: Rc::new(text), bytes, first_line, parked: 0..0 }
+        Self { text: Rc::new(text), bytes, first_line, runs: 0..0 }
     }
 
     #[inline]
@@ -43,24 +40,27 @@ impl Body {
     /// The same, without keeping an expansion in memory.
     pub fn detached(self) -> Self {
         match self.text.is_expansion {
-            true => {
-                Self { parked: self.parked.clone(), ..self.with_lines(self.first_lines().into()) }
-            }
+            true => Self { runs: self.runs.clone(), ..self.with_lines(self.first_lines().into()) },
             false => self,
         }
     }
 
-    pub fn contains(&self, part: &str, runs: &Parking<String>) -> bool {
+    /// About how many bytes it has.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + self.runs.len() * PIECE
+    }
+
+    pub fn contains(&self, part: &str, parking: &Parking<String>) -> bool {
         self.first_lines().contains(part)
-            || self.parked.clone().any(|it| runs.get(it).contains(part))
+            || self.runs.clone().any(|it| parking.get(it).contains(part))
     }
 
     /// Whether any lines are left. Once its first lines are used up, the next take their place.
-    pub fn has_lines(&mut self, runs: &Parking<String>) -> bool {
+    pub fn has_lines(&mut self, parking: &Parking<String>) -> bool {
         while self.bytes.is_empty()
-            && let Some(number) = self.parked.next()
+            && let Some(number) = self.runs.next()
         {
-            *self = Self { parked: self.parked.clone(), ..self.with_lines(runs.get(number)) };
+            *self = Self { runs: self.runs.clone(), ..self.with_lines(parking.get(number)) };
         }
         !self.bytes.is_empty()
     }
@@ -70,16 +70,18 @@ impl Body {
 pub struct Draft {
     first_lines: String,
     most_held: usize,
-    parked: Option<Range<usize>>,
+    runs: Option<Range<usize>>,
 }
 
 impl Draft {
-    pub fn add(&mut self, lines: &str, runs: &mut Parking<String>) {
+    pub fn add(&mut self, lines: &str, parking: &mut Parking<String>) {
         if self.first_lines.len() < self.most_held {
             self.first_lines += lines;
         } else {
-            let number = runs.push(&lines.into());
-            self.parked.get_or_insert(number..number).end = number + 1;
+            let number = parking.push(&lines.into());
+            let runs = self.runs.get_or_insert(number..number);
+            debug_assert_eq!(runs.end, number);
+            runs.end += 1;
         }
     }
 
@@ -88,17 +90,17 @@ impl Draft {
         let mut text =
             Text::plain(self.first_lines, origin.syntax, origin.file.clone(), first_line);
         text.is_expansion = true;
-        Body { parked: self.parked.unwrap_or_default(), ..Body::whole(text) }
+        Body { runs: self.runs.unwrap_or_default(), ..Body::whole(text) }
     }
 }
 
 impl Program<'_> {
     pub(super) fn draft(&self) -> Draft {
         let most_held = match self.options.scratch {
-            Some(_) => MOST_HELD.unbounded_shr(self.depth as u32).max(PIECE),
+            Some(_) => self.most_at_this_depth(),
             None => usize::MAX,
         };
-        Draft { first_lines: String::new(), most_held, parked: None }
+        Draft { first_lines: String::new(), most_held, runs: None }
     }
 
     /// Takes the lines after this one, up to the word that closes them.
@@ -107,7 +109,7 @@ impl Program<'_> {
         let (text, start, mut inner) = (reader.text, reader.cursor.at, 0);
         let first_line = text.line_number(start);
         if let Some(end) = skip_body(reader, brackets, &mut inner) {
-            return Ok(Body { text: text.clone(), bytes: start..end, first_line, parked: 0..0 });
+            return Ok(Body { text: text.clone(), bytes: start..end, first_line, runs: 0..0 });
         }
         let mut draft = self.draft();
         self.rest_of_block(

@@ -3,15 +3,14 @@
 use std::rc::Rc;
 
 use super::body::Body;
+use super::comments::may_end_in_comment;
 use super::gaps::{Finder, Values};
 use super::{Macro, Macros, Parameter};
 use crate::Syntax;
-use crate::cursor::Cursor;
 use crate::text::{Caller, Text};
 
 /// A piece ends with the first line that takes it to so many bytes. The next starts with that line's break.
 pub const PIECE: usize = 1 << 13;
-const USUAL_LINE: usize = 1 << 8;
 
 /// The part of a long expansion that is still to be made.
 pub struct Expansion {
@@ -27,17 +26,23 @@ pub struct Expansion {
 }
 
 impl Macro {
-    /// The whole expansion, if it is short.
+    /// The whole expansion, if neither the body nor what is put into it has more than `most` bytes.
     #[inline]
-    pub(super) fn expand_short(&self, values: Values<'_>, is_alternate: bool) -> Option<String> {
+    pub(super) fn expand_short(
+        &self,
+        values: Values<'_>,
+        is_alternate: bool,
+        most: usize,
+    ) -> Option<String> {
         let body = self.body.first_lines();
-        if body.len() > PIECE || !self.body.parked.is_empty() {
+        if body.len() > most || !self.body.runs.is_empty() {
             return None;
         }
         let gaps = self.gaps[usize::from(is_alternate)]
-            .get_or_init(|| Finder::new(&self.parameters, is_alternate).all(body));
+            .get_or_init(|| Finder::new(&self.parameters, is_alternate).all(body))
+            .as_ref()?;
         let added: usize = gaps.iter().map(|it| values.most_bytes(it.filling)).sum();
-        if added > PIECE {
+        if added > most {
             return None;
         }
         let (mut text, mut done) = (String::with_capacity(body.len() + added), 0);
@@ -69,8 +74,7 @@ impl Expansion {
         let parameters = self.parameters.clone();
         let finder = Finder::new(&parameters, self.is_alternate);
         let (mut text, mut taken, mut is_in_comment) = (String::with_capacity(PIECE), 0, false);
-        // Under `.altmacro`, `!` takes even a line break into an argument.
-        while (text.len() < PIECE || is_in_comment || text.ends_with('!'))
+        while (text.len() < PIECE || is_in_comment)
             && text.len().max(taken) <= room
             && self.rest.has_lines(&macros.runs)
         {
@@ -85,6 +89,11 @@ impl Expansion {
         let piece = Text::new(text, file, self.first_line, Some(self.caller.clone()));
         self.first_line = piece.line_number(piece.content.len());
         Some((piece, taken))
+    }
+
+    /// About how many bytes of the body are not expanded yet.
+    pub fn size_of_rest(&self) -> usize {
+        self.rest.size()
     }
 
     /// Expands one line, and more while `text` is less than a piece. Returns their length in the body.
@@ -116,53 +125,9 @@ pub(super) fn cut(lines: &str, offset: usize, syntax: Syntax) -> usize {
     let end = offset + length;
     match syntax {
         Syntax::Llvm => end - usize::from(bytes[..=end].ends_with(b"\r\n")),
-        // CR stands for `;`. Only a very long line is cut there, since a message shows the line.
+        // CR stands for `;`. Only a line that is longer than a piece is cut there, since a message shows the line.
         Syntax::Clrx => {
-            end + bytes[end..].iter().take(USUAL_LINE).position(|&it| it == b'\n').unwrap_or(0)
+            end + memchr::memchr(b'\n', &bytes[end..bytes.len().min(end + PIECE)]).unwrap_or(0)
         }
-    }
-}
-
-/// Whether a block comment is open after these lines. In doubt it is, which only makes a piece longer.
-fn may_end_in_comment(lines: &str, is_open: bool) -> bool {
-    if !is_open && !lines.contains("/*") {
-        return false;
-    }
-    lines.split(['\n', '\r']).fold(is_open, |is_open, line| {
-        match (line.rfind("/*"), line.rfind("*/")) {
-            (opener, Some(closer)) => opener.is_some_and(|it| it + "/*".len() > closer),
-            (opener, None) => is_open || opener.is_some() && may_open_comment(line),
-        }
-    })
-}
-
-/// Whether a `/*` of this line may stand outside its strings and its own comment.
-fn may_open_comment(line: &str) -> bool {
-    let mut cursor = Cursor::new(line, 0);
-    let is_comment = cursor.byte(0) == b'#';
-    while !is_comment && !cursor.at_statement_end() {
-        // Arguments may be quoted in further ways.
-        if matches!(cursor.rest(), [b'/', b'*', ..] | [b'<' | b'\'', ..]) {
-            return true;
-        }
-        cursor.advance(cursor.token_length());
-    }
-    false
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_an_open_block_comment_holds_a_piece_together() {
-        for closed in ["a /* b */", "/**/", "; a/*", "// a/*", "# a/*", ".ascii \"/*\"", "/*\n*/ a"]
-        {
-            assert!(!may_end_in_comment(closed, false), "{closed}");
-        }
-        for open in ["a /* b", "/*/", "/* a */ /*", "m <;> /*", "/*\n; */ /*", "/*\n; a\n"] {
-            assert!(may_end_in_comment(open, false), "{open}");
-        }
-        assert!(may_end_in_comment("\na", true) && !may_end_in_comment("\na */", true));
     }
 }

@@ -9,6 +9,10 @@ use crate::cursor::{is_word_byte, word_length};
 
 /// The most digits in a count.
 const LONGEST_COUNT: usize = 10;
+const FEW_GAPS: usize = 32;
+
+/// The gaps of a short body, which it remembers.
+pub type ShortGaps = Box<[Gap<u16>]>;
 
 /// Some bytes of a body, and what stands in their place.
 #[derive(Clone, Copy)]
@@ -97,10 +101,13 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// All the gaps in `lines`, which are short.
-    pub fn all(&self, lines: &str) -> Box<[Gap<u16>]> {
+    /// All the gaps in `lines`, unless those are too long or the list would take far more than they do.
+    pub fn all(&self, lines: &str) -> Option<ShortGaps> {
+        let most =
+            FEW_GAPS + 2 * usize::from(u16::try_from(lines.len()).ok()?) / size_of::<Gap<u16>>();
         let gaps = std::iter::successors(self.next(lines, 0), |last| self.next(lines, last.end));
-        gaps.map(|it| Gap { start: it.start as u16, end: it.end as u16, filling: it.filling })
-            .collect()
+        let short =
+            |it: Gap| Gap { start: it.start as u16, end: it.end as u16, filling: it.filling };
+        Some(gaps.map(short).collect::<ShortGaps>()).filter(|all| all.len() <= most)
     }
 }

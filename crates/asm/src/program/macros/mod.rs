@@ -1,6 +1,7 @@
 //! Macros, and the bodies that they share with repetitions.
 
 mod body;
+mod comments;
 mod expansion;
 mod gaps;
 mod repetitions;
@@ -12,7 +13,8 @@ use std::rc::Rc;
 
 use body::{Body, Brackets};
 pub use expansion::Expansion;
-use gaps::{Gap, Values};
+use expansion::PIECE;
+use gaps::{ShortGaps, Values};
 pub use repetitions::REPETITION;
 use stages::Stages;
 pub use table::Macros;
@@ -26,6 +28,7 @@ pub const MACRO: Brackets = [&[".macro"], &[".endm", ".endmacro"]];
 
 const IN_CALL: &str = "in this call of a macro";
 const NO_SUCH_MACRO: &str = "no macro has this name";
+const MOST_AT_TOP: usize = 1 << 19;
 /// They are searched one by one.
 const MOST_PARAMETERS: usize = 1 << 10;
 
@@ -35,7 +38,7 @@ pub struct Macro {
     /// How often it has been expanded.
     uses: Cell<u64>,
     /// Those of a short body, without and with `.altmacro`.
-    gaps: [OnceCell<Box<[Gap<u16>]>>; 2],
+    gaps: [OnceCell<Option<ShortGaps>>; 2],
 }
 
 #[derive(Default)]
@@ -128,7 +131,13 @@ impl Program<'_> {
             let values = Values { arguments: &arguments, ..values };
             self.read_expansion(reader, &stage, values, self.macros.are_alternate, IN_CALL)?;
         }
+        self.limits.count_text(stages.rest.size());
         Ok(())
+    }
+
+    /// How many bytes of a body or an expansion may be in memory at once. The levels of nesting add up.
+    fn most_at_this_depth(&self) -> usize {
+        MOST_AT_TOP.unbounded_shr(self.depth as u32).max(PIECE)
     }
 
     /// Returns the text if it came in one piece.
@@ -142,7 +151,8 @@ impl Program<'_> {
         role: &'static str,
     ) -> Done<Option<Rc<Text>>> {
         let (body, caller) = (&called.body, Caller { site: reader.head_site(), role });
-        let Some(content) = called.expand_short(values, is_alternate) else {
+        let Some(content) = called.expand_short(values, is_alternate, self.most_at_this_depth())
+        else {
             self.read_pieces(reader, Expansion::new(called, values, is_alternate, caller))?;
             return Ok(None);
         };

@@ -17,10 +17,10 @@ struct Loop {
     body: Macro,
     /// Unless it varies, each round reads what the first did.
     varies: bool,
-    /// The count of calls and whether `.altmacro` holds, as of the first round.
+    /// The count of calls and whether `.altmacro` holds, as of the round whose text is read.
     calls: u64,
     is_alternate: bool,
-    /// The text of that, if it is short.
+    /// That text, if it is short and does not vary.
     same: Option<Rc<Text>>,
 }
 

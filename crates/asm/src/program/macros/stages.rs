@@ -10,7 +10,7 @@ use crate::program::Program;
 use crate::program::clrx::skip_labels;
 
 pub struct Stages {
-    rest: Body,
+    pub rest: Body,
     first_line: usize,
     /// The names that start the next stage, if there is one.
     locals: Option<Vec<String>>,
@@ -26,10 +26,10 @@ impl Stages {
         let (mut locals, first_line) = (self.locals.take()?, self.first_line);
         let (mut draft, mut depth) = (program.draft(), 0);
         while self.locals.is_none() && self.rest.has_lines(&program.macros.runs) {
+            let left = self.rest.bytes.len();
             let lines = self.take_lines(&mut locals, &mut depth);
             self.first_line += lines.matches('\n').count();
-            // `.exitm` may leave them unread.
-            program.limits.count_text(lines.len());
+            program.limits.count_text(left - self.rest.bytes.len() - lines.len());
             draft.add(&lines, &mut program.macros.runs);
         }
         Some((locals, draft.finish(&self.rest.text, first_line)))
@@ -39,10 +39,10 @@ impl Stages {
     fn take_lines(&mut self, locals: &mut Vec<String>, depth: &mut usize) -> String {
         let lines = self.rest.first_lines();
         let (mut cursor, mut text, mut done) = (Cursor::new(lines, 0), String::new(), 0);
-        let mut end = lines.len();
+        let (mut end, enough) = (lines.len(), cut(lines, PIECE, Syntax::Clrx));
         while cursor.skip_statement() {
             let last_break = cursor.since(0).end - 1;
-            if last_break >= PIECE && cut(lines, last_break, Syntax::Clrx) == last_break {
+            if last_break >= enough {
                 end = last_break;
                 break;
             }

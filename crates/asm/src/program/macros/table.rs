@@ -8,7 +8,6 @@ use foldhash::HashMap;
 use gfxisa_object::compact::{NameMap, Scratch};
 use serde::{Deserialize, Serialize};
 
-use super::expansion::PIECE;
 use super::{Body, Macro, parameters};
 use crate::Syntax;
 use crate::parking::Parking;
@@ -20,8 +19,10 @@ const MOST_READY: usize = 1 << 10;
 const MOST_READY_SIZE: usize = 1 << 19;
 /// The others stay ready after a call, until they take about this many bytes together.
 const MOST_FETCHED: usize = 1 << 20;
-/// A short one that is fetched more often stays ready, since it may be among many that are called in turn.
+/// One that is fetched more often stays ready, since it may be among many that are called in turn.
 const MOST_FETCHES: u8 = 6;
+/// The text of those has at most so many bytes more than the source.
+const MOST_REGULAR: usize = 1 << 21;
 /// What each takes besides its text.
 const OVERHEAD: usize = 1 << 9;
 
@@ -39,7 +40,8 @@ pub struct Macros {
     fetched_size: usize,
     /// Those that have come back so often that they stay.
     regulars: HashMap<usize, Rc<Macro>>,
-    /// The bytes that were fetched, and are not yet counted among the text.
+    room_for_regulars: usize,
+    /// The bytes of parameters that were read again, and are not yet counted among the text.
     pub(super) reread: usize,
     /// How many calls there have been.
     pub(super) calls: u64,
@@ -75,13 +77,14 @@ impl Parked {
         // Its definition has shown them to be well formed.
         let parameters = parameters(&mut Reader::new(&head, 0)).unwrap_or_default();
         let text = Text::plain(self.first_lines, syntax, self.file.map(Rc::from), self.first_line);
-        Macro::new(Body { parked: self.runs, ..Body::whole(text) }, parameters)
+        Macro::new(Body { runs: self.runs, ..Body::whole(text) }, parameters)
     }
 }
 
 impl Macros {
-    pub fn new(scratch: Option<&Scratch>) -> Self {
+    pub fn new(scratch: Option<&Scratch>, source: &Text) -> Self {
         Self {
+            room_for_regulars: MOST_REGULAR + source.content.len(),
             defined: NameMap::new(scratch),
             parked: Parking::new(scratch.cloned()),
             runs: Parking::new(scratch.cloned()),
@@ -116,19 +119,19 @@ impl Macros {
         let known = self.regulars.get(&number).or(self.fetched.get(&number)).cloned();
         let ready = known.unwrap_or_else(|| {
             let parked = self.parked.get(number);
-            let size = parked.parameters.len() + parked.first_lines.len() + OVERHEAD;
-            // `.exitm` may leave all but a piece of the body uncounted.
-            self.reread += parked.parameters.len() + parked.first_lines.len().saturating_sub(PIECE);
-            counts.fetches += u8::from(size < 2 * OVERHEAD);
+            let size = parked.parameters.len() + parked.first_lines.len();
+            self.reread += parked.parameters.len();
+            counts.fetches = counts.fetches.saturating_add(1);
             let ready = Rc::new(parked.ready());
-            if counts.fetches > MOST_FETCHES {
+            if counts.fetches > MOST_FETCHES && size <= self.room_for_regulars {
+                self.room_for_regulars -= size;
                 self.regulars.insert(number, ready.clone());
                 return ready;
             } else if self.fetched_size > MOST_FETCHED {
                 self.fetched.clear();
                 self.fetched_size = 0;
             }
-            self.fetched_size += size;
+            self.fetched_size += size + OVERHEAD;
             self.fetched.insert(number, ready.clone());
             ready
         });
@@ -151,11 +154,11 @@ impl Macros {
             self.ready_size += size;
             self.ready[number] = Some((Macro { body: new.body.detached(), ..new }.into(), size));
         } else {
-            let Body { text, first_line, parked, .. } = &new.body;
+            let Body { text, first_line, runs, .. } = &new.body;
             let parked = Parked {
                 parameters: parameters.into(),
                 first_lines: new.body.first_lines().into(),
-                runs: parked.clone(),
+                runs: runs.clone(),
                 file: text.file.as_deref().map(String::from),
                 first_line: *first_line,
                 is_clrx: text.syntax == Syntax::Clrx,
