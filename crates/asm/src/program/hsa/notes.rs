@@ -50,7 +50,7 @@ impl Program<'_> {
 
     pub(in crate::program) fn metadata(&mut self, reader: &mut Reader<'_>) -> Done {
         let block = self.block(reader, ".end_amdgpu_metadata")?;
-        let Some(document) = self.packed(&block, &without_comments(block.as_str())) else {
+        let Some(document) = self.pack_or_report(&block, &without_comments(block.as_str())) else {
             return Ok(());
         };
         self.object.metadata = Some(reader.head_site());
@@ -61,7 +61,7 @@ impl Program<'_> {
     pub(in crate::program) fn old_metadata(&mut self, reader: &mut Reader<'_>) -> Done {
         let block = self.block(reader, ".end_amd_amdgpu_hsa_metadata")?;
         let text = without_comments(block.as_str());
-        if self.packed(&block, &text).is_none() {
+        if self.pack_or_report(&block, &text).is_none() {
             return Ok(());
         }
         self.use_old_version();
@@ -93,7 +93,7 @@ impl Program<'_> {
     }
 
     /// The MessagePack for the `yaml` of `block`, unless there is an error to report.
-    fn packed(&mut self, block: &Site, yaml: &str) -> Option<Vec<u8>> {
+    fn pack_or_report(&mut self, block: &Site, yaml: &str) -> Option<Vec<u8>> {
         packed(block, yaml).map_err(|fault| self.report(&block.text, fault)).ok()
     }
 

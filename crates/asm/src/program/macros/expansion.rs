@@ -28,18 +28,13 @@ pub struct Expansion {
 impl Macro {
     /// The whole expansion, if neither the body nor what is put into it has more than `most` bytes.
     #[inline]
-    pub(super) fn expand_short(
-        &self,
-        values: Values<'_>,
-        is_alternate: bool,
-        most: usize,
-    ) -> Option<String> {
+    pub(super) fn expand_short(&self, values: Values<'_>, most: usize) -> Option<String> {
         let body = self.body.first_lines();
         if body.len() > most || !self.body.runs.is_empty() {
             return None;
         }
-        let gaps = self.gaps[usize::from(is_alternate)]
-            .get_or_init(|| Finder::new(&self.parameters, is_alternate).all(body))
+        let gaps = self.gaps[usize::from(values.is_alternate)]
+            .get_or_init(|| Finder::new(&self.parameters, values.is_alternate).all(body))
             .as_ref()?;
         let added: usize = gaps.iter().map(|it| values.most_bytes(it.filling)).sum();
         if added > most {
@@ -56,14 +51,14 @@ impl Macro {
 }
 
 impl Expansion {
-    pub(super) fn new(of: &Macro, values: Values<'_>, is_alternate: bool, caller: Caller) -> Self {
+    pub(super) fn new(of: &Macro, values: Values<'_>, caller: Caller) -> Self {
         Self {
             rest: of.body.clone(),
             parameters: of.parameters.clone(),
             arguments: values.arguments.into(),
             calls: values.calls,
             uses: values.uses,
-            is_alternate,
+            is_alternate: values.is_alternate,
             caller,
             first_line: of.body.first_line,
         }
@@ -99,7 +94,8 @@ impl Expansion {
     /// Expands one line, and more while `text` is less than a piece. Returns their length in the body.
     fn add_lines(&mut self, finder: &Finder<'_>, text: &mut String, room: usize) -> usize {
         let (lines, syntax) = (self.rest.first_lines(), self.rest.text.syntax);
-        let values = Values { arguments: &self.arguments, calls: self.calls, uses: self.uses };
+        let Self { calls, uses, is_alternate, .. } = *self;
+        let values = Values { arguments: &self.arguments, calls, uses, is_alternate };
         let mut end = cut(lines, PIECE.saturating_sub(text.len()).max("\r\n".len()), syntax);
         let mut done = 0;
         while let Some(gap) = finder.next(&lines[..end], done).filter(|_| text.len() <= room) {

@@ -30,13 +30,15 @@ pub enum Filling {
     Nothing,
 }
 
-/// What the fillings are in one expansion.
+/// What one expansion makes of the gaps.
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
     pub arguments: &'a [String],
     /// How many calls of any macro have come before it, and how many expansions of its own body.
     pub calls: u64,
     pub uses: u64,
+    /// Whether `.altmacro` holds.
+    pub is_alternate: bool,
 }
 
 impl Values<'_> {

@@ -16,7 +16,6 @@ pub use expansion::Expansion;
 use expansion::PIECE;
 use gaps::{ShortGaps, Values};
 pub use repetitions::REPETITION;
-use stages::Stages;
 pub use table::Macros;
 
 use super::arguments::plain_argument;
@@ -28,6 +27,7 @@ pub const MACRO: Brackets = [&[".macro"], &[".endm", ".endmacro"]];
 
 const IN_CALL: &str = "in this call of a macro";
 const NO_SUCH_MACRO: &str = "no macro has this name";
+/// What [`Program::most_at_this_depth`] allows in the source itself.
 const MOST_AT_TOP: usize = 1 << 19;
 /// They are searched one by one.
 const MOST_PARAMETERS: usize = 1 << 10;
@@ -98,40 +98,14 @@ impl Program<'_> {
         }
         let (calls, uses) = (self.macros.calls, called.uses.replace(called.uses.get() + 1));
         self.macros.calls += 1;
-        let values = Values { arguments: &arguments, calls, uses };
-        if self.is_clrx() && self.macros.are_alternate {
+        let is_alternate = self.macros.are_alternate;
+        let values = Values { arguments: &arguments, calls, uses, is_alternate };
+        if self.is_clrx() && is_alternate {
             self.call_with_locals(reader, called, values)?;
         } else {
-            self.read_expansion(reader, called, values, self.macros.are_alternate, IN_CALL)?;
+            self.read_expansion(reader, called, values, IN_CALL)?;
         }
         self.leave_expansion();
-        Ok(())
-    }
-
-    /// Each name that a macro declares with CLRX's `local` is a further parameter from there on.
-    #[inline(never)]
-    fn call_with_locals(
-        &mut self,
-        reader: &Reader<'_>,
-        called: &Macro,
-        values: Values<'_>,
-    ) -> Done {
-        let mut names: Vec<String> = called.parameters.iter().map(|it| it.name.clone()).collect();
-        let (mut arguments, mut stages) = (values.arguments.to_vec(), Stages::new(&called.body));
-        while self.stop == Stop::No
-            && let Some((locals, body)) = stages.next(self)
-        {
-            let numbers = (self.macros.locals..).take(locals.len());
-            arguments.extend(numbers.map(|number| format!(".LL{number}")));
-            self.macros.locals += locals.len() as u64;
-            names.extend(locals);
-            self.symbols.effort.add(names.len());
-            let named = |name: &String| Parameter { name: name.clone(), ..Parameter::default() };
-            let stage = Macro::new(body, names.iter().map(named).collect());
-            let values = Values { arguments: &arguments, ..values };
-            self.read_expansion(reader, &stage, values, self.macros.are_alternate, IN_CALL)?;
-        }
-        self.limits.count_text(stages.rest.size());
         Ok(())
     }
 
@@ -147,13 +121,11 @@ impl Program<'_> {
         reader: &Reader<'_>,
         called: &Macro,
         values: Values<'_>,
-        is_alternate: bool,
         role: &'static str,
     ) -> Done<Option<Rc<Text>>> {
         let (body, caller) = (&called.body, Caller { site: reader.head_site(), role });
-        let Some(content) = called.expand_short(values, is_alternate, self.most_at_this_depth())
-        else {
-            self.read_pieces(reader, Expansion::new(called, values, is_alternate, caller))?;
+        let Some(content) = called.expand_short(values, self.most_at_this_depth()) else {
+            self.read_pieces(reader, Expansion::new(called, values, caller))?;
             return Ok(None);
         };
         self.limits.count_text(body.bytes.len().saturating_sub(content.len()));

@@ -130,9 +130,9 @@ impl Program<'_> {
             (rounds.calls, rounds.is_alternate) = (self.macros.calls, self.macros.are_alternate);
             rounds.body.uses.set(uses + 1);
         }
-        let values = Values { arguments: &[value], calls: rounds.calls, uses };
-        let text =
-            self.read_expansion(reader, &rounds.body, values, rounds.is_alternate, IN_LOOP)?;
+        let Loop { calls, is_alternate, .. } = *rounds;
+        let values = Values { arguments: &[value], calls, uses, is_alternate };
+        let text = self.read_expansion(reader, &rounds.body, values, IN_LOOP)?;
         rounds.same = text.filter(|_| !rounds.varies);
         Ok(())
     }

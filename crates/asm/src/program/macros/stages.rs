@@ -3,26 +3,57 @@
 
 use super::body::Body;
 use super::expansion::{PIECE, cut};
-use super::{MACRO, REPETITION};
+use super::gaps::Values;
+use super::{IN_CALL, MACRO, Macro, Parameter, REPETITION};
 use crate::Syntax;
 use crate::cursor::Cursor;
-use crate::program::Program;
 use crate::program::clrx::skip_labels;
+use crate::program::{Done, Program, Reader, Stop};
 
-pub struct Stages {
-    pub rest: Body,
+struct Stages {
+    rest: Body,
     first_line: usize,
     /// The names that start the next stage, if there is one.
     locals: Option<Vec<String>>,
 }
 
+impl Program<'_> {
+    /// Each name that a macro declares with CLRX's `local` is a further parameter from there on.
+    #[inline(never)]
+    pub(super) fn call_with_locals(
+        &mut self,
+        reader: &Reader<'_>,
+        called: &Macro,
+        values: Values<'_>,
+    ) -> Done {
+        let mut names: Vec<String> = called.parameters.iter().map(|it| it.name.clone()).collect();
+        let (mut arguments, mut stages) = (values.arguments.to_vec(), Stages::new(&called.body));
+        while self.stop == Stop::No
+            && let Some((locals, body)) = stages.next(self)
+        {
+            let numbers = (self.macros.locals..).take(locals.len());
+            arguments.extend(numbers.map(|number| format!(".LL{number}")));
+            self.macros.locals += locals.len() as u64;
+            names.extend(locals);
+            self.symbols.effort.add(names.len());
+            let named = |name: &String| Parameter { name: name.clone(), ..Parameter::default() };
+            let stage = Macro::new(body, names.iter().map(named).collect());
+            let is_alternate = self.macros.are_alternate;
+            let values = Values { arguments: &arguments, is_alternate, ..values };
+            self.read_expansion(reader, &stage, values, IN_CALL)?;
+        }
+        self.limits.count_text(stages.rest.size());
+        Ok(())
+    }
+}
+
 impl Stages {
-    pub fn new(body: &Body) -> Self {
+    fn new(body: &Body) -> Self {
         Self { rest: body.clone(), first_line: body.first_line, locals: Some(Vec::new()) }
     }
 
     /// The names that the next stage declares, and its lines.
-    pub fn next(&mut self, program: &mut Program<'_>) -> Option<(Vec<String>, Body)> {
+    fn next(&mut self, program: &mut Program<'_>) -> Option<(Vec<String>, Body)> {
         let (mut locals, first_line) = (self.locals.take()?, self.first_line);
         let (mut draft, mut depth) = (program.draft(), 0);
         while self.locals.is_none() && self.rest.has_lines(&program.macros.runs) {
